@@ -4,12 +4,12 @@ import numba
 import numpy as np
 from timing import seconds, surface
 
-from polyridge.fitting.levels import numeric_shape
 from polyridge.moments import summing
-from polyridge.moments.chunk import Chunk
 from polyridge.moments.lanes import ONE_REGISTER, WIDTH, fma, load, spread, store
 from polyridge.moments.layout import layout_of
+from polyridge.moments.rows import Rows
 from polyridge.moments.sums import EXACT_TERMS
+from polyridge.pipeline.levels import numeric_shape
 
 # Arithmetic instructions for each row, counted in the two kernels: (for a column, for a sum).
 _PAIRED_WORK, _FLOAT_WORK = (15, 6), (2, 1)
@@ -43,9 +43,9 @@ def peak() -> float:
 def kernel_rate(n_rows: int, n_features: int, degree: int) -> float:
     """Useful operations a second, sorting and gathering included. One cell keeps to one thread."""
     X, y = surface(n_rows, n_features)
-    rows, terms = Chunk(X.T.copy(), y), numeric_shape(n_features).terms(degree)
+    rows, terms = Rows(X.T.copy(), y), numeric_shape(n_features).terms(degree)
     paired, layout = len(terms) <= EXACT_TERMS, layout_of(terms)
     arguments = rows, summing.row_keys(rows, 0), 1, terms, rows.domain(False), paired
-    fastest = min(seconds(lambda: summing.sum_cells(*arguments)) for _ in range(6))
+    fastest = min(seconds(lambda: summing.sum_subsets(*arguments)) for _ in range(6))
     for_column, for_sum = _PAIRED_WORK if paired else _FLOAT_WORK
     return n_rows * (for_column * len(layout.steps) + for_sum * layout.n_sums) / fastest

@@ -6,11 +6,11 @@ from numpy.testing import assert_allclose
 from oracles import wavy
 
 import polyridge
-from polyridge.fitting.levels import numeric_shape
-from polyridge.moments.chunk import Chunk
-from polyridge.search.descent import objective_of
-from polyridge.search.selection import search_rows
+from polyridge.moments.rows import Rows
+from polyridge.pipeline.levels import numeric_shape
+from polyridge.selection.degree_search import search_rows
 from polyridge.settings import Settings
+from polyridge.solvers.descent import objective_of
 
 
 @pytest.mark.parametrize("intercept", [True, False])
@@ -31,7 +31,7 @@ def test_the_gradient_agrees_with_finite_differences_of_j_on_the_rows():
     rng = np.random.default_rng(0)
     weights, theta, eta = rng.uniform(1, 3, 30), rng.normal(size=5), 0.01
     settings = Settings(degree=4, etas=(eta,), penalty="raw", nested=False)
-    problem = search_rows(Chunk(X.T, y, weights), numeric_shape(1), settings).grid.problem
+    problem = search_rows(Rows(X.T, y, weights), numeric_shape(1), settings).grid.problem
 
     def cost(theta):
         misses = X ** np.arange(5) @ theta - y

@@ -10,10 +10,10 @@ from numpy.polynomial.chebyshev import chebvander
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import wavy
 
-from polyridge.fitting.levels import numeric_shape
-from polyridge.moments.chunk import Chunk
+from polyridge.moments.rows import Rows
+from polyridge.moments.summary import SumPlan
 from polyridge.moments.sums import many_digit_grams
-from polyridge.moments.tally import Plan
+from polyridge.pipeline.levels import numeric_shape
 from polyridge.polynomial.digits import narrow, precision
 from polyridge.polynomial.terms import Shape
 from polyridge.settings import Settings
@@ -24,7 +24,7 @@ def rows_of(n_rows, n_features, n_groups=None):
     X[:, 0] = 1e9 + 1e3 * np.sort(X[:, 0])
     rng = np.random.default_rng(1)
     groups = n_groups and np.sort(rng.integers(n_groups, size=n_rows)).astype(np.uint64)
-    return Chunk(X.T, y, rng.uniform(1, 50, n_rows), groups)
+    return Rows(X.T, y, rng.uniform(1, 50, n_rows), groups)
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def rows_of(n_rows, n_features, n_groups=None):
 )
 def test_the_kernels_give_the_plain_gram_matrix(shape, degree):
     rows = rows_of(6001, len(shape.caps))
-    moments = Plan(shape, degree, Settings()).tally([rows]).moments
+    moments = SumPlan(shape, degree, Settings()).gather([rows]).moments
     u = moments.domain.mapped(np.vstack([rows.x, rows.y]))
     table, powers = chebvander(u, degree), moments.terms.powers
     terms = np.prod([table[f][:, powers[:, f]] for f in range(len(rows.x))], axis=0)
@@ -55,12 +55,12 @@ def test_double_double_sums_keep_the_bits_that_the_search_trusts(n_features, deg
     # Few distinct rows, so that rounding errors cannot average out.
     few = rows_of(7, n_features)
     moments = (
-        Plan(numeric_shape(n_features), degree, Settings())
-        .tally([few[np.arange(7000) % 7]])
+        SumPlan(numeric_shape(n_features), degree, Settings())
+        .gather([few[np.arange(7000) % 7]])
         .moments
     )
     grams = moments.grams()
-    exact = many_digit_grams(few, np.zeros(7, int), grams.terms, grams.domain, 300).cells[0]
+    exact = many_digit_grams(few, np.zeros(7, int), grams.terms, grams.domain, 300).subsets[0]
     with precision(300):
         gap = narrow(grams.total() / 1000 - exact)
     assert np.abs(gap).max() <= 2.0**-grams.bits * few.weights.sum()
@@ -73,10 +73,10 @@ def test_double_double_sums_keep_the_bits_that_the_search_trusts(n_features, deg
 @given(cuts=st.sets(st.integers(1, 24_999), min_size=1, max_size=5), random=st.randoms())
 def test_merging_in_any_order_equals_one_pass(n_features, degree, n_groups, cuts, random):
     rows = rows_of(25_000, n_features, n_groups)
-    plan = Plan(numeric_shape(n_features), degree, Settings())
-    whole = plan.tally([rows])
+    plan = SumPlan(numeric_shape(n_features), degree, Settings())
+    whole = plan.gather([rows])
     edges = [0, *sorted(cuts), len(rows)]
-    parts = [plan.tally([rows[a:b]]) for a, b in pairwise(edges)]
+    parts = [plan.gather([rows[a:b]]) for a, b in pairwise(edges)]
     while len(parts) > 1:
         random.shuffle(parts)
         parts.append(plan.merge(parts.pop(), parts.pop()))
@@ -91,9 +91,9 @@ def test_merging_in_any_order_equals_one_pass(n_features, degree, n_groups, cuts
 
 @pytest.mark.parametrize(("n_features", "degree"), [(1, 8), (7, 4)])
 def test_the_number_of_threads_changes_no_bit(monkeypatch, n_features, degree):
-    rows, plan = rows_of(50_000, n_features), Plan(numeric_shape(n_features), degree, Settings())
+    rows, plan = rows_of(50_000, n_features), SumPlan(numeric_shape(n_features), degree, Settings())
     found = []
     for count in (1, 3):
         monkeypatch.setattr("polyridge.moments.summing.thread_count", lambda count=count: count)
-        found.append(plan.tally([rows]).moments.sums)
+        found.append(plan.gather([rows]).moments.sums)
     assert_array_equal(*found)

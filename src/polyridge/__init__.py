@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 from .errors import DataError, FitWarning
 
 if TYPE_CHECKING:
+    from .api.fit import fit, load
+    from .api.model import Model
     from .estimator import PolynomialRidge as PolynomialRidge
-    from .fitted import Model
-    from .library import fit, load
 
 __version__ = "0.1.0"
 # PolynomialRidge is public too, but a star import must work without scikit-learn.
 __all__ = ["DataError", "FitWarning", "Model", "fit", "load"]
 
 # Loaded on first use, so that `polyridge --help` imports neither NumPy nor scikit-learn.
-_HOMES = {"fit": "library", "load": "library", "Model": "fitted", "PolynomialRidge": "estimator"}
+_HOMES = {"fit": "api.fit", "load": "api.fit", "Model": "api.model", "PolynomialRidge": "estimator"}
 
 
 def __getattr__(name: str) -> Any:

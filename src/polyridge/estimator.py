@@ -5,18 +5,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from .arrays import Floats, Keys
-from .columns import Feature, missing
+from .api.model import Model, warn
 from .errors import DataError
-from .fitted import Model, warn
-from .fitting.conclusion import Names, conclude
-from .fitting.levels import numeric_shape
-from .fitting.rows import keys_of
-from .fitting.table_fit import plan_for
+from .features.columns import Feature, missing
 from .model.prediction import predict
-from .moments.chunk import Chunk
-from .moments.tally import Plan, Tally
+from .moments.rows import Rows
+from .moments.summary import Gathered, SumPlan
+from .pipeline.columns import keys_of
+from .pipeline.fit_data import Names, conclude
+from .pipeline.fit_table import plan_for
+from .pipeline.levels import numeric_shape
 from .settings import Extrapolation, Penalty, Settings, Solver
+from .support.arrays import Floats, Keys
 from .tables import Reading, open_table
 from .tables.names import array_names
 
@@ -49,8 +49,8 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     model_: Model
-    _plan: Plan
-    _tally: Tally
+    _plan: SumPlan
+    _tally: Gathered
 
     def __init__(
         self,
@@ -104,25 +104,25 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             given["cv"], keys = int(folds.max()) + 1, folds
         plan = plan_for(numeric_shape(X.shape[1]), Settings.checked(**given))
 
-        tally: Tally = None
+        gathered: Gathered = None
         if not anew:
             if (plan, keys is None) != (self._plan, self.model_._result.groups is None):
                 raise DataError(
                     "partial_fit needs the settings of the earlier batches, and groups with every "
                     "batch or with none. Call fit to start again."
                 )
-            tally = self._tally
+            gathered = self._tally
         # Indexing copies the rows, which are kept while they are few.
-        rows = Chunk(X.T, y.astype(np.float64), weights, keys)[weights > 0]
-        tally = plan.merge(tally, rows)
-        if tally is None:
+        rows = Rows(X.T, y.astype(np.float64), weights, keys)[weights > 0]
+        gathered = plan.merge(gathered, rows)
+        if gathered is None:
             raise DataError("Every sample weight is zero. Give at least one row a positive weight.")
         columns = getattr(self, "feature_names_in_", array_names(X.shape[1]))
         features = tuple(Feature(str(name), "number") for name in columns)
         target = (target if isinstance(target, str) else "y") if anew else self.model_.target
         grouped, named = None if keys is None else "", hasattr(self, "feature_names_in_")
-        result = conclude(tally, plan, Names(target, features, None, grouped, named))
-        self._plan, self._tally = plan, tally
+        result = conclude(gathered, plan, Names(target, features, None, grouped, named))
+        self._plan, self._tally = plan, gathered
         self.model_ = Model(result)
         self.degree_, self.eta_ = result.degree, result.eta
         warn(result.warnings)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import polyridge
-from polyridge.columns import Feature
+from polyridge.features.columns import Feature
 from polyridge.polynomial.domain import Domain
 from polyridge.polynomial.series import Basis, Series
 from polyridge.polynomial.terms import Shape

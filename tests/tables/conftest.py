@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from polyridge.columns import Labels
+from polyridge.features.columns import Labels
 from polyridge.tables import Reading, ReadOptions, Table, choose_roles, open_table
 
 

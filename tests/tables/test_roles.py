@@ -2,8 +2,8 @@
 
 import pytest
 
-from polyridge.columns import Feature
 from polyridge.errors import DataError
+from polyridge.features.columns import Feature
 from polyridge.tables import MAX_LEVELS, choose_roles, open_table
 
 X, Y = [0.5, 1.5, 1.0, 4.0], [1.0, 2.0, 4.0, 8.0]

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from ..errors import DataError
-from ..words import printable
+from ..support.text import printable
 from .arguments import parse
 
 

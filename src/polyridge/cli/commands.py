@@ -11,18 +11,18 @@ from typing import Any
 from .. import report
 from ..errors import DataError
 from ..export.summary import in_words, summary_text
-from ..files import replacing
-from ..fitting import scoring
-from ..fitting.passes import Passes, silent
-from ..fitting.predicting import no_interval_remark, write_table
-from ..fitting.remarks import reading_notes
-from ..fitting.table_fit import Request, fit_table
+from ..features.encoder import written
 from ..model import inverse, storage
-from ..model.inputs import written
-from ..model.result import Result
+from ..model.fit_result import FitResult
+from ..pipeline import scoring
+from ..pipeline.fit_table import Request, fit_table
+from ..pipeline.passes import Passes, silent
+from ..pipeline.predicting import no_interval_remark, write_table
+from ..pipeline.remarks import reading_notes
 from ..settings import Settings, fraction, number
+from ..support.files import replacing
+from ..support.text import printable
 from ..tables import ReadOptions, Table, open_table
-from ..words import printable
 from . import terminal
 from .outputs import check_outputs, write_all
 
@@ -123,7 +123,7 @@ def demo(call: Namespace) -> None:
     run_demo(sys.stdout, **{name: getattr(call, name) for name in options})
 
 
-def _load(call: Namespace) -> Result:
+def _load(call: Namespace) -> FitResult:
     from ..model import schema
 
     return schema.load(call.model)
@@ -144,7 +144,7 @@ def _passes(call: Namespace, stack: ExitStack) -> Passes:
         raise DataError("Give --scheduler or --workers, but not both.")
     if call.workers is not None and call.workers < 1:
         raise DataError(f"--workers must be 1 or more, not {call.workers}.")
-    from ..fitting.cluster import DaskPasses, connected
+    from ..pipeline.cluster import DaskPasses, connected
 
     stack.enter_context(connected(call.scheduler, call.workers))
     return DaskPasses(terminal.progress)

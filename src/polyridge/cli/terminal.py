@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..words import printable
+from ..support.text import printable
 
 # Work that ends sooner shows no bar, and does not pay for importing one.
 _QUIET_SECONDS = 0.5

@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from typing import TextIO
 
 from ..errors import DataError, FitWarning
-from ..files import replacing
 from ..settings import Settings
+from ..support.files import replacing
 from . import sample
 from .experiments import Findings
 from .story import lesson

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
-from ..model.result import Result
+from ..model.fit_result import FitResult
 from ..model.scores import Score
 from ..settings import Penalty
+from ..support.arrays import Floats
 from .sample import Sample
 
 _FEW_ROWS = 10
@@ -36,20 +36,20 @@ class Findings:
 
     sample: Sample
     penalty: Penalty
-    ladder: list[Result]
+    ladder: list[FitResult]
     train_r2: Floats
     test_r2: Floats
-    free: Result
-    tamed: Result
-    descended: Result
-    chosen: Result
+    free: FitResult
+    tamed: FitResult
+    descended: FitResult
+    chosen: FitResult
 
     @classmethod
     def of(cls, sample: Sample, seed: int) -> "Findings":
         few, others = _few_and_others(sample)
         penalty, exact = sample.natural_penalty, len(few) - 1
 
-        def on_few(degree: int, eta: float, **more: Any) -> Result:
+        def on_few(degree: int, eta: float, **more: Any) -> FitResult:
             return few.fitted(others, degree=degree, eta=eta, penalty=penalty, **_TEXTBOOK, **more)
 
         wild = min(_WILD_DEGREE, exact)
@@ -74,7 +74,7 @@ class Findings:
         return np.asarray(np.percentile(defined, [5, 50, 95], axis=0))
 
 
-def unseen(result: Result) -> Score | None:
+def unseen(result: FitResult) -> Score | None:
     """The score of a fit to the few rows on the others or, failing those, on each left out."""
     return result.test if result.test_rows else result.cv
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import altair as alt
 import numpy as np
 
-from ..model.result import Result
+from ..model.fit_result import FitResult
 from ..report import fit_charts, search_charts, style
 from ..report.document import render_page
 from ..report.figure import Figure, rows_of, source
@@ -50,17 +50,17 @@ def page(found: Findings, sections: Sequence[Section]) -> str:
     )
 
 
-def _setting(fit: Result) -> str:
+def _setting(fit: FitResult) -> str:
     penalty = f"η = {fit.eta:g} ({fit.penalty} penalty)" if fit.eta else "no penalty"
     return f"Degree {fit.degree}, {penalty}"
 
 
-def _without_test(fit: Result) -> Result:
+def _without_test(fit: FitResult) -> FitResult:
     assert fit.exploration is not None
     return replace(fit, exploration=replace(fit.exploration, test_sample=None))
 
 
-def _curve(name: str, fit: Result, height: int = 260) -> Figure:
+def _curve(name: str, fit: FitResult, height: int = 260) -> Figure:
     """A curve without bands, on a range of y that the rows alone set, for a fair comparison."""
     scene = Scene.of(replace(fit, uncertainty=None))
     scene = replace(scene, given_span=style.span_of(scene.points.y, margin=0.25))

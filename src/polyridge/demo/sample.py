@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..columns import Feature
+from ..api.fit import fit
 from ..errors import DataError
-from ..library import fit
-from ..model.result import Result
-from ..moments.chunk import Chunk
+from ..features.columns import Feature
+from ..model.fit_result import FitResult
+from ..moments.rows import Rows
 from ..settings import Penalty
+from ..support.arrays import Floats, Ints
 
 _GENERATED_ROWS, _NOISE = 48, 0.3
 # The lesson makes over a hundred fits, so a longer table is sampled.
@@ -42,7 +42,7 @@ class Sample:
         """The textbook's penalty, where the powers of x are alike in size, as it assumes."""
         return "raw" if np.abs(self.x).max() <= 1.5 and np.ptp(self.x) >= 0.5 else "smooth"
 
-    def fitted(self, test: "Sample | None" = None, **settings: Any) -> Result:
+    def fitted(self, test: "Sample | None" = None, **settings: Any) -> FitResult:
         """What `polyridge.fit` finds for these rows, under their own names."""
         pair = (test.x, test.y) if test else None
         result = fit(self.x, self.y, test=pair, **settings)._result
@@ -106,7 +106,7 @@ def read(data: str, target: str | None, features: Sequence[str] | None, seed: in
 
 def _rows(
     data: str, target: str | None, features: Sequence[str] | None, seed: int
-) -> tuple[Result, Chunk]:
+) -> tuple[FitResult, Rows]:
     """Fitting the mean is the cheapest way to read a table just as any other fit would."""
     result = fit(data, target, features=features, degree=0, eta=0, cv=2, nested=False)._result
     assert result.exploration is not None
@@ -120,7 +120,7 @@ def _rows(
     return result, rows[np.repeat(np.arange(len(rows)), counts)]
 
 
-def _best(whole: Result, rows: Chunk, usable: Sequence[Feature]) -> Feature:
+def _best(whole: FitResult, rows: Rows, usable: Sequence[Feature]) -> Feature:
     def held_out_error(feature: Feature) -> float:
         x = rows.x[whole.inputs.index(feature.name)]
         score = fit(x, rows.y, max_degree=4, eta=0, nested=False).cv

@@ -7,14 +7,14 @@ from ..model.scores import Score
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """Cells of text. The first row holds the headings."""
 
     rows: list[list[str]]
 
 
 @dataclass(frozen=True)
-class Formula:
+class ShownFormula:
     text: str
 
 
@@ -23,7 +23,7 @@ class Section:
     """A plain string is a paragraph."""
 
     title: str
-    blocks: list[str | Table | Formula]
+    blocks: list[str | TextTable | ShownFormula]
 
 
 def number(value: float | None) -> str:

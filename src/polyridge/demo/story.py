@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..export.equation import equation
-from ..model.result import Result
-from ..words import printable
+from ..model.fit_result import FitResult
+from ..support.text import printable
 from .experiments import N_SPLITS, Findings, unseen
-from .section import Formula, Section, Table, cells, number, r2
+from .section import Section, ShownFormula, TextTable, cells, number, r2
 
 # One error is clearly above another from this ratio on, and one R² below another by this much.
 _CLEARLY, _DROP = 1.1, 0.05
@@ -44,7 +44,7 @@ def _bending(found: Findings) -> Section:
         f"Take {rows}. Linear regression can follow a curve if it is given x², x³ and so on as "
         "further attributes. The highest power is the degree."
     )
-    return Section("1. Powers of x bend the line", [opening, Table(table), " ".join(said)])
+    return Section("1. Powers of x bend the line", [opening, TextTable(table), " ".join(said)])
 
 
 def _other_rows(found: Findings) -> Section:
@@ -76,9 +76,9 @@ def _other_rows(found: Findings) -> Section:
         "2. Only other rows measure accuracy",
         [
             f"A small training error proves nothing. {how}",
-            Formula("RMSE = √(mean of (y − ŷ)²)      R² = 1 − Σ(y − ŷ)² / Σ(y − ȳ)²"),
+            ShownFormula("RMSE = √(mean of (y − ŷ)²)      R² = 1 − Σ(y − ŷ)² / Σ(y − ȳ)²"),
             "ȳ is the mean of the training rows: predicting it scores 0, and worse scores below 0.",
-            Table(table),
+            TextTable(table),
             said,
         ],
     )
@@ -124,7 +124,9 @@ def _half_splits(found: Findings) -> Section:
     )
     if half <= top:
         opening += f" From degree {half - 1} on, {half} rows leave nothing more to fit."
-    return Section("3. Training and test scores part ways", [opening, Table(table), " ".join(said)])
+    return Section(
+        "3. Training and test scores part ways", [opening, TextTable(table), " ".join(said)]
+    )
 
 
 def _penalty(found: Findings) -> Section:
@@ -157,9 +159,9 @@ def _penalty(found: Findings) -> Section:
         [
             f"Go back to the {free.rows} rows, at degree {free.degree}. Make large coefficients "
             "cost something, by minimising",
-            Formula("J(θ) = 1/(2m)·Σ(f(x) − y)² + η·Σθ²"),
+            ShownFormula("J(θ) = 1/(2m)·Σ(f(x) − y)² + η·Σθ²"),
             meaning,
-            Table(table),
+            TextTable(table),
             said,
         ],
     )
@@ -188,9 +190,9 @@ def _descent(found: Findings) -> Section:
         [
             f"Keep degree {found.tamed.degree} and {_eta(found.tamed)}. Start at θ = 0, and step "
             f"again and again against the gradient, by {trace.step_size:.3g} times",
-            Formula("∂J/∂θ_j = 1/m·Σ(f(x) − y)·x_j + 2η·θ_j"),
+            ShownFormula("∂J/∂θ_j = 1/m·Σ(f(x) − y)·x_j + 2η·θ_j"),
             "Here x_j is the term that θ_j multiplies. The intercept has no 2η·θ_j.",
-            Table(table),
+            TextTable(table),
             said,
         ],
     )
@@ -224,38 +226,38 @@ def _choosing(found: Findings) -> Section:
             f"That η was a guess, and the training error cannot choose one: it is least at η = 0. "
             f"Cross-validation can. Take all {chosen.rows:,} rows, leave out each in turn, and "
             f"predict it from the rest, for every degree and η. At degree {chosen.degree}:",
-            Table(table),
+            TextTable(table),
             said,
-            Formula("\n".join(map(printable, equation(chosen)))),
+            ShownFormula("\n".join(map(printable, equation(chosen)))),
             f"All of this is one command: polyridge fit DATA{flag}",
         ],
     )
 
 
-def _eta(fit: Result) -> str:
+def _eta(fit: FitResult) -> str:
     return f"η = {fit.eta:g} ({fit.penalty} penalty)"
 
 
-def _largest(fit: Result) -> float:
+def _largest(fit: FitResult) -> float:
     return float(np.abs(fit.coefficients).max())
 
 
-def _penalized(fit: Result) -> float:
+def _penalized(fit: FitResult) -> float:
     """Σθ². The smooth penalty's θ_k multiplies T_k / 2^k."""
     series = fit.series
     smooth = series.cheb_coef * 2.0**series.basis.terms.degrees
     return float(np.hypot.reduce((smooth if fit.penalty == "smooth" else fit.power_coef)[1:]) ** 2)
 
 
-def _is_exact(fit: Result) -> bool:
+def _is_exact(fit: FitResult) -> bool:
     return fit.train.rmse <= _ROUNDING * fit.y_deviation
 
 
-def _training(fit: Result) -> list[str]:
+def _training(fit: FitResult) -> list[str]:
     rmse, share = cells(fit.train)
     return ["0" if _is_exact(fit) else rmse, share]
 
 
-def _unseen_error(fit: Result) -> float:
+def _unseen_error(fit: FitResult) -> float:
     score = unseen(fit)
     return np.inf if score is None else score.rmse

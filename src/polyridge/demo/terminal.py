@@ -4,8 +4,8 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from ..export.summary import columns
-from ..words import printable
-from .section import Formula, Section, Table
+from ..support.text import printable
+from .section import Section, ShownFormula, TextTable
 
 _WIDTH = 88
 
@@ -18,9 +18,9 @@ def _lines(section: Section) -> Iterator[str]:
     yield from ("", "", section.title, "-" * len(section.title))
     for place, block in enumerate(section.blocks):
         yield from [""] * bool(place)
-        if isinstance(block, Table):
+        if isinstance(block, TextTable):
             yield from (f"    {line}" for line in columns(block.rows))
-        elif isinstance(block, Formula):
+        elif isinstance(block, ShownFormula):
             for line in block.text.split("\n"):
                 yield from _wrapped(line, "    ", "        ")
         else:

@@ -6,14 +6,14 @@ it and compares it with the model, and a language's module prints it.
 
 from importlib import import_module
 
-from ..model.result import Result
+from ..model.fit_result import FitResult
 from ..settings import one_of
 
 # Each has a module of its name, loaded on use: every fit imports this package for its equation.
 LANGUAGES = ("python", "c", "excel", "sql", "latex")
 
 
-def export(result: Result, to: str) -> str:
+def export(result: FitResult, to: str) -> str:
     """Source text that gives the model's predictions, or a DataError if it would not."""
     language = one_of("The language to export to", to, LANGUAGES)
     text: str = import_module(f".{language}", __name__).write(result)

@@ -1,6 +1,6 @@
 """A model as a C99 function."""
 
-from ..model.result import Result
+from ..model.fit_result import FitResult
 from . import tree
 from .checking import checked
 from .header import block_comment, header
@@ -23,7 +23,7 @@ _RESERVED = """
 """
 
 
-def write(result: Result) -> str:
+def write(result: FitResult) -> str:
     check = checked(result, digits=17)
     formula = check.formula
     columns = [feature.name for feature in result.features]
@@ -48,7 +48,7 @@ def write(result: Result) -> str:
 
 
 class _C(Printer):
-    def __init__(self, result: Result, arguments: list[str]) -> None:
+    def __init__(self, result: FitResult, arguments: list[str]) -> None:
         super().__init__()
         self.arguments = arguments
         self.levels = [sorted(feature.levels) for feature in result.features]

@@ -7,11 +7,11 @@ from functools import reduce
 
 import numpy as np
 
-from ..arrays import Flags, Floats
-from ..columns import Labels, Values
 from ..errors import DataError
-from ..model.inputs import encode
-from ..model.result import Result
+from ..features.columns import Labels, Values
+from ..features.encoder import encode
+from ..model.fit_result import FitResult
+from ..support.arrays import Flags, Floats
 from . import tree
 from .nesting import nested
 from .newton import leja_knots
@@ -36,7 +36,7 @@ class Checked:
     share: float
 
 
-def checked(result: Result, digits: int) -> Checked:
+def checked(result: FitResult, digits: int) -> Checked:
     """The model in plain powers if they are accurate enough, and otherwise on Leja's knots."""
     degree = int(result.series.basis.terms.powers.max(initial=0))
     with np.errstate(all="ignore"):
@@ -55,7 +55,7 @@ def checked(result: Result, digits: int) -> Checked:
     return best
 
 
-def compare(result: Result, formula: tree.Formula) -> Checked:
+def compare(result: FitResult, formula: tree.Formula) -> Checked:
     series, basis = result.series, result.series.basis
     worst, share = [], 0.0
     for outside in (False, True):

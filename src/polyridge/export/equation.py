@@ -10,10 +10,10 @@ from itertools import count
 
 import numpy as np
 
-from ..arrays import Floats
-from ..model.inputs import encode, owners
-from ..model.result import Result
+from ..features.encoder import encode, owners
+from ..model.fit_result import FitResult
 from ..polynomial import bases
+from ..support.arrays import Floats
 from .centring import round_centring, significant
 from .probes import probes
 from .quoting import named, quoted
@@ -39,7 +39,7 @@ class _Form:
     half: Floats
     chebyshev: bool = False
 
-    def terms_at(self, result: Result, x: Floats) -> Floats:
+    def terms_at(self, result: FitResult, x: Floats) -> Floats:
         """Each term's value, (n_terms, n_rows), for x of shape (n_inputs, n_rows)."""
         terms, u = result.series.basis.terms, (x - self.centre[:, None]) / self.half[:, None]
         if self.chebyshev:
@@ -47,7 +47,7 @@ class _Form:
         return np.array([np.prod(u[row > 0] ** row[row > 0, None], axis=0) for row in terms.powers])
 
 
-def equation(result: Result) -> list[str]:
+def equation(result: FitResult) -> list[str]:
     """The equation on one line, then a line starting with "where" for each symbol it needs."""
     n_terms = len(result.coefficients)
     if n_terms > MAX_TERMS:
@@ -71,7 +71,7 @@ def equation(result: Result) -> list[str]:
     return _lines(result, form, coef)
 
 
-def _forms(result: Result) -> Iterator[_Form]:
+def _forms(result: FitResult) -> Iterator[_Form]:
     series = result.series
     terms, domain = series.basis.terms, series.basis.domain
     centre, half = np.zeros(len(domain.lower)), np.ones(len(domain.lower))
@@ -92,7 +92,7 @@ def _forms(result: Result) -> Iterator[_Form]:
     yield _Form(series.cheb_coef @ terms.expand(table), centre, half, chebyshev=True)
 
 
-def _reach(result: Result, form: _Form) -> Floats:
+def _reach(result: FitResult, form: _Form) -> Floats:
     """The largest size of each term in range."""
     if form.chebyshev:
         return np.ones(len(form.coef))
@@ -118,7 +118,7 @@ def _rounded(coef: Floats, reach: Floats, budget: float, noise: float) -> Floats
     return short
 
 
-def _lines(result: Result, form: _Form, coef: Floats) -> list[str]:
+def _lines(result: FitResult, form: _Form, coef: Floats) -> list[str]:
     powers, owner = result.series.basis.terms.powers[coef != 0], owners(result.features)
     used = np.flatnonzero(powers.any(axis=0)).tolist()
     symbols = [
@@ -156,7 +156,7 @@ def _lines(result: Result, form: _Form, coef: Floats) -> list[str]:
     return [f"{named(result.target)} = {right or 0}", *notes]
 
 
-def _letters(result: Result, n_letters: int) -> list[str]:
+def _letters(result: FitResult, n_letters: int) -> list[str]:
     """u, or u1, u2, …, unless a column has such a name."""
     taken = {result.target, *(feature.name for feature in result.features)}
     endings = [""] if n_letters == 1 else [str(at + 1) for at in range(n_letters)]

@@ -3,8 +3,8 @@
 from itertools import groupby
 
 from ..errors import DataError
-from ..model.inputs import owners
-from ..model.result import Result
+from ..features.encoder import owners
+from ..model.fit_result import FitResult
 from . import tree
 from .checking import checked
 from .printing import Printer
@@ -21,7 +21,7 @@ _LONGEST_DURATION = 1000
 _EARLIEST_DATE = 10000
 
 
-def write(result: Result) -> str:
+def write(result: FitResult) -> str:
     check = checked(result, _DIGITS)
     printer = _Excel(result)
     conditions = [printer.present(place) for place in range(len(result.features))]
@@ -71,7 +71,7 @@ class _Excel(Printer):
     space = gap = ""
     times = "*"
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: FitResult) -> None:
         super().__init__()
         self.features = result.features
         domain = result.series.basis.domain

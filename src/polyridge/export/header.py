@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from ..model.inputs import written
-from ..model.result import Result
+from ..features.encoder import written
+from ..model.fit_result import FitResult
 from .checking import N_PROBES, Checked
 from .quoting import quoted
 
@@ -17,7 +17,7 @@ _OUTSIDE = {
 
 
 def header(
-    result: Result,
+    result: FitResult,
     check: Checked,
     missing: str,
     dates: str,

@@ -1,6 +1,6 @@
 """A model as a LaTeX display, for amsmath."""
 
-from ..model.result import Result
+from ..model.fit_result import FitResult
 from . import tree
 from .checking import checked
 from .header import header, line_comment
@@ -23,7 +23,7 @@ _ESCAPES = {
 }
 
 
-def write(result: Result) -> str:
+def write(result: FitResult) -> str:
     check = checked(result, digits=17)
     formula, printer = check.formula, _Latex(result)
     for variable in formula.variables:
@@ -56,7 +56,7 @@ def _text(name: str) -> str:
 class _Latex(Printer):
     times = r" \, "
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: FitResult) -> None:
         super().__init__()
         self.features = result.features
         self.bracketed = False

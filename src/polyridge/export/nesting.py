@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Floats
-from ..model.result import Result
+from ..model.fit_result import FitResult
+from ..support.arrays import Floats
 from . import newton
 from .centring import round_centring, significant
 from .newton import Polynomial
@@ -37,7 +37,7 @@ _LONGEST_SUM = 40
 _SLACK = 1e-12
 
 
-def nested(result: Result, knots: Floats, digits: int) -> Formula:
+def nested(result: FitResult, knots: Floats, digits: int) -> Formula:
     """The model in Newton's form on these knots, with no literal longer than `digits`."""
     return _Builder(result, knots, digits).formula()
 
@@ -45,7 +45,7 @@ def nested(result: Result, knots: Floats, digits: int) -> Formula:
 class _Builder:
     """Throughout, `at` is the position of an input and `place` that of its feature."""
 
-    def __init__(self, result: Result, knots: Floats, digits: int) -> None:
+    def __init__(self, result: FitResult, knots: Floats, digits: int) -> None:
         self.result, self.knots, self.digits = result, knots, digits
         self.basis = result.series.basis
         self.domain = self.basis.domain

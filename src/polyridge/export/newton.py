@@ -20,8 +20,8 @@ from math import prod
 
 import numpy as np
 
-from ..arrays import Floats
 from ..polynomial.series import Series
+from ..support.arrays import Floats
 
 # (place, j): N_j of a numeric feature, or the mark of a text feature's level j − 1.
 Factor = tuple[int, int]

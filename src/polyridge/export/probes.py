@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ..columns import Labels, Values
-from ..model.result import Result
+from ..features.columns import Labels, Values
+from ..model.fit_result import FitResult
 
 # Rows outside the range go this many half-widths past an end, at most.
 _REACH = 1.0
 
 
-def probes(result: Result, n_rows: int, outside: bool = False) -> list[Values]:
+def probes(result: FitResult, n_rows: int, outside: bool = False) -> list[Values]:
     """A column for each feature, the same at every call.
 
     Numbers crowd towards the ends of their range, where errors peak, and some lie on the ends.

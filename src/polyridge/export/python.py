@@ -3,7 +3,7 @@
 import keyword
 import unicodedata
 
-from ..model.result import Result
+from ..model.fit_result import FitResult
 from . import tree
 from .checking import checked
 from .header import header, line_comment
@@ -56,7 +56,7 @@ def _text(value):
 _RESERVED = {*keyword.kwlist, "__debug__", "float", "min", "max", *(f"_{k}" for k in _READERS)}
 
 
-def write(result: Result) -> str:
+def write(result: FitResult) -> str:
     check = checked(result, digits=17)
     formula, kinds = check.formula, [feature.kind for feature in result.features]
     columns = [feature.name for feature in result.features]

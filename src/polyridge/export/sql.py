@@ -1,7 +1,7 @@
 """A model as one SQL expression on the column names."""
 
 from ..errors import DataError
-from ..model.result import Result
+from ..model.fit_result import FitResult
 from . import sql_dates, tree
 from .checking import checked
 from .header import block_comment, header
@@ -14,7 +14,7 @@ _DATES = (
 )
 
 
-def write(result: Result) -> str:
+def write(result: FitResult) -> str:
     check = checked(result, digits=17)
     printer = _Sql(result)
     refusals = {
@@ -52,7 +52,7 @@ def _quoted(text: str, mark: str) -> str:
 class _Sql(Printer):
     times = f"{BREAK}* "
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: FitResult) -> None:
         super().__init__()
         self.features = result.features
         self.columns = [_quoted(feature.name, '"') for feature in result.features]

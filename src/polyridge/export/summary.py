@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from ..model.result import Result
+from ..model.fit_result import FitResult
 from ..model.scores import Score
-from ..words import printable
+from ..support.text import printable
 from .equation import equation
 
 # A longer ranking of features is cut here.
 _MOST_RANKED = 15
 
 
-def summary_text(result: Result) -> str:
+def summary_text(result: FitResult) -> str:
     """The columns used, the table by degree, the equation, and the honest error."""
     parts = [
         _columns_used(result),
@@ -23,7 +23,7 @@ def summary_text(result: Result) -> str:
     return "\n\n".join("\n".join(map(printable, lines)) for lines in parts if lines)
 
 
-def headline(result: Result) -> str:
+def headline(result: FitResult) -> str:
     n_terms = len(result.coefficients)
     return (
         f"Degree {result.degree} with η = {result.eta:g} ({result.penalty} penalty), "
@@ -32,7 +32,7 @@ def headline(result: Result) -> str:
     )
 
 
-def honest_error(result: Result) -> str:
+def honest_error(result: FitResult) -> str:
     """The error to expect on new rows, from the best evidence that the fit has."""
     unseen = "groups" if result.groups is not None else "rows"
     if result.nested is not None:
@@ -83,7 +83,7 @@ def _r2(score: Score | None) -> str:
     return f"{round(score.r2, places) + 0.0:.{places}f}"
 
 
-def _columns_used(result: Result) -> list[str]:
+def _columns_used(result: FitResult) -> list[str]:
     kinds = {"number": "", "date": " (date)", "text": " ({} levels)"}
     features = (f.name + kinds[f.kind].format(len(f.levels)) for f in result.features)
     rows = f"{result.rows:,} fitted"
@@ -99,7 +99,7 @@ def _columns_used(result: Result) -> list[str]:
     return lines
 
 
-def _by_degree(result: Result) -> list[str]:
+def _by_degree(result: FitResult) -> list[str]:
     kinds = {"train": "train", "cv": "held-out"} | ({"test": "test"} if result.test_rows else {})
     table = [
         ["", "η", *(word for label in kinds.values() for word in (label, "")), "largest", ""],
@@ -114,7 +114,7 @@ def _by_degree(result: Result) -> list[str]:
     return columns(table)
 
 
-def _ranking(result: Result) -> list[str]:
+def _ranking(result: FitResult) -> list[str]:
     if not result.importance:
         return []
     shown = result.importance[:_MOST_RANKED]

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Floats
-from ..moments.chunk import Chunk
+from ..moments.rows import Rows
 from ..polynomial.series import Basis, Series
-from ..search.descent import Trace
+from ..solvers.descent import Trace
+from ..support.arrays import Floats
 from .scores import Score, score_of
 
 
@@ -53,10 +53,10 @@ class Exploration:
     cv: Scores
     best_etas: Sequence[int]
     winner: tuple[int, int]
-    train_sample: Chunk
+    train_sample: Rows
     trace: Trace | None
     test: Scores | None = None
-    test_sample: Chunk | None = None
+    test_sample: Rows | None = None
 
     def series(self, degree: int, eta: int) -> Series:
         """The candidate at these places in the grid."""

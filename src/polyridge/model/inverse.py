@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from ..arrays import Floats
 from ..errors import DataError
+from ..features.encoder import written
 from ..polynomial.series import Series
-from .inputs import written
-from .result import Result
+from ..support.arrays import Floats
+from .fit_result import FitResult
 from .scores import Keyed
 
 # The band is searched on this many points in range, and as many on each side out to _FAR ranges.
@@ -30,7 +30,7 @@ class Root(Keyed):
     upper: float | None = None
 
 
-def invert(result: Result, y: float, level: float | None) -> list[Root]:
+def invert(result: FitResult, y: float, level: float | None) -> list[Root]:
     """Every solution of f(x) = y in the training range, ascending."""
     if len(result.features) != 1 or result.features[0].kind == "text":
         names = ", ".join(repr(feature.name) for feature in result.features)
@@ -56,7 +56,7 @@ def invert(result: Result, y: float, level: float | None) -> list[Root]:
     return [Root(x, *_limits(result, x, y, level)) for x in sorted(roots)]
 
 
-def remarks(result: Result, y: float, roots: list[Root]) -> list[str]:
+def remarks(result: FitResult, y: float, roots: list[Root]) -> list[str]:
     """What a user must know beside the roots: that there are none or several, or that f turns."""
     feature, series = result.features[0], result.series
     knots = _knots(series)
@@ -76,7 +76,7 @@ def remarks(result: Result, y: float, roots: list[Root]) -> list[str]:
     return said
 
 
-def turning_remark(result: Result) -> str | None:
+def turning_remark(result: FitResult) -> str | None:
     feature, turns = result.features[0], _knots(result.series)[1:-1]
     if not len(turns):
         return None
@@ -117,7 +117,7 @@ def _bisect(function: Callable[[Floats], Floats], start: float, end: float) -> f
     return float(start if abs(values[past - 1]) < abs(values[past]) else end)
 
 
-def _limits(result: Result, root: float, y: float, level: float) -> list[float | None]:
+def _limits(result: FitResult, root: float, y: float, level: float) -> list[float | None]:
     """Walk out from the root each way until y leaves the band, extrapolating as the model does."""
     series, noise = result.series, result.uncertainty
     assert noise is not None

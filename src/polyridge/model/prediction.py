@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Flags, Floats
-from ..columns import Values, missing
 from ..errors import DataError
-from .inputs import encode, owners, written
-from .result import Result
+from ..features.columns import Values, missing
+from ..features.encoder import encode, owners, written
+from ..support.arrays import Flags, Floats
+from .fit_result import FitResult
 from .uncertainty import Band
 
 
@@ -24,7 +24,7 @@ class Prediction:
 
 
 def predict(
-    result: Result,
+    result: FitResult,
     columns: Sequence[Values],
     level: float | None = None,
     band: Band = "prediction",
@@ -49,7 +49,7 @@ def predict(
         return Prediction(values, flags, values - half, values + half)
 
 
-def _doubts(result: Result, x: Floats, unseen: Flags) -> Floats:
+def _doubts(result: FitResult, x: Floats, unseen: Flags) -> Floats:
     """The standard deviation of each row's prediction over the levels that it might be like."""
     doubts, first = np.zeros(x.shape[1]), 0
     for feature in result.features if unseen.any() else ():
@@ -67,7 +67,7 @@ def _doubts(result: Result, x: Floats, unseen: Flags) -> Floats:
     return doubts
 
 
-def out_of_range(result: Result, row: Floats) -> DataError:
+def out_of_range(result: FitResult, row: Floats) -> DataError:
     domain = result.series.basis.domain
     place = int(((row < domain.lower) | (row > domain.upper)).argmax())
     feature = owners(result.features)[place]

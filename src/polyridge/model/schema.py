@@ -9,16 +9,16 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ..columns import Feature
-from ..deferred import Deferred
 from ..errors import DataError
-from ..files import FilePath
+from ..features.columns import Feature
 from ..moments.limits import MAX_TERMS
 from ..polynomial.domain import Domain
 from ..polynomial.series import Basis, Series
 from ..polynomial.terms import Terms
 from ..settings import MAX_DEGREE, Extrapolation, Penalty, Solver
-from .result import Result
+from ..support.deferred import Deferred
+from ..support.files import FilePath
+from .fit_result import FitResult
 from .scores import DegreeScore, Importance, Score
 from .storage import FORMAT, VERSION
 from .uncertainty import Uncertainty
@@ -75,7 +75,7 @@ class _Version1(_Checked):
     uncertainty: _Noise | None
 
 
-def load(path: FilePath) -> Result:
+def load(path: FilePath) -> FitResult:
     try:
         with Path(path).expanduser().open("rb") as stream:
             # A table named by mistake may be huge, so look before reading it all.
@@ -127,7 +127,7 @@ def _require(holds: object, fault: str) -> None:
         raise ValueError(fault)
 
 
-def _result(file: _Version1) -> Result:
+def _result(file: _Version1) -> FitResult:
     for feature in file.features:
         n_levels = len(set(feature.levels))
         _require(
@@ -154,9 +154,9 @@ def _result(file: _Version1) -> Result:
     _require((domain.lower <= domain.upper).all(), "a range ends before it starts")
     terms = Terms(np.array(file.powers, dtype=np.int64).reshape(n_terms, n_inputs))
     _require(terms.well_formed and terms.degrees[-1] <= file.degree, "a term is missing or astray")
-    shared = {name: value for name, value in file if name in Result.__dataclass_fields__}
+    shared = {name: value for name, value in file if name in FitResult.__dataclass_fields__}
     shared["uncertainty"] = file.uncertainty and _uncertainty(file.uncertainty, n_terms)
-    return Result(
+    return FitResult(
         series=Series(
             Basis(terms, domain, file.extrapolation), np.array(file.chebyshev_coefficients)
         ),

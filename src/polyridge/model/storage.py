@@ -7,21 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
-from ..files import FilePath, replacing
-from .result import Result
+from ..support.arrays import Floats
+from ..support.files import FilePath, replacing
+from .fit_result import FitResult
 from .scores import finite
 
 FORMAT = "polyridge model"
 VERSION = 1
 
 
-def save(result: Result, path: FilePath) -> None:
+def save(result: FitResult, path: FilePath) -> None:
     with replacing(path) as stream:
         stream.write(as_bytes(result))
 
 
-def as_bytes(result: Result) -> bytes:
+def as_bytes(result: FitResult) -> bytes:
     # One key to a line: readable, yet not a line for every exponent.
     lines = [
         f"  {json.dumps(key)}: {json.dumps(value, allow_nan=False)}"
@@ -30,7 +30,7 @@ def as_bytes(result: Result) -> bytes:
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
 
 
-def _document(result: Result) -> dict[str, Any]:
+def _document(result: FitResult) -> dict[str, Any]:
     basis, noise, summary = result.series.basis, result.uncertainty, result.summary()
     plain = (
         *("target", "weights", "groups", "rows", "dropped_rows", "test_rows", "folds", "degree"),

@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from ..arrays import Floats
 from ..polynomial.series import Basis
+from ..support.arrays import Floats
 
 Band = Literal["prediction", "confidence"]
 

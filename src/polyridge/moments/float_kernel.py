@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..support.arrays import Floats, Ints
 from .compiling import helper, kernel
 from .kernels import aligned, gather
 from .lanes import ONE_REGISTER, WIDTH, fma, halve, load, spread, store
@@ -92,12 +92,12 @@ def _add_tile(table: Floats, left: int, right: int, tiles: Floats, to: int) -> N
 def sum_floats(
     rows: tuple[Floats, Floats, Floats],
     sorting: tuple[Any, Ints],
-    cells: Ints,
+    subsets: Ints,
     maps: Floats,
     layout: tuple[Ints, int, Ints],
     sums: Floats,
 ) -> None:
-    """As `paired_kernel.sum_paired`, in float64 and into sums[cell, 0]."""
+    """As `paired_kernel.sum_paired`, in float64 and into sums[subset, 0]."""
     (order, starts), (steps, n_left, rectangles) = sorting, layout
     size = _BLOCK
     # A band is four left columns. The tiles that cover its rectangles start at firsts[band].
@@ -109,12 +109,12 @@ def sum_floats(
         firsts[band] += firsts[band - 1]
     block = aligned((len(maps) + 1) * size)[: (len(maps) + 1) * size].reshape((-1, size))
     table = aligned((len(steps) + 3) * size)
-    for cell in cells:
+    for subset in subsets:
         tiles = aligned(16 * firsts[-1])
-        for part in range(len(starts)):
-            end = starts[part, cell + 1]
-            for first in range(starts[part, cell], end, size):
-                gather(rows, order, part, first, end, block)
+        for slab in range(len(starts)):
+            end = starts[slab, subset + 1]
+            for first in range(starts[slab, subset], end, size):
+                gather(rows, order, slab, first, end, block)
                 _fill(block, maps, steps, table)
                 for band in range(len(firsts) - 1):
                     for tile in range(firsts[band], firsts[band + 1]):
@@ -125,5 +125,5 @@ def sum_floats(
             for left in range(rectangles[shape, 0], rectangles[shape, 1]):
                 for right in range(rectangles[shape, 2]):
                     tile = firsts[left // 4] + right // 4
-                    sums[cell, 0, place] = tiles[16 * tile + 4 * (left % 4) + right % 4]
+                    sums[subset, 0, place] = tiles[16 * tile + 4 * (left % 4) + right % 4]
                     place += 1

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from ..arrays import Ints, Keys
 from ..settings import Settings
-from .chunk import Chunk, scramble
+from ..support.arrays import Ints, Keys
+from .rows import Rows, scramble
 
 # Leave-one-out is the default up to this many rows, and DEFAULT_FOLDS above.
 LOO_ROWS = 2000
 DEFAULT_FOLDS = 10
 
 
-def cell_count(settings: Settings) -> int:
-    """How many cells to keep sums for.
+def subset_count(settings: Settings) -> int:
+    """How many subsets to keep sums for.
 
     The nested score needs folds within folds. With five or more, the other folds serve. With
     fewer they would mimic the search poorly, or not at all, so each fold is cut in three.
@@ -25,7 +25,7 @@ def group_keys(groups: Keys, seed: int) -> Keys:
     return np.asarray(scramble(groups ^ np.uint64(seed)))
 
 
-def shuffled_units(rows: Chunk, seed: int) -> Ints:
+def shuffled_units(rows: Rows, seed: int) -> Ints:
     """Number the rows, or their groups, from 0 in a seeded order that ignores the rows' own.
 
     These numbers modulo K are K balanced, shuffled folds.

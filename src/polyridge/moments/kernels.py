@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Keys
-from . import chunk
+from ..support.arrays import Floats, Ints, Keys
+from . import rows as chunk
 from .compiling import helper, kernel
 from .lanes import WIDTH, spread, store
 
-# Rows sorted into cells at a time: they stay in cache while each cell gathers its own.
+# Rows sorted into subsets at a time: they stay in cache while each subset gathers its own.
 SLICE = 2**15
 
 _scramble = helper(chunk.scramble)
@@ -25,46 +25,46 @@ def add_exactly(a: Any, b: Any) -> tuple[Any, Any]:
 
 @kernel
 def hash_column(keys: Keys, column: Floats) -> None:
-    """One step of `Chunk.keys`, in place."""
+    """One step of `Rows.keys`, in place."""
     for row in range(len(keys)):
         keys[row] = _scramble(keys[row] ^ np.float64(column[row] + 0.0).view(np.uint64))
 
 
 @kernel
-def sort_into_cells(keys: Keys, first: int, end: int, order: Any, starts: Ints) -> None:
-    """Counting sort of these slices by cell, which is (key mod 2³²)·n_cells // 2³².
+def sort_into_subsets(keys: Keys, first: int, end: int, order: Any, starts: Ints) -> None:
+    """Counting sort of these slices by subset, which is (key mod 2³²)·n_subsets // 2³².
 
-    The rows of slice s in cell c become s·SLICE + order[starts[s, c]:starts[s, c + 1]].
+    The rows of slice s in subset c become s·SLICE + order[starts[s, c]:starts[s, c + 1]].
     """
-    n_cells = starts.shape[1] - 1
-    cells = np.empty(SLICE, np.uint32)
-    free = np.empty(n_cells, np.int64)
-    for part in range(first, end):
-        own = keys[part * SLICE : (part + 1) * SLICE]
+    n_subsets = starts.shape[1] - 1
+    subsets = np.empty(SLICE, np.uint32)
+    free = np.empty(n_subsets, np.int64)
+    for slab in range(first, end):
+        own = keys[slab * SLICE : (slab + 1) * SLICE]
         for row in range(len(own)):
-            cells[row] = (own[row] & np.uint64(2**32 - 1)) * np.uint64(n_cells) >> np.uint64(32)
-        for cell in range(n_cells):
-            free[cell] = 0
+            subsets[row] = (own[row] & np.uint64(2**32 - 1)) * np.uint64(n_subsets) >> np.uint64(32)
+        for subset in range(n_subsets):
+            free[subset] = 0
         for row in range(len(own)):
-            free[cells[row]] += 1
-        starts[part, 0] = part * SLICE
-        for cell in range(n_cells):
-            starts[part, cell + 1] = starts[part, cell] + free[cell]
-            free[cell] = starts[part, cell]
+            free[subsets[row]] += 1
+        starts[slab, 0] = slab * SLICE
+        for subset in range(n_subsets):
+            starts[slab, subset + 1] = starts[slab, subset] + free[subset]
+            free[subset] = starts[slab, subset]
         for row in range(len(own)):
-            order[np.uint64(free[cells[row]])] = row
-            free[cells[row]] += 1
+            order[np.uint64(free[subsets[row]])] = row
+            free[subsets[row]] += 1
 
 
 @helper
-def gather(rows: Any, order: Any, part: int, first: int, end: int, block: Floats) -> None:
+def gather(rows: Any, order: Any, slab: int, first: int, end: int, block: Floats) -> None:
     """Copy a slice's rows order[first:end] to `block`: the inputs, y, then the weights.
 
     Spare places repeat a row and weigh nothing. Indices are unsigned and no view is taken, which
     spares a test for negative indices on each value and a reference count on each block.
     """
     x, y, weights = rows
-    n_inputs, size, base = len(x), block.shape[1], np.uint64(part * SLICE)
+    n_inputs, size, base = len(x), block.shape[1], np.uint64(slab * SLICE)
     count = min(end - first, size)
     for variable in range(n_inputs):
         for place in range(count):
@@ -99,7 +99,7 @@ def expand_shared(
     right: tuple[Ints, Ints, Ints],
     gram: Floats,
 ) -> None:
-    """One cell's Gram matrix from its shared sums. The others are fields of a `layout.Layout`.
+    """One subset's Gram matrix from its shared sums. The others are fields of a `layout.KernelLayout`.
 
     `sums` and `gram` have a first axis of 2 for double-doubles, and of 1 for floats.
     """

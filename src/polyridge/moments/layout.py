@@ -19,8 +19,8 @@ from itertools import product
 
 import numpy as np
 
-from ..arrays import Ints
 from ..polynomial.terms import Shape, Terms
+from ..support.arrays import Ints
 
 # Plain sums are taken in stripes of this many terms, to skip most of the symmetric half.
 _STRIPE = 96
@@ -40,7 +40,7 @@ class Products:
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class KernelLayout:
     """A kernel's instructions.
 
     steps: as `Terms.steps`, for the left columns and then the right ones, which start at `n_left`.
@@ -68,7 +68,7 @@ def with_target(terms: Terms) -> Terms:
 
 
 @lru_cache(maxsize=4)
-def layout_of(terms: Terms) -> Layout:
+def layout_of(terms: Terms) -> KernelLayout:
     n_inputs, degree = terms.powers.shape[1], int(terms.degrees[-1])
     columns = with_target(terms)
     complete = len(terms) == math.comb(n_inputs + degree, degree)
@@ -82,7 +82,7 @@ def layout_of(terms: Terms) -> Layout:
     return _assemble(columns, columns, [(end, end) for end in ends], None)
 
 
-def _shared(columns: Terms, n_inputs: int, degree: int) -> Layout:
+def _shared(columns: Terms, n_inputs: int, degree: int) -> KernelLayout:
     cut = (n_inputs + 1) // 2
     left = Shape((2 * degree,) * cut).terms(2 * degree).powers
     rest = Shape((2 * degree,) * (n_inputs - cut)).terms(2 * degree)
@@ -107,7 +107,7 @@ def _shared(columns: Terms, n_inputs: int, degree: int) -> Layout:
     )
 
 
-def _in_strides(columns: Terms, degree: int) -> Layout:
+def _in_strides(columns: Terms, degree: int) -> KernelLayout:
     """For one input, building a column costs more than a sum, so build about √d of them.
 
     The left columns are T_0 … T_m. The right ones are T_b(T_m) = T_mb, times 1, y or y². The sum
@@ -135,7 +135,7 @@ def _in_strides(columns: Terms, degree: int) -> Layout:
     right = _products(columns.powers[:, 1:], np.arange(3)[:, None])
     right = replace(right, columns=np.array(firsts)[right.columns])
     rectangles, halves = np.array([[0, m, width, 0]]), (left, right)
-    return Layout(
+    return KernelLayout(
         np.array(steps), m + 1, rectangles, np.array(places), m * width, halves, np.array(unfolding)
     )
 
@@ -145,7 +145,7 @@ def _assemble(
     right: Terms,
     corners: list[tuple[int, int]],
     halves: tuple[Products, Products] | None,
-) -> Layout:
+) -> KernelLayout:
     rectangles: list[tuple[int, int, int, int]] = []
     places: list[int] = []
     n_sums = 0
@@ -157,11 +157,11 @@ def _assemble(
     right_steps = right.steps.copy()
     right_steps[:, 1:] += np.where(right_steps[:, 1:] < 0, 0, len(left))
     steps = np.concatenate([left.steps, right_steps])
-    return Layout(steps, len(left), np.array(rectangles), np.array(places), n_sums, halves)
+    return KernelLayout(steps, len(left), np.array(rectangles), np.array(places), n_sums, halves)
 
 
-def _products(parts: Ints, table: Ints) -> Products:
-    distinct, kinds = np.unique(parts, axis=0, return_inverse=True)
+def _products(exponents_of_terms: Ints, table: Ints) -> Products:
+    distinct, kinds = np.unique(exponents_of_terms, axis=0, return_inverse=True)
     index = {tuple(row): place for place, row in enumerate(table.tolist())}
     starts, columns = [0], []
     for first, second in product(distinct.tolist(), repeat=2):

@@ -6,11 +6,11 @@ from .sums import EXACT_TERMS
 
 # Ten folds' sums then take 1 GB, and the search some minutes.
 MAX_TERMS = 3500
-# Cells × terms²: 1.6 GB of floats, or about as much in many-digit numbers.
+# Subsets × terms²: 1.6 GB of floats, or about as much in many-digit numbers.
 _MAX_FLOATS, _MAX_MANY_DIGIT = 2 * 10**8, 10**7
 
 
-def check_size(shape: Shape, degree: int, n_cells: int = 1) -> None:
+def check_size(shape: Shape, degree: int, n_subsets: int = 1) -> None:
     n_terms = shape.count(degree)
     if n_terms > MAX_TERMS:
         fitting = [d for d in range(1, degree) if shape.count(d) <= MAX_TERMS]
@@ -20,8 +20,8 @@ def check_size(shape: Shape, degree: int, n_cells: int = 1) -> None:
             f"is {MAX_TERMS:,}. {lower} fewer features."
         )
     most = (_MAX_FLOATS if n_terms > EXACT_TERMS else _MAX_MANY_DIGIT) // (n_terms + 8) ** 2
-    if n_cells > most:
+    if n_subsets > most:
         raise DataError(
-            f"The sums of {n_cells:,} folds for {n_terms:,} terms would not fit in memory. "
+            f"The sums of {n_subsets:,} folds for {n_terms:,} terms would not fit in memory. "
             f"Use at most {most:,} folds, or a lower degree."
         )

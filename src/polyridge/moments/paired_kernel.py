@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..support.arrays import Floats, Ints
 from .compiling import helper, kernel
 from .kernels import add_exactly, aligned, gather
 from .lanes import WIDTH, fma, load, spread, store
@@ -100,14 +100,14 @@ def _add_products(table: Floats, left: int, right: int, count: int, lanes: Float
 def sum_paired(
     rows: tuple[Floats, Floats, Floats],
     sorting: tuple[Any, Ints],
-    cells: Ints,
+    subsets: Ints,
     maps: Floats,
     layout: tuple[Ints, int, Ints],
     sums: Floats,
 ) -> None:
-    """Add the given cells' rows to sums[cell, 0] + sums[cell, 1], in double-double.
+    """Add the given subsets' rows to sums[subset, 0] + sums[subset, 1], in double-double.
 
-    rows: x, y, and weights of at most 1 (or none). sorting: from `sort_into_cells`.
+    rows: x, y, and weights of at most 1 (or none). sorting: from `sort_into_subsets`.
     maps: for each variable, its centre and 1 / half as a double-double.
     """
     (order, starts), (steps, n_left, rectangles) = sorting, layout
@@ -117,11 +117,11 @@ def sum_paired(
     u = aligned((len(maps) + len(steps)) * span)
     table = u[len(maps) * span :]
     lanes = aligned(sums.shape[2] * 2 * WIDTH)
-    for part in range(len(starts)):
-        for cell in cells:
-            end = starts[part, cell + 1]
-            for first in range(starts[part, cell], end, _BLOCK):
-                gather(rows, order, part, first, end, block)
+    for slab in range(len(starts)):
+        for subset in subsets:
+            end = starts[slab, subset + 1]
+            for first in range(starts[slab, subset], end, _BLOCK):
+                gather(rows, order, slab, first, end, block)
                 _fill(block, maps, steps, u, table)
                 to = 0
                 for shape in range(len(rectangles)):
@@ -129,10 +129,10 @@ def sum_paired(
                         count = rectangles[shape, 2]
                         _add_products(table, left * span, n_left * span, count, lanes, to)
                         to += count * 2 * WIDTH
-            for place in range(sums.shape[2] if end > starts[part, cell] else 0):
-                high, low = sums[cell, 0, place], sums[cell, 1, place]
+            for place in range(sums.shape[2] if end > starts[slab, subset] else 0):
+                high, low = sums[subset, 0, place], sums[subset, 1, place]
                 for at in range(2 * WIDTH * place, 2 * WIDTH * place + WIDTH):
                     high, lost = add_exactly(high, lanes[at])
                     low += lost + lanes[at + WIDTH]
                     lanes[at] = lanes[at + WIDTH] = 0.0
-                sums[cell, 0, place], sums[cell, 1, place] = add_exactly(high, low)
+                sums[subset, 0, place], sums[subset, 1, place] = add_exactly(high, low)

@@ -1,6 +1,6 @@
-"""Per-cell sums over rows: take them, merge them, and hand them to the search.
+"""Per-subset sums over rows: take them, merge them, and hand them to the search.
 
-A cell is a set of rows that stays together: a fold, a part of one, or a group. Its sums are the
+A subset is a set of rows that stays together: a fold, a part of one, or a group. Its sums are the
 Gram matrix Σ w·b·b', where b holds a row's Chebyshev terms and, last, its target mapped to [−1, 1].
 """
 
@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, Keys, Numbers
 from ..polynomial import bases
 from ..polynomial.digits import from_flint, like, narrow, precision, to_flint, widen
 from ..polynomial.domain import Domain
 from ..polynomial.series import Basis
 from ..polynomial.terms import Terms
-from .chunk import Chunk
+from ..support.arrays import Flags, Floats, Ints, Keys, Numbers
 from .layout import with_target
+from .rows import Rows
 
 # Up to here sums are double-double and solves are many-digit. The cost of those grows with the
 # cube of the terms, and reaches about a second. Above, all is float64 and BLAS.
@@ -34,13 +34,13 @@ QUICK_BITS = 128 - _GUARD_BITS
 class Grams:
     """Sums as the search reads them, right to `bits` bits of the total weight.
 
-    cells is (n_cells, n, n) with n = n_terms + 1, float or many-digit; or, in double-double,
-    (n_cells, 2, n, n).
+    subsets is (n_subsets, n, n) with n = n_terms + 1, float or many-digit; or, in double-double,
+    (n_subsets, 2, n, n).
     """
 
     terms: Terms
     domain: Domain
-    cells: Numbers
+    subsets: Numbers
     bits: int
 
     @property
@@ -49,35 +49,35 @@ class Grams:
 
     @property
     def paired(self) -> bool:
-        return self.cells.ndim == 4
+        return self.subsets.ndim == 4
 
     def total(self) -> Numbers:
-        """The sums of all cells: float, or many-digit at the current precision."""
+        """The sums of all subsets: float, or many-digit at the current precision."""
         if not self.paired:
-            return np.asarray(self.cells.sum(axis=0))
-        total = np.zeros(self.cells.shape[1:])
-        for cell in self.cells:
-            _add_to(total, cell)
+            return np.asarray(self.subsets.sum(axis=0))
+        total = np.zeros(self.subsets.shape[1:])
+        for subset in self.subsets:
+            _add_to(total, subset)
         return _joined(*total)
 
-    def float_cells(self) -> Floats:
-        return self.cells[:, 0] if self.paired else narrow(self.cells)
+    def float_subsets(self) -> Floats:
+        return self.subsets[:, 0] if self.paired else narrow(self.subsets)
 
     def only(self, keep: Flags) -> "Grams":
         """The sums of some of the terms."""
         if keep.all():
             return self
         kept = np.append(keep.nonzero()[0], len(keep))
-        cells = self.cells[..., kept[:, None], kept]
-        return replace(self, terms=Terms(self.terms.powers[keep]), cells=cells)
+        subsets = self.subsets[..., kept[:, None], kept]
+        return replace(self, terms=Terms(self.terms.powers[keep]), subsets=subsets)
 
 
 @dataclass(frozen=True, eq=False)
 class Moments:
     """Sums as they merge and travel.
 
-    sums is (n_cells, 2, n, n) for double-doubles, high parts first, or (n_cells, 1, n, n).
-    `labels` names the cells, ascending.
+    sums is (n_subsets, 2, n, n) for double-doubles, high parts first, or (n_subsets, 1, n, n).
+    `labels` names the subsets, ascending.
     """
 
     terms: Terms
@@ -86,12 +86,14 @@ class Moments:
     sums: Floats
 
     @classmethod
-    def of(cls, rows: Chunk, keys: Keys, labels: Keys, terms: Terms, domain: Domain) -> "Moments":
-        """The sums of rows within `domain`, whose keys choose among the labelled cells."""
-        from .summing import sum_cells
+    def of(cls, rows: Rows, keys: Keys, labels: Keys, terms: Terms, domain: Domain) -> "Moments":
+        """The sums of rows within `domain`, whose keys choose among the labelled subsets."""
+        from .summing import sum_subsets
 
         paired = len(terms) <= EXACT_TERMS
-        return cls(terms, domain, labels, sum_cells(rows, keys, len(labels), terms, domain, paired))
+        return cls(
+            terms, domain, labels, sum_subsets(rows, keys, len(labels), terms, domain, paired)
+        )
 
     def merge(self, other: "Moments") -> "Moments":
         """The moments of both sets of rows together."""
@@ -100,20 +102,20 @@ class Moments:
         sums = np.zeros((len(labels), *self.sums.shape[1:]))
         for part in (self, other):
             places = labels.searchsorted(part.labels)
-            for place, cell in zip(places, part._sums_over(domain), strict=True):
-                _add_to(sums[place], cell)
+            for place, subset in zip(places, part._sums_over(domain), strict=True):
+                _add_to(sums[place], subset)
         return Moments(self.terms, domain, labels, sums)
 
     def relabelled(self, labels: Keys) -> "Moments":
-        """The moments with new labels. Cells that get the same one are joined."""
+        """The moments with new labels. Subsets that get the same one are joined."""
         distinct, places = np.unique(labels, return_inverse=True)
         sums = np.zeros((len(distinct), *self.sums.shape[1:]))
-        for place, cell in zip(places, self.sums, strict=True):
-            _add_to(sums[place], cell)
+        for place, subset in zip(places, self.sums, strict=True):
+            _add_to(sums[place], subset)
         return Moments(self.terms, self.domain, distinct, sums)
 
     def grams(self) -> Grams:
-        """The cells that hold rows."""
+        """The subsets that hold rows."""
         filled = self.sums[:, 0, 0, 0] > 0
         sums = self.sums if filled.all() else self.sums[filled]
         if sums.shape[1] == 1:
@@ -121,7 +123,7 @@ class Moments:
         return Grams(self.terms, self.domain, sums, _PAIRED_BITS)
 
     def _sums_over(self, wider: Domain) -> Iterable[Floats]:
-        """Each cell's sums for a wider domain's terms. Their shares of ours are small: no loss."""
+        """Each subset's sums for a wider domain's terms. Their shares of ours are small: no loss."""
         if self.domain.equals(wider):
             return self.sums
         columns, paired = with_target(self.terms), self.sums.shape[1] == 2
@@ -142,27 +144,27 @@ class Moments:
 
         # A term has shares only of its divisors, which are few.
         sparse = csr_array(change)
-        return ((sparse @ (sparse @ cell[0]).T)[None] for cell in self.sums)
+        return ((sparse @ (sparse @ subset[0]).T)[None] for subset in self.sums)
 
 
-def grams_of(rows: Chunk, cells: Ints, terms: Terms, domain: Domain) -> Grams:
-    """The sums of rows that are all at hand, given the cell of each, by the quickest exact way."""
+def grams_of(rows: Rows, subsets: Ints, terms: Terms, domain: Domain) -> Grams:
+    """The sums of rows that are all at hand, given the subset of each, by the quickest exact way."""
     if len(terms) > EXACT_TERMS:
-        return float_grams(rows, cells, terms, domain)
+        return float_grams(rows, subsets, terms, domain)
     if len(rows) * len(terms) <= FEW_VALUES:
-        return many_digit_grams(rows, cells, terms, domain, QUICK_BITS)
-    from .summing import keys_of_cells
+        return many_digit_grams(rows, subsets, terms, domain, QUICK_BITS)
+    from .summing import keys_of_subsets
 
-    labels = np.arange(cells.max() + 1, dtype=np.uint64)
-    return Moments.of(rows, keys_of_cells(cells, len(labels)), labels, terms, domain).grams()
+    labels = np.arange(subsets.max() + 1, dtype=np.uint64)
+    return Moments.of(rows, keys_of_subsets(subsets, len(labels)), labels, terms, domain).grams()
 
 
-def float_grams(rows: Chunk, cells: Ints, terms: Terms, domain: Domain) -> Grams:
+def float_grams(rows: Rows, subsets: Ints, terms: Terms, domain: Domain) -> Grams:
     """`grams_of`, in float64."""
     basis = Basis(with_target(terms), domain)
-    grams = np.zeros((cells.max() + 1, len(terms) + 1, len(terms) + 1))
-    for cell, gram in enumerate(grams):
-        own = rows[cells == cell]
+    grams = np.zeros((subsets.max() + 1, len(terms) + 1, len(terms) + 1))
+    for subset, gram in enumerate(grams):
+        own = rows[subsets == subset]
         roots = np.sqrt(own.weights_or_ones())
         for block, values in basis.blocks(np.vstack([own.x, own.y])):
             values *= roots[block]
@@ -170,21 +172,21 @@ def float_grams(rows: Chunk, cells: Ints, terms: Terms, domain: Domain) -> Grams
     return Grams(terms, domain, grams, _FLOAT_BITS)
 
 
-def many_digit_grams(rows: Chunk, cells: Ints, terms: Terms, domain: Domain, bits: int) -> Grams:
+def many_digit_grams(rows: Rows, subsets: Ints, terms: Terms, domain: Domain, bits: int) -> Grams:
     """`grams_of`, right to `bits` bits."""
-    grams = np.empty((cells.max() + 1, len(terms) + 1, len(terms) + 1), dtype=object)
+    grams = np.empty((subsets.max() + 1, len(terms) + 1, len(terms) + 1), dtype=object)
     with precision(bits + _GUARD_BITS):
-        for cell in range(len(grams)):
-            own = rows[cells == cell]
+        for subset in range(len(grams)):
+            own = rows[subsets == subset]
             values = many_digit_columns(own, terms, domain)
             if own.weights is not None:
                 values *= np.sqrt(widen(own.weights))
             matrix = to_flint(values)
-            grams[cell] = from_flint((matrix * matrix.transpose()).mid())
+            grams[subset] = from_flint((matrix * matrix.transpose()).mid())
     return Grams(terms, domain, grams, bits)
 
 
-def many_digit_columns(rows: Chunk, terms: Terms, domain: Domain) -> Numbers:
+def many_digit_columns(rows: Rows, terms: Terms, domain: Domain) -> Numbers:
     """The rows' terms and mapped target, (n_terms + 1, n_rows), at the current precision."""
     values = widen(np.vstack([rows.x, rows.y]))
     u = (values - like(values, domain.centre)[:, None]) / like(values, domain.half)[:, None]
@@ -196,12 +198,12 @@ def _joined(high: Floats, low: Floats) -> Numbers:
         return np.asarray(widen(high) + low)
 
 
-def _add_to(total: Floats, cell: Floats) -> None:
-    if len(cell) == 1:
-        total += cell
+def _add_to(total: Floats, subset: Floats) -> None:
+    if len(subset) == 1:
+        total += subset
         return
-    high = total[0] + cell[0]
+    high = total[0] + subset[0]
     kept = high - total[0]
-    low = (total[0] - (high - kept)) + (cell[0] - kept) + (total[1] + cell[1])
+    low = (total[0] - (high - kept)) + (subset[0] - kept) + (total[1] + subset[1])
     total[0] = high + low
     total[1] = low - (total[0] - high)

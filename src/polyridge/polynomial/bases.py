@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Numbers
+from ..support.arrays import Numbers
 from .terms import Terms
 
 

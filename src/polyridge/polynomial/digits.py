@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from flint import arb, arb_mat, ctx
 
-from ..arrays import Floats, Numbers
+from ..support.arrays import Floats, Numbers
 
 # FLINT's precision belongs to the whole process, so threads take turns.
 _turn = threading.RLock()

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Flags, Floats
+from ..support.arrays import Flags, Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Numbers
 from ..settings import Extrapolation
+from ..support.arrays import Floats, Numbers
 from . import bases
 from .digits import like
 from .domain import Domain

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from ..arrays import Flags, Ints, Numbers
+from ..support.arrays import Flags, Ints, Numbers
 
 # Terms that hold one indicator, and two, multiply the numeric monomials by the number of levels.
 # They take monomials only up to the degree that keeps them within these counts.

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 from ..errors import DataError
-from ..files import FilePath, replacing
-from ..model.result import Result
+from ..model.fit_result import FitResult
+from ..support.files import FilePath, replacing
 
 __all__ = [
     "notebook_html",
@@ -20,7 +20,7 @@ __all__ = [
 ]
 
 
-def page_bytes(result: Result) -> bytes:
+def page_bytes(result: FitResult) -> bytes:
     """The interactive page: one HTML file that needs no network."""
     from .page import page
 
@@ -38,7 +38,7 @@ def picture_format(path: FilePath) -> Literal["png", "svg"]:
     return "png" if name.endswith(".png") else "svg"
 
 
-def picture_bytes(result: Result, path: FilePath) -> bytes:
+def picture_bytes(result: FitResult, path: FilePath) -> bytes:
     """The picture, in the format that `path` names. Nothing is written."""
     kind = picture_format(path)
     from . import picture
@@ -46,18 +46,18 @@ def picture_bytes(result: Result, path: FilePath) -> bytes:
     return picture.png(result) if kind == "png" else picture.svg(result)
 
 
-def write_page(result: Result, path: FilePath) -> None:
+def write_page(result: FitResult, path: FilePath) -> None:
     with replacing(path) as stream:
         stream.write(page_bytes(result))
 
 
-def write_picture(result: Result, path: FilePath) -> None:
+def write_picture(result: FitResult, path: FilePath) -> None:
     content = picture_bytes(result, path)
     with replacing(path) as stream:
         stream.write(content)
 
 
-def notebook_html(result: Result) -> str:
+def notebook_html(result: FitResult) -> str:
     """A fragment with no script, style sheet or id, so that any number can share a notebook."""
     from .page import fragment
 

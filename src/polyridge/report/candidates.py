@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints
 from ..model.exploration import Exploration
-from ..model.result import Result
+from ..model.fit_result import FitResult
 from ..polynomial.terms import Terms
+from ..support.arrays import Floats, Ints
 from .points import MOST_POINTS
 from .profiles import Profile, drawable
 from .scene import OVERSHOOT, Scene
@@ -29,7 +29,7 @@ _SCORE_BYTES, _CANDIDATE_BYTES, _PROFILE_BYTES = 110, 800, 8000
 _INT16 = 32767
 
 
-def most_points(result: Result) -> int:
+def most_points(result: FitResult) -> int:
     """A page computes one feature's residuals itself. Those of several are stored, at 2 bytes."""
     if result.exploration is None or len(result.features) == 1:
         return MOST_POINTS

@@ -10,7 +10,7 @@ import numpy as np
 
 from .style import CONFIG
 
-Rows = list[dict[str, Any]]
+Records = list[dict[str, Any]]
 Spec = dict[str, Any]
 Chart = alt.Chart | alt.LayerChart | alt.FacetChart
 
@@ -26,12 +26,12 @@ class Figure:
     title: str
     caption: str
     chart: Chart
-    data: Mapping[str, Rows]
+    data: Mapping[str, Records]
     height: int = 260
     wide: bool = False
 
     @property
-    def datasets(self) -> dict[str, Rows]:
+    def datasets(self) -> dict[str, Records]:
         return {f"{self.name}_{key}": rows for key, rows in self.data.items()}
 
     def fluid(self) -> Spec:
@@ -45,13 +45,13 @@ def source(name: str, key: str) -> alt.Chart:
     return alt.Chart(alt.NamedData(name=f"{name}_{key}"))
 
 
-def spec_of(chart: alt.TopLevelMixin, datasets: Mapping[str, Rows]) -> Spec:
+def spec_of(chart: alt.TopLevelMixin, datasets: Mapping[str, Records]) -> Spec:
     """The rows join after Altair is done, which would copy and check each of them."""
     return {**chart.to_dict(validate=False), "config": CONFIG, "datasets": datasets}
 
 
-def rows_of(**columns: Any) -> Rows:
-    """Rows from columns, a single value standing for all rows. JSON has null for NaN."""
+def rows_of(**columns: Any) -> Records:
+    """Records from columns, a single value standing for all rows. JSON has null for NaN."""
     lists = (column.tolist() for column in np.broadcast_arrays(*columns.values()))
     return [dict(zip(columns, map(_plain, row), strict=True)) for row in zip(*lists, strict=True)]
 

@@ -8,7 +8,7 @@ from ..errors import DataError
 from ..export import export
 from ..export.equation import MAX_TERMS, equation
 from ..export.summary import headline, honest_error
-from ..model.result import Result
+from ..model.fit_result import FitResult
 from . import fit_charts, picture, search_charts
 from .candidates import Candidates, most_points
 from .document import render, render_page
@@ -22,7 +22,7 @@ _MOST_CODED_TERMS, _MOST_CODE_BYTES = 1500, 250_000
 
 # Wild candidates overflow. They are drawn cut off, and their scores read "undefined".
 @np.errstate(all="ignore")
-def page(result: Result) -> str:
+def page(result: FitResult) -> str:
     scene, explored = Scene.of(result, most_points(result)), result.exploration
     candidates = explored and Candidates(scene, explored)
     sliding = explored is not None and bool(explored.etas.any())
@@ -61,7 +61,7 @@ def page(result: Result) -> str:
     )
 
 
-def fragment(result: Result) -> str:
+def fragment(result: FitResult) -> str:
     return render(
         "notebook.html",
         result=result,
@@ -73,7 +73,7 @@ def fragment(result: Result) -> str:
     )
 
 
-def _answer(result: Result) -> str:
+def _answer(result: FitResult) -> str:
     """What was fitted and what it is worth, for a reader who knows neither η nor R²."""
     lowest = {0: "A constant", 1: "A linear model" if result.features[1:] else "A straight line"}
     shape = lowest.get(result.degree, f"A polynomial of degree {result.degree}")
@@ -89,7 +89,7 @@ def _answer(result: Result) -> str:
     return f"{shape} accounts for {share} of the variation in {result.target}, {rows}."
 
 
-def _python(result: Result) -> str | None:
+def _python(result: FitResult) -> str | None:
     if not MAX_TERMS < len(result.coefficients) <= _MOST_CODED_TERMS:
         return None
     try:
@@ -109,7 +109,7 @@ def _sliding_figures(scene: Scene, candidates: Candidates) -> list[Figure]:
     return figures
 
 
-def _effects_caption(result: Result) -> str:
+def _effects_caption(result: FitResult) -> str:
     typical = "the middle of its range" if result.exploration is None else "its median"
     said = f"The prediction as one feature changes, with each other one at {typical}"
     if any(feature.kind == "text" for feature in result.features):

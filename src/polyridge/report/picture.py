@@ -7,7 +7,7 @@ import altair as alt
 import numpy as np
 import vl_convert
 
-from ..model.result import Result
+from ..model.fit_result import FitResult
 from . import fit_charts, search_charts
 from .document import vega_lite_version
 from .figure import Figure, Spec, spec_of
@@ -22,18 +22,18 @@ _OWN_KEYS = alt.Resolve(scale={"color": "independent", "shape": "independent"})
 Panel = tuple[Figure, int]
 
 
-def png(result: Result, scale: float = 2) -> bytes:
+def png(result: FitResult, scale: float = 2) -> bytes:
     spec, version = picture_spec(result), vega_lite_version()
     return vl_convert.vegalite_to_png(spec, version, scale=scale, allowed_base_urls=[])
 
 
-def svg(result: Result) -> bytes:
+def svg(result: FitResult) -> bytes:
     spec, version = picture_spec(result), vega_lite_version()
     return vl_convert.vegalite_to_svg(spec, version, allowed_base_urls=[]).encode()
 
 
 @np.errstate(all="ignore")
-def picture_spec(result: Result) -> Spec:
+def picture_spec(result: FitResult) -> Spec:
     scene = Scene.of(result)
     rows = [row for row in _layout(scene) if row]
     title = alt.Title(

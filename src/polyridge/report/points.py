@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
-from ..model.result import Result
-from ..moments.chunk import Chunk, join
-from .figure import Rows, rows_of
+from ..model.fit_result import FitResult
+from ..moments.rows import Rows, join
+from ..support.arrays import Floats
+from .figure import Records, rows_of
 from .style import TEST, TRAINING
 
 # More points than this only blot a chart, and slow the sliders.
@@ -24,14 +24,14 @@ class Points:
     n_train: int
 
     @classmethod
-    def of(cls, result: Result, most: int = MOST_POINTS) -> "Points":
+    def of(cls, result: FitResult, most: int = MOST_POINTS) -> "Points":
         explored = result.exploration
         if explored is None:
             return cls(np.empty((len(result.inputs), 0)), np.empty(0), np.empty(0), 0)
         train, test = explored.train_sample, explored.test_sample
         test = _some(test, max(most // 3, most - len(train))) if test else train[:0]
         train = _some(train, most - len(test))
-        rows = join([Chunk(part.x, part.y) for part in (train, test)])
+        rows = join([Rows(part.x, part.y) for part in (train, test)])
         sizes = np.full(len(rows), np.clip(round(500 / len(rows) ** 0.5), 11, 60), dtype=float)
         if result.weights is not None:
             weights = np.concatenate([_relative(part.weights_or_ones()) for part in (train, test)])
@@ -42,12 +42,12 @@ class Points:
     def n_test(self) -> int:
         return len(self.y) - self.n_train
 
-    def rows(self, x: Floats, y: Floats) -> Rows:
+    def rows(self, x: Floats, y: Floats) -> Records:
         """The points at these coordinates."""
         series = np.where(np.arange(len(y)) < self.n_train, TRAINING.label, TEST.label)
         return rows_of(x=x, y=y, series=series, size=self.sizes)
 
-    def remark(self, result: Result) -> str:
+    def remark(self, result: FitResult) -> str:
         """What a reader must know to read the points."""
         counts = [(self.n_train, result.rows, "training"), (self.n_test, result.test_rows, "test")]
         parts = [
@@ -62,7 +62,7 @@ class Points:
         return " ".join(said)
 
 
-def _some(rows: Chunk, most: int) -> Chunk:
+def _some(rows: Rows, most: int) -> Rows:
     if len(rows) <= most:
         return rows
     return rows[np.random.default_rng(0).permutation(len(rows))[:most]]

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..columns import Feature
-from ..model.inputs import owners
-from ..model.result import Result
+from ..features.columns import Feature
+from ..features.encoder import owners
+from ..model.fit_result import FitResult
 from ..polynomial import bases
 from ..polynomial.series import Basis
+from ..support.arrays import Floats, Ints
 from .points import Points
 from .style import Span, span_of
 
@@ -76,7 +76,7 @@ def drawable(basis: Basis) -> Basis:
     return replace(basis, extrapolation="linear") if basis.extrapolation == "error" else basis
 
 
-def profiles_of(result: Result, points: Points) -> list[Profile]:
+def profiles_of(result: FitResult, points: Points) -> list[Profile]:
     """One for each feature, the most important first, up to MOST_FEATURES."""
     rank = {entry.feature: place for place, entry in enumerate(result.importance)}
     features = sorted(result.features, key=lambda feature: rank.get(feature.name, len(rank)))
@@ -100,7 +100,7 @@ def _unit(feature: Feature) -> float:
     return _MILLISECONDS_A_DAY if feature.kind == "date" else 1.0
 
 
-def _typical(result: Result) -> Floats:
+def _typical(result: FitResult) -> Floats:
     """Each number's median, or without rows the middle of its range, and the commonest level."""
     typical = result.series.basis.domain.centre.copy()
     if result.exploration is not None and len(typical):
@@ -109,7 +109,7 @@ def _typical(result: Result) -> Floats:
     return typical
 
 
-def _steps(result: Result, points: Points, place: int) -> Floats:
+def _steps(result: FitResult, points: Points, place: int) -> Floats:
     domain = result.series.basis.domain
     low, high = float(domain.lower[place]), float(domain.upper[place])
     seen, alone = points.x[place], len(result.features) == 1

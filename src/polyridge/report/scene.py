@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats
-from ..model.result import Result
+from ..model.fit_result import FitResult
 from ..model.uncertainty import Band
 from ..polynomial.series import Series
+from ..support.arrays import Floats
 from .points import MOST_POINTS, Points
 from .profiles import Profile, drawable, profiles_of
 from .style import Span, span_of
@@ -20,13 +20,13 @@ OVERSHOOT = 100
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    result: Result
+    result: FitResult
     points: Points
     profiles: list[Profile]
     given_span: Span | None = None
 
     @classmethod
-    def of(cls, result: Result, most_points: int = MOST_POINTS) -> "Scene":
+    def of(cls, result: FitResult, most_points: int = MOST_POINTS) -> "Scene":
         points = Points.of(result, most_points)
         return cls(result, points, profiles_of(result, points))
 

@@ -5,12 +5,12 @@ import math
 import altair as alt
 import numpy as np
 
-from ..arrays import Floats, Ints
 from ..model.exploration import Exploration
-from ..model.result import Result
-from ..search.descent import Trace
+from ..model.fit_result import FitResult
+from ..solvers.descent import Trace
+from ..support.arrays import Floats, Ints
 from . import style
-from .figure import Chart, Figure, Rows, rows_of, source
+from .figure import Chart, Figure, Records, rows_of, source
 from .profiles import MOST_FEATURES
 from .style import HELD_OUT, HELD_OUT_FREE, TEST, TRAINING, Look
 
@@ -20,7 +20,7 @@ _LOGARITHMIC = 20
 _WILD = 1.6
 
 
-def error_by_degree(result: Result) -> Figure:
+def error_by_degree(result: FitResult) -> Figure:
     def column(key: str) -> Floats:
         return np.array([row[key].rmse if row[key] else np.nan for row in result.by_degree])
 
@@ -38,7 +38,7 @@ def error_by_degree(result: Result) -> Figure:
     return Figure("degrees", "Error by degree", caption, chart, data)
 
 
-def error_along_eta(result: Result, explored: Exploration) -> Figure:
+def error_along_eta(result: FitResult, explored: Exploration) -> Figure:
     degree, eta = explored.winner
     scores = {TRAINING: explored.train, HELD_OUT: explored.cv, TEST: explored.test}
     errors = {look: own.rmse[degree] for look, own in scores.items() if own is not None}
@@ -48,7 +48,7 @@ def error_along_eta(result: Result, explored: Exploration) -> Figure:
     return Figure("etas", f"Error along η ({result.penalty} penalty)", caption, chart, data)
 
 
-def error_map(result: Result, explored: Exploration, kept: Ints) -> Figure:
+def error_map(result: FitResult, explored: Exploration, kept: Ints) -> Figure:
     """Held-out error of each degree at the η whose places are `kept`."""
     name, errors, etas = "map", explored.cv.rmse[:, kept], explored.etas[kept]
     degrees = np.array(explored.degrees)
@@ -94,7 +94,7 @@ def error_map(result: Result, explored: Exploration, kept: Ints) -> Figure:
     return Figure(name, "Held-out error by degree and η", caption, chart, data)
 
 
-def coefficient_paths(result: Result, etas: Floats, knee: float, caption: str) -> Figure:
+def coefficient_paths(result: FitResult, etas: Floats, knee: float, caption: str) -> Figure:
     """The page fills it for the slider's degree. `candidates.squeezed` gives the heights."""
     name, x = "paths", _eta_x(etas, result.penalty)
     size = f"{knee!r} * pow(10, abs(datum.value) - 1)"
@@ -123,7 +123,7 @@ def coefficient_paths(result: Result, etas: Floats, knee: float, caption: str) -
     return Figure(name, title, caption, chart, {"zero": origin, "lines": origin, "setting": []})
 
 
-def importance(result: Result) -> Figure:
+def importance(result: FitResult) -> Figure:
     name, ranked = "importance", result.importance[:MOST_FEATURES]
     rises = np.array([entry.rise for entry in ranked])
     names = style.named_axis(None, [entry.feature for entry in ranked], labelLimit=130)
@@ -176,7 +176,7 @@ def _eta_x(etas: Floats, penalty: str) -> alt.X:
     return alt.X("x:Q", scale=scale, axis=style.eta_axis(etas, penalty))
 
 
-def _error_span(result: Result, errors: Floats, wild: float) -> style.Span:
+def _error_span(result: FitResult, errors: Floats, wild: float) -> style.Span:
     """A positive range for errors, less the wild ones and those that are only rounding."""
     mean_only = math.hypot(result.y_deviation, 0 if result.intercept else result.y_mean) or 1.0
     known = errors[np.isfinite(errors)]
@@ -188,8 +188,8 @@ def _error_span(result: Result, errors: Floats, wild: float) -> style.Span:
 
 
 def _errors(
-    name: str, result: Result, x: alt.X, at: Ints, errors: dict[Look, Floats], chosen: int
-) -> tuple[Chart, dict[str, Rows]]:
+    name: str, result: FitResult, x: alt.X, at: Ints, errors: dict[Look, Floats], chosen: int
+) -> tuple[Chart, dict[str, Records]]:
     """Lines of RMSE. Wild ones leave by the top, and exact fits lie on the floor."""
     errors = {look: values for look, values in errors.items() if np.isfinite(values).any()}
     low, high = _error_span(result, np.array(list(errors.values())), _WILD)

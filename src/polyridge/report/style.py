@@ -10,7 +10,7 @@ from typing import Any
 import altair as alt
 import numpy as np
 
-from ..arrays import Floats
+from ..support.arrays import Floats
 
 Span = tuple[float, float]
 

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ..arrays import Flags
 from ..errors import DataError
+from ..support.arrays import Flags
 from .source import Cells, Coded, Style
 
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats
-from ..columns import Labels, Values
 from ..errors import DataError
+from ..features.columns import Labels, Values
+from ..support.arrays import Floats
 from .cells import Missing, interpret, label, shown
 from .dates import Moment, days_of_array
 from .numerals import Numeral

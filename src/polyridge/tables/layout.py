@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
 
-from ..columns import Kind
+from ..features.columns import Kind
 from . import orange
 from .cells import Missing, as_text, interpret, is_blank, rough_number
 from .dialect import Comment

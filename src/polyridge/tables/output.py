@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from ..columns import Batch, Kind, Labels
+from ..features.columns import Batch, Kind, Labels
 from .echo import csv_cell, csv_lines, texts_of
 from .names import folded
 from .source import Reading

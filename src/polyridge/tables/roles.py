@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..columns import Feature, Labels
 from ..errors import DataError
+from ..features.columns import Feature, Labels
 from .cells import interpret, shown
 from .convert import Converter
 from .limits import MAX_LEVELS

@@ -7,8 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ..columns import Kind
 from ..errors import DataError
+from ..features.columns import Kind
 
 # Columns are typed from this many rows, and from further ones only while these leave a doubt.
 SAMPLE_ROWS = 1000

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..columns import Kind
+from ..features.columns import Kind
 from .cells import Missing, interpret
 from .dates import Moment
 from .numerals import Numeral, is_bound

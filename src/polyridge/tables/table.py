@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, cast
 
-from ..columns import Batch, Feature, Kind
 from ..errors import DataError
+from ..features.columns import Batch, Feature, Kind
 from .attach import attach
 from .cells import Missing
 from .convert import Converter

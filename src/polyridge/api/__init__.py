@@ -1,0 +1,1 @@
+"""The library: `fit`, `load`, and the `Model` that they return."""

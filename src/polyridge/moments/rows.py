@@ -1,0 +1,95 @@
+"""Complete numeric rows, and the seeded keys that decide their folds."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..polynomial.domain import Domain
+from ..support.arrays import Flags, Floats, Ints, Keys
+
+# Chunks of about this many values (32 MB) make the fixed cost of a merge negligible.
+_CHUNK_VALUES = 2**22
+_CHUNK_ROWS = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Finite rows of positive weight. x is (n_inputs, n_rows); `groups` holds a key for each."""
+
+    x: Floats
+    y: Floats
+    weights: Floats | None = None
+    groups: Keys | None = None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, rows: Flags | Ints | slice) -> "Rows":
+        weights = None if self.weights is None else self.weights[rows]
+        groups = None if self.groups is None else self.groups[rows]
+        return Rows(self.x[:, rows], self.y[rows], weights, groups)
+
+    def weights_or_ones(self) -> Floats:
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    def domain(self, with_origin: bool) -> Domain:
+        """The ranges of the inputs and, last, of y. Those of the inputs may be made to hold 0."""
+        lower, upper = self.x.min(axis=1), self.x.max(axis=1)
+        if with_origin:
+            lower, upper = np.minimum(lower, 0), np.maximum(upper, 0)
+        return Domain(np.append(lower, self.y.min()), np.append(upper, self.y.max()))
+
+    def edges(self) -> "Rows":
+        """The rows at which each input, and y, is least and greatest."""
+        ends = [*self.x.argmin(axis=1), *self.x.argmax(axis=1), self.y.argmin(), self.y.argmax()]
+        return self[np.array(sorted(set(ends)))]
+
+    def keys(self, seed: int) -> Keys:
+        """A hash of each row's values and group. It ignores the row's place and weight."""
+        keys = np.full(len(self), seed, dtype=np.uint64)
+        if self.groups is not None:
+            keys ^= self.groups
+        for column in (*self.x, self.y):
+            # Adding zero makes -0.0 and 0.0 one value.
+            keys = scramble(keys ^ (column + 0.0).view(np.uint64))
+        return keys
+
+
+def count_distinct(rows: Rows) -> int:
+    return 1 + int(np.count_nonzero(np.diff(np.sort(rows.keys(0)))))
+
+
+def scramble(keys: Any) -> Any:
+    """SplitMix64's output function: a bijection of uint64 in which every bit moves every other."""
+    keys = keys + np.uint64(0x9E3779B97F4A7C15)
+    keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return keys ^ (keys >> np.uint64(31))
+
+
+def join(chunks: Sequence[Rows]) -> Rows:
+    """The rows of all chunks, in order."""
+    if len(chunks) == 1:
+        return chunks[0]
+
+    def joined(name: str) -> Any:
+        parts = [getattr(chunk, name) for chunk in chunks]
+        return None if parts[0] is None else np.concatenate(parts, axis=-1)
+
+    return Rows(joined("x"), joined("y"), joined("weights"), joined("groups"))
+
+
+def enlarged(chunks: Iterable[Rows]) -> Iterator[Rows]:
+    """The same rows, with small chunks joined up."""
+    waiting: list[Rows] = []
+    n_rows = 0
+    for chunk in chunks:
+        waiting.append(chunk)
+        n_rows += len(chunk)
+        if 2 * n_rows >= min(_CHUNK_ROWS, _CHUNK_VALUES // (len(chunk.x) + 1)):
+            yield join(waiting)
+            waiting, n_rows = [], 0
+    if waiting:
+        yield join(waiting)

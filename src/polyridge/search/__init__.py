@@ -1,1 +1,0 @@
-"""Sums to a choice: penalties, solvers and scores."""

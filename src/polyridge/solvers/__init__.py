@@ -1,0 +1,1 @@
+"""One candidate to its coefficients, with one solver in each file."""

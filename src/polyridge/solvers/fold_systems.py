@@ -1,0 +1,72 @@
+"""Solve (matrix + ridge / eigenvalues)·θ = right for many ridges, where eigenvalues is a diagonal."""
+
+import ctypes
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ..support.arrays import Floats
+
+# All rows give each axis a mean square of 1. Below this, the training subsets say nothing of it.
+_UNSEEN = 1e-13
+
+
+def solve_limit(matrix: Floats, right: Floats, eigenvalues: Floats) -> Floats:
+    """θ for each of a stack as the ridge vanishes: the least-squares fit of least penalty."""
+    values, vectors = np.linalg.eigh(matrix)
+    along = (right[:, None] @ vectors)[:, 0] / np.where(values > _UNSEEN, values, np.inf)
+    theta = (vectors @ along[..., None])[..., 0]
+    costs = np.sqrt(eigenvalues.min() / eigenvalues)
+    for fit in np.flatnonzero(values[:, 0] <= _UNSEEN):
+        unseen = vectors[fit][:, values[fit] <= _UNSEEN]
+        theta[fit] -= unseen @ np.linalg.lstsq(costs[:, None] * unseen, costs * theta[fit])[0]
+    return np.asarray(theta)
+
+
+def solve_reduced(matrix: Floats, right: Floats, eigenvalues: Floats, ridges: Floats) -> Floats:
+    """θ for one large matrix and each ridge. NaN where it is singular.
+
+    Scaled by √eigenvalues, the ridge is a multiple of I, so one reduction to tridiagonal form
+    serves every ridge, at a third of the cost of an eigendecomposition. The reduction starts
+    from the strongest axis, which keeps the weak ones accurate.
+    """
+    from scipy.linalg import lapack
+
+    scale = np.sqrt(eigenvalues / eigenvalues[0])
+    scaled = np.multiply(matrix, scale, order="C")
+    scaled *= scale[:, None]
+    diagonal, beside, factors = _tridiagonalise(scaled)
+    reflectors = np.asfortranarray(scaled.T[1:, :-1])
+
+    def reflected(vectors: Floats, transposed: str) -> Floats:
+        # With no room to spare, LAPACK skips the blocking that one vector would not repay.
+        room = 64 * (len(ridges) + 65) if vectors.shape[1] > 1 else 1
+        rest = lapack.dormqr("L", transposed, reflectors, factors, vectors[1:], room)[0]
+        return np.vstack([vectors[:1], rest])
+
+    turned = reflected((scale * right)[:, None], "T")
+    solutions = np.full((len(scale), len(ridges)), np.nan)
+    for place, ridge in enumerate(ridges / eigenvalues[0]):
+        *_, solution, failed = lapack.dptsv(diagonal + ridge, beside, turned)
+        if not failed:
+            solutions[:, place] = solution[:, 0]
+    return np.asarray(reflected(solutions, "N").T * scale)
+
+
+def _tridiagonalise(matrix: Floats) -> tuple[Floats, Floats, Floats]:
+    """LAPACK's dsytrd, which leaves its reflectors in the matrix. SciPy's wrapper holds the GIL."""
+    size = len(matrix)
+    diagonal, beside, factors, work = (np.empty(n) for n in (size, size - 1, size - 1, 16 * size))
+    n, n_work, info = (ctypes.byref(ctypes.c_int(value)) for value in (size, len(work), 0))
+    a, d, e, tau, room = (part.ctypes for part in (matrix, diagonal, beside, factors, work))
+    _dsytrd()(b"L", n, a, n, d, e, tau, room, n_work, info)
+    return diagonal, beside, factors
+
+
+@cache
+def _dsytrd() -> Any:
+    from numba.extending import get_cython_function_address
+
+    address = get_cython_function_address("scipy.linalg.cython_lapack", "dsytrd")
+    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 10)(address)
