@@ -51,7 +51,7 @@ def spec_of(chart: alt.TopLevelMixin, datasets: Mapping[str, Records]) -> Spec:
 
 
 def rows_of(**columns: Any) -> Records:
-    """Records from columns, a single value standing for all rows. JSON has null for NaN."""
+    """Rows from columns, a single value standing for all rows. JSON has null for NaN."""
     lists = (column.tolist() for column in np.broadcast_arrays(*columns.values()))
     return [dict(zip(columns, map(_plain, row), strict=True)) for row in zip(*lists, strict=True)]
 
