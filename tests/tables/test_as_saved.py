@@ -159,7 +159,7 @@ def test_the_same_in_chunks_through_arrow(tmp_path_factory, read, way, seed, kin
     path = tmp_path_factory.getbasetemp() / "random"
     with pytest.MonkeyPatch.context() as patch:
         for name, size in {"SMALL_BYTES": 0, "CHUNK_BYTES": 1500, "TAIL_BYTES": 400}.items():
-            patch.setattr(f"polyridge.tables.text.{name}", size)
+            patch.setattr(f"polyridge.tables.formats.text.{name}", size)
         check(way, random_table(seed, 200, kinds), path, read)
 
 

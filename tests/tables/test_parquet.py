@@ -51,7 +51,7 @@ def test_the_index_of_pandas_is_not_the_target(path, read, name, columns):
 
 
 def test_pieces_share_out_the_row_groups(path, monkeypatch):
-    monkeypatch.setattr("polyridge.tables.parquet.PART_BYTES", 8 * 250)
+    monkeypatch.setattr("polyridge.tables.formats.parquet.PART_BYTES", 8 * 250)
     parquet.write_table(pa.table({"x": range(1050)}), path, row_group_size=100)
     pieces = pickle.loads(pickle.dumps(open_table(path).pieces({"x": "number"}, split=True)))
     done = []
@@ -62,7 +62,7 @@ def test_pieces_share_out_the_row_groups(path, monkeypatch):
 
 
 def test_an_error_counts_rows_across_pieces(path, read, monkeypatch):
-    monkeypatch.setattr("polyridge.tables.parquet.PART_BYTES", 1600)
+    monkeypatch.setattr("polyridge.tables.formats.parquet.PART_BYTES", 1600)
     y = [1.0] * 1500 + [float("inf")]
     parquet.write_table(pa.table({"x": y[:1] * 1501, "y": y}), path, row_group_size=100)
     with pytest.raises(DataError, match=r"table\.bin, row 1501, column 'y': 'inf' is infinite"):

@@ -228,7 +228,7 @@ def test_a_summary_row_amid_long_text_whose_first_column_is_unused(save, read, l
 
 
 def test_pieces_share_out_the_rows(save, monkeypatch):
-    monkeypatch.setattr("polyridge.tables.text.PART_BYTES", 100_000)
+    monkeypatch.setattr("polyridge.tables.formats.text.PART_BYTES", 100_000)
     path = save("x,y\r\n" + "".join(f"{row},1\r\n" for row in range(LONG)) + "Total,5\r\n")
     pieces = pickle.loads(pickle.dumps(open_table(path).pieces({"x": "number"}, split=True)))
     done = []

@@ -84,7 +84,9 @@ def test_formatting_in_the_far_corner_is_harmless(book, read):
 
 def test_the_unpacked_size_is_limited(book, read, monkeypatch):
     path = book(Data=ROWS * 200)
-    monkeypatch.setattr("polyridge.tables.workbook.MAX_WORKBOOK_BYTES", 2 * path.stat().st_size)
+    monkeypatch.setattr(
+        "polyridge.tables.formats.workbook.MAX_WORKBOOK_BYTES", 2 * path.stat().st_size
+    )
     with pytest.raises(DataError, match=r"unpacks to .* Save the sheet as CSV"):
         read(path)
 

@@ -1,10 +1,13 @@
 """Files, frames and arrays to batches of typed columns.
 
-A reader turns its format into a `Source` of raw cells. `styles` decides how each column is
-written, `convert` applies that, and `Table` hands out the result in pieces.
+A reader in `formats` turns its input into a `Source` of raw cells, asking `layout` where the table
+is. `cells` decides how each column is written and converts it, and `Table` hands out the result.
 """
 
+from .formats.memory import library_of
+from .formats.paths import input_files
 from .limits import MAX_LEVELS
+from .names import alike, array_names, listed, resolve
 from .opening import open_table
 from .output import write_predictions
 from .roles import Roles, choose_roles
@@ -18,7 +21,13 @@ __all__ = [
     "Reading",
     "Roles",
     "Table",
+    "alike",
+    "array_names",
     "choose_roles",
+    "input_files",
+    "library_of",
+    "listed",
     "open_table",
+    "resolve",
     "write_predictions",
 ]

@@ -2,8 +2,8 @@
 
 import os
 
-from .cells import Missing
-from .memory import library_of, open_memory
+from .cells.values import Missing
+from .formats.memory import library_of, open_memory
 from .source import ReadOptions, Source
 from .table import Table
 
@@ -15,11 +15,11 @@ def open_table(source: object, options: ReadOptions = ReadOptions()) -> Table:  
     """
     opened: Source
     if isinstance(source, str | os.PathLike):
-        from .paths import open_files
+        from .formats.paths import open_files
 
         opened = open_files(os.fsdecode(source), options)
     elif library_of(source) == "dask":
-        from .partitions import open_partitions
+        from .formats.partitions import open_partitions
 
         opened = open_partitions(source)
     else:

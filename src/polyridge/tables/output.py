@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..features.columns import Batch, Kind, Labels
-from .echo import csv_cell, csv_lines, texts_of
+from .cells.echo import csv_cell, csv_lines, texts_of
 from .names import folded
 from .source import Reading
 from .table import Table, TypedPart

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..errors import DataError
 from ..features.columns import Feature, Labels
-from .cells import interpret, shown
-from .convert import Converter
+from .cells.convert import Converter
+from .cells.values import interpret, shown
 from .limits import MAX_LEVELS
 from .names import alike, folded, is_made_up, listed, resolve
 from .source import Coded, Style
@@ -30,6 +30,7 @@ class Roles:
     weights: str | None
     groups: str | None
     notes: tuple[str, ...]
+    time: str | None = None
 
 
 def choose_roles(
@@ -38,24 +39,37 @@ def choose_roles(
     features: Sequence[str] | None,
     weights: str | None,
     groups: str | None,
+    *,
+    reserved: Sequence[str] = (),
+    time: str | None = None,
 ) -> Roles:
-    """Resolve the names given, and choose the rest: the last column, and all usable others."""
+    """Resolve the names given, and choose the rest: the last column, and all usable others.
+
+    The `reserved` columns have some other role, so they are chosen for neither. The `time` column
+    is never chosen as the target, and is chosen as a feature even if it only counts the rows.
+    """
     if table.source.whole and not len(table.source.sample(table.columns[0])):
         raise DataError(f"{table.name} has no rows of data. Give at least one row to fit.")
-    target, weights, groups = (
+    target, weights, groups, time = (
         None if name is None else resolve(str(name), table.columns, table.name)
-        for name in (target, weights, groups)
+        for name in (target, weights, groups, time)
     )
+    reserved = [resolve(str(name), table.columns, table.name) for name in reserved]
+    if time is not None and table.survey.kind(time) not in ("number", "date"):
+        raise DataError(
+            f"The column {time!r} of {table.name} holds neither numbers nor dates, so it cannot "
+            "put the rows in order. Name another with --time."
+        )
     named = None if features is None else _feature_names(table, features)
     declared = table.source.roles
     if weights is None:
-        spoken_for = (target, groups, *(named or ()))
+        spoken_for = (target, groups, time, *reserved, *(named or ()))
         weights = next(
             (c for c in declared if declared[c] == "weight" and c not in spoken_for), None
         )
     guessed = target is None
     if target is None:
-        target = _default_target(table, {weights, groups, *(named or ())})
+        target = _default_target(table, {weights, groups, time, *reserved, *(named or ())})
     _require_numbers(table, target, "target", guessed)
     if weights is not None:
         _require_numbers(table, weights, "weights")
@@ -66,9 +80,10 @@ def choose_roles(
 
     notes: list[str] = []
     if named is None:
-        free = [c for c in table.columns if c not in (target, weights, groups)]
-        named = _usable(table, [c for c in free if c not in declared], notes)
-        if set_aside := [c for c in free if c in declared]:
+        free = [c for c in table.columns if c not in (target, weights, groups, *reserved)]
+        set_aside = [c for c in free if c in declared and c != time]
+        named = _usable(table, [c for c in free if c not in set_aside], time, notes)
+        if set_aside:
             notes.append(f"Left out {listed(set_aside)}, which the file does not mark as features.")
     if not named:
         raise DataError(
@@ -76,7 +91,7 @@ def choose_roles(
             + " Give a table with at least two columns, or name some with --features."
         )
     chosen = tuple(_feature(table, name, notes) for name in named)
-    return Roles(target, chosen, weights, groups, tuple(notes))
+    return Roles(target, chosen, weights, groups, tuple(notes), time)
 
 
 def _feature_names(table: Table, features: Sequence[str]) -> list[str]:
@@ -130,14 +145,14 @@ def _require_numbers(table: Table, column: str, role: str, guessed: bool = False
     )
 
 
-def _usable(table: Table, columns: list[str], notes: list[str]) -> list[str]:
+def _usable(table: Table, columns: list[str], time: str | None, notes: list[str]) -> list[str]:
     if table.source.bare:
         return columns
     empty = [c for c in columns if table.survey.kind(c) is None or _is_margin(table, c)]
     if empty:
         notes.append(f"Left out {listed(empty)}: empty, or unnamed and mostly empty.")
     filled = [column for column in columns if column not in empty]
-    reasons = {column: why for column in filled if (why := _identifier_like(table, column))}
+    reasons = {c: why for c in filled if c != time and (why := _identifier_like(table, c))}
     if len(reasons) == len(filled):
         # With nothing else to go on, a counter is the x. Names never are, unless they stand alone.
         kept = [c for c in filled if table.survey.kind(c) == "number"] or filled[: len(filled) == 1]

@@ -18,11 +18,13 @@ PART_BYTES = 48 << 20
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user says about a file: its sheet, more spellings of missing, its encoding."""
+    """What the user says about a file."""
 
     sheet: str | None = None
-    na: tuple[str, ...] = ()
+    na: tuple[str, ...] = ()  # More spellings of missing.
     encoding: str | None = None
+    lines: str | None = None  # "A:B": the lines or sheet rows to read, counted from 1.
+    header: int | None = None  # The line with the names, or 0 if there is none.
 
 
 class Reading:

@@ -6,13 +6,13 @@ from typing import Protocol, cast
 
 from ..errors import DataError
 from ..features.columns import Batch, Feature, Kind
-from .attach import attach
-from .cells import Missing
-from .convert import Converter
-from .memory import Memory
+from .cells.convert import Converter
+from .cells.survey import Survey
+from .cells.values import Missing
+from .formats.attach import attach
+from .formats.memory import Memory
 from .names import alike, listed, resolve
 from .source import Block, Part, Reading, Source
-from .styles import Survey
 
 
 class Piece(Protocol):
@@ -94,7 +94,7 @@ class Table:
         """
         converters = self.converters(wanted, nonnegative)
         if self.distributed:
-            from .partitions import Partitions
+            from .formats.partitions import Partitions
 
             typed = cast(Partitions, self.source).map_parts(
                 lambda part: TypedPart(part, converters), list(wanted)

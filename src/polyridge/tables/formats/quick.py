@@ -14,13 +14,13 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from ..cells.echo import csv_cells, csv_lines
+from ..cells.numerals import MISSING
+from ..layout.dialect import SPACES
+from ..layout.words import SUMMARY
+from ..source import Block, Cells, Reading, Style
 from .arrow import arrow_cells
-from .dialect import SPACES
-from .echo import csv_cells, csv_lines
-from .numerals import MISSING
-from .rows import SUMMARY
-from .source import Block, Cells, Reading, Style
-from .text import TAIL_BYTES, Chunk, TextPart
+from .chunks import TAIL_BYTES, Chunk, ChunkReader
 
 # One thread reads the file, and more parsers than this would wait for it.
 _MAX_THREADS = 8
@@ -31,13 +31,13 @@ _BLANK_ROW = re.compile(rb'[\r\n][,;|\t" ]+[\r\n]')
 
 
 def quick_blocks(
-    part: TextPart,
+    part: ChunkReader,
     chunks: Iterator[Chunk],
     styles: Mapping[str, Style],
     report: Reading,
     echo: Sequence[str],
 ) -> Iterator[Block]:
-    parser = _Parser(part, styles, echo)
+    parser = _ArrowParser(part, styles, echo)
     n_threads = min(pa.cpu_count(), _MAX_THREADS)
     pending: deque[Future[list[Block | Chunk]]] = deque()
 
@@ -58,8 +58,8 @@ def quick_blocks(
 
 
 @dataclass(frozen=True)
-class _Parser:
-    part: TextPart
+class _ArrowParser:
+    part: ChunkReader
     styles: Mapping[str, Style]
     echo: Sequence[str]
 

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import DataError
-from ..features.columns import Labels, Values
-from ..support.arrays import Floats
-from .cells import Missing, interpret, label, shown
-from .dates import Moment, days_of_array
+from ...errors import DataError
+from ...features.columns import Labels, Values
+from ...support.arrays import Floats
+from ..source import Cells, Coded, Style
+from .dates import Instant, days_of_array
 from .numerals import Numeral
-from .source import Cells, Coded, Style
+from .values import Missing, interpret, label, shown
 
 # What the surrogateescape handler leaves of a byte that the encoding does not allow.
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -125,7 +125,7 @@ class Converter:
             return nan
         if isinstance(found, Numeral) and found.unit == "stored" and self.style.counts_days:
             return found.point or 0.0
-        if not isinstance(found, Moment):
+        if not isinstance(found, Instant):
             raise _BadCell(_NOT_A_DATE)
         possible = {days for days in found[:2] if days is not None}
         if day_first is None and len(possible) > 1:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
+from ..source import SAMPLE_ROWS, Block, Cells, Part, Reading, Source, Style, unequal_lengths
 from .memory import Column, Memory, cells_of, one_column, rows_of
-from .source import SAMPLE_ROWS, Block, Cells, Part, Reading, Source, Style, unequal_lengths
 
 
 def attach(source: Source, name: str, values: object, what: str) -> Source:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from .cells import as_text
+from ..source import Cells, Coded
 from .numerals import MISSING, clean, read_numeral
-from .source import Cells, Coded
+from .values import as_text
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _ODD_START = re.compile(r"\0(?=[^\w\0])(?!-\d+(?:\.\d*)?(?:[eE][-+]?\d{1,3})?\0)")

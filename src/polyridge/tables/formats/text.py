@@ -6,41 +6,39 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
-from ..errors import DataError
-from .body import Body, warn_of_sums
-from .cells import Missing
+from ...errors import DataError
+from ..cells.values import Missing
+from ..layout.body import Body, warn_of_sums
+from ..layout.dialect import BrokenQuote, Comment, find_dialect
+from ..layout.finding import TOP_ROWS, find_layout
+from ..layout.words import Row
+from ..limits import MAX_LINE_BYTES
+from ..names import listed
+from ..source import (
+    PART_BYTES,
+    SAMPLE_ROWS,
+    Block,
+    Cells,
+    Part,
+    Reading,
+    ReadOptions,
+    Source,
+    Style,
+)
+from .chunks import TAIL_BYTES, Chunk, ChunkReader, open_quote
 from .decoding import File, Utf8Stream, encoding_of, line_at
-from .dialect import BrokenQuote, Comment, Dialect, find_dialect
-from .layout import TOP_ROWS, find_layout
-from .limits import MAX_LINE_BYTES
-from .names import listed
-from .rows import Row
-from .source import PART_BYTES, SAMPLE_ROWS, Block, Cells, Part, Reading, ReadOptions, Source, Style
 
 # Long enough to hide the cost of a call, short enough that a few in flight take little memory.
 CHUNK_BYTES = 4 << 20
-# Totals and footnotes are looked for in the last bytes. A file no longer than this never needs
-# Arrow, which takes longer to import than such a file takes to read.
-TAIL_BYTES = 16 << 10
+# A file no longer than this never needs Arrow, which takes longer to import than it takes to read.
 SMALL_BYTES = 128 << 10
 _HEAD_BYTES = 2 * MAX_LINE_BYTES
 
 
 @dataclass(frozen=True)
-class Chunk:
-    data: bytes
-    offset: int  # In the text as UTF-8.
-    at_end: bool = False
-
-
-@dataclass(frozen=True)
-class TextPart:
+class TextPart(ChunkReader):
     """The rows from one offset to another, or to the end of the file."""
 
-    file: File
-    encoding: str
-    dialect: Dialect
-    body: Body
     start: int
     stop: int | None
     size: int
@@ -54,21 +52,6 @@ class TextPart:
         from .quick import quick_blocks
 
         return quick_blocks(self, chunks, styles, report, echo)
-
-    def careful(
-        self, chunk: Chunk, styles: Mapping[str, Style], report: Reading, echo: Sequence[str] = ()
-    ) -> Block:
-        """The chunk read row by row, which copes with anything and knows each row's line."""
-
-        def place(line: int) -> str:
-            first = line_at(self.file, self.encoding, chunk.offset)
-            return f"{self.file.name}, line {first + line}"
-
-        try:
-            rows = list(self.dialect.rows(chunk.data.decode("utf-8", "surrogateescape")))
-        except BrokenQuote as error:
-            raise _open_quote(place(error.line)) from None
-        return self.body.block(rows, styles, place, report, at_end=chunk.at_end, echo=echo)
 
     def _chunks(self, report: Reading) -> Iterator[Chunk]:
         with Utf8Stream(self.file, self.encoding) as stream:
@@ -116,7 +99,7 @@ class Text(Source):
             rows.extend(dialect.rows(text))
         except BrokenQuote as error:
             if whole or not rows:
-                raise _open_quote(f"{file.name}, line {error.line + 1}") from None
+                raise open_quote(f"{file.name}, line {error.line + 1}") from None
         layout = find_layout([row for _, row in rows], missing, file.name, dialect.aligned)
         if layout is None:
             raise DataError(f"{file.name} is empty. Give a header row and rows of data.")
@@ -180,10 +163,6 @@ def _refuse_other_formats(file: File, text: str) -> None:
     else:
         return
     raise DataError(f"{file.name} holds {what}. Save the table as CSV, Parquet or a workbook.")
-
-
-def _open_quote(place: str) -> DataError:
-    return DataError(f'{place}: a quote (") is opened and never closed. Close it or remove it.')
 
 
 def _long_line(place: str) -> DataError:

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from .cells import Missing, interpret
-from .limits import MAX_LINE_BYTES
-from .numerals import MISSING
+from ..cells.numerals import MISSING
+from ..cells.values import Missing, interpret
+from ..limits import MAX_LINE_BYTES
 
 SPACES = " "  # Any run of spaces and tabs.
 GAPS = "  "  # Tabs, or two or more spaces: a cell may hold single ones.

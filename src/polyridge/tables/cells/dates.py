@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..support.arrays import Floats
+from ...support.arrays import Floats
 
 _EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
@@ -41,7 +41,7 @@ _WITH_NAME = [
 ]
 
 
-class Moment(NamedTuple):
+class Instant(NamedTuple):
     """A cell's value if the day comes first, and if the month does; None if impossible."""
 
     day_first: float | None
@@ -66,7 +66,7 @@ def days_of_array(values: NDArray[Any]) -> Floats:
     return days
 
 
-def read_moment(text: str) -> Moment | None:
+def read_instant(text: str) -> Instant | None:
     """The readings of a cell without padding, or None if it is neither a date nor a time."""
     text = text.lower()
     clock = _CLOCK.search(text)
@@ -75,7 +75,7 @@ def read_moment(text: str) -> Moment | None:
     if micros is None or not (calendar or clock):
         return None
     if not calendar:
-        return Moment(micros / _PER_DAY, micros / _PER_DAY)
+        return Instant(micros / _PER_DAY, micros / _PER_DAY)
 
     def days(year: str, month: int | str, day: int | str) -> float | None:
         century = 0 if len(year) > 2 else 1900 if int(year) >= _FIRST_SHORT_YEAR else 2000
@@ -87,7 +87,7 @@ def read_moment(text: str) -> Moment | None:
 
     if found := _YEAR_LAST.fullmatch(calendar):
         first, separator, second, year = found.groups()
-        moment = Moment(days(year, second, first), days(year, first, second), separator)
+        moment = Instant(days(year, second, first), days(year, first, second), separator)
         return None if moment[:2] == (None, None) else moment
     value = None
     if found := _YEAR_FIRST.fullmatch(calendar):
@@ -97,7 +97,7 @@ def read_moment(text: str) -> Moment | None:
     for pattern in () if found else _WITH_NAME:
         if (found := pattern.fullmatch(calendar)) and found["m"] in _MONTHS:
             value = days(found["y"], _MONTHS[found["m"]], found["d"] or 1)
-    return None if value is None else Moment(value, value)
+    return None if value is None else Instant(value, value)
 
 
 def _clock_micros(clock: re.Match[str]) -> int | None:

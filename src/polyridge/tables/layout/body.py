@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from math import fsum, isclose, nan
 
-from ..errors import DataError
-from .cells import Missing, interpret, is_blank, rough_number, shown
+from ...errors import DataError
+from ..cells.echo import csv_lines, texts_of
+from ..cells.numerals import Numeral
+from ..cells.values import Missing, interpret, is_blank, rough_number, shown
+from ..names import folded
+from ..source import Block, Coded, Reading
 from .dialect import Comment
-from .echo import csv_lines, texts_of
-from .layout import Layout
-from .names import folded
-from .numerals import Numeral
-from .rows import FURTHER_LABEL, SUMMARY_LABEL, TOTAL_LABEL, Row, is_rule, words_of
-from .source import Block, Coded, Reading
+from .finding import Layout
+from .words import FURTHER_LABEL, SUMMARY_LABEL, TOTAL_LABEL, Row, is_rule, words_of
 
 # A block of statistics under a table is no longer than this.
 _SUMMARY_ROWS = 10

@@ -13,10 +13,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
-from ..errors import DataError
+from ...errors import DataError
+from ..names import alike, listed
+from ..source import Block, Cells, Part, Reading, ReadOptions, Source, Style
 from .decoding import File, reading
-from .names import alike, listed
-from .source import Block, Cells, Part, Reading, ReadOptions, Source, Style
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -24,6 +24,23 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 def open_files(pattern: str, options: ReadOptions) -> Source:
     sources = [_open(file, options) for file in _find(pattern)]
     return sources[0] if len(sources) == 1 else _Several(pattern, sources)
+
+
+def input_files(path_or_glob: str) -> list[Path]:
+    """The regular files that a path, a glob or a folder stands for; none for a pipe."""
+    path = os.path.expanduser(path_or_glob)
+    if path_or_glob == "-":
+        names = []
+    elif os.path.isdir(path):
+        names = glob.glob(os.path.join(glob.escape(path), "**", "*.parquet"), recursive=True)
+    else:
+        names = [path] if os.path.exists(path) else glob.glob(path, recursive=True)
+    # Excel keeps a lock file, ~$name.xlsx, beside an open workbook.
+    return [
+        Path(name)
+        for name in sorted(filter(os.path.isfile, names))
+        if name == path or not os.path.basename(name).startswith("~$")
+    ]
 
 
 def _find(pattern: str) -> list[File]:
@@ -44,9 +61,7 @@ def _find(pattern: str) -> list[File]:
                 return [_spool(stream, pattern)]
     if re.match(r"\w+://", pattern):
         raise DataError(f"{pattern} is a URL, and only local files are read. Download it first.")
-    found = sorted(filter(os.path.isfile, glob.glob(path, recursive=True)))
-    # Excel keeps a lock file, ~$name.xlsx, beside an open workbook.
-    found = [name for name in found if not os.path.basename(name).startswith("~$")]
+    found = list(map(str, input_files(pattern)))
     if not found:
         problem = "No file matches" if re.search(r"[*?[]", pattern) else "There is no file"
         raise DataError(f"{problem} {pattern!r}. Check the name and the folder.")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..features.columns import Kind
+from ...features.columns import Kind
 
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(["c", "continuous", "n", "numeric"], "number"),

@@ -10,9 +10,9 @@ from typing import Any
 import dask
 import numpy as np
 
-from ..errors import DataError
+from ...errors import DataError
+from ..source import SAMPLE_ROWS, Block, Cells, Part, Reading, Source, Style, unequal_lengths
 from .memory import Column, Memory, MemoryPart, library_of, one_column, open_memory, rows_of
-from .source import SAMPLE_ROWS, Block, Cells, Part, Reading, Source, Style, unequal_lengths
 
 Delayed = Any
 

@@ -8,7 +8,7 @@ from numbers import Real
 
 import numpy as np
 
-from .dates import Moment, days_of, days_of_array, read_moment
+from .dates import Instant, days_of, days_of_array, read_instant
 from .numerals import MISSING, MISSING_LABELS, Numeral, clean, read_numeral
 
 # Nothing longer is a number or a date, and the patterns are spared long prose.
@@ -44,12 +44,12 @@ def as_text(cell: object) -> str:
     return text.removesuffix(".0") if isinstance(cell, float | np.floating) else text
 
 
-def interpret(cell: object, missing: Missing) -> Numeral | Moment | str | None:
+def interpret(cell: object, missing: Missing) -> Numeral | Instant | str | None:
     """A number's or a date's possible readings, other text as it is, or None for missing."""
     if not isinstance(cell, str):
         if isinstance(cell, np.datetime64 | np.timedelta64):
             days = float(days_of_array(np.array([cell]))[0])
-            return Moment(days, days) if days == days else None
+            return Instant(days, days) if days == days else None
         if isinstance(cell, Real | Decimal | np.bool_):
             try:
                 value = float(cell)
@@ -57,14 +57,14 @@ def interpret(cell: object, missing: Missing) -> Numeral | Moment | str | None:
                 return str(cell)
             return Numeral(value, value, "stored") if value == value else None
         if isinstance(cell, date | time | timedelta) and cell == cell:
-            return Moment(days_of(cell), days_of(cell))
+            return Instant(days_of(cell), days_of(cell))
         cell = as_text(cell)
     text = clean(cell)
     if text in missing.texts or text.lower() in MISSING:
         return None
     if len(text) > _MAX_VALUE_CHARS:
         return text
-    return read_numeral(text) or read_moment(text) or text
+    return read_numeral(text) or read_instant(text) or text
 
 
 def rough_number(cell: object, missing: Missing) -> float | None:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from .cells import as_text, is_blank
-from .numerals import clean
+from ..cells.numerals import clean
+from ..cells.values import as_text, is_blank
 
 Row = Sequence[object]
 

@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ..errors import DataError
-from ..support.arrays import Flags
-from .source import Cells, Coded, Style
+from ...errors import DataError
+from ...support.arrays import Flags
+from ..source import Cells, Coded, Style
 
 
 def arrow_columns(value: Any, name: str) -> tuple[list[Any], list[Any]]:

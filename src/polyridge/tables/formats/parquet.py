@@ -10,12 +10,12 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import parquet
 
-from ..errors import DataError
+from ...errors import DataError
+from ..cells.echo import csv_lines, texts_of
+from ..names import check_width
+from ..source import PART_BYTES, SAMPLE_ROWS, Block, Cells, Part, Reading, Source, Style
 from .arrow import arrow_cells
 from .decoding import File
-from .echo import csv_lines, texts_of
-from .names import check_width
-from .source import PART_BYTES, SAMPLE_ROWS, Block, Cells, Part, Reading, Source, Style
 
 _BATCH_ROWS = 1 << 17
 _BATCH_CELLS = 1 << 21

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any
 
-from ..errors import DataError
+from ...errors import DataError
 
 # Among digits, a few letters cannot tell one code page from another, so only one is a candidate.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]

@@ -14,15 +14,15 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from ..errors import DataError
-from .body import Body, warn_of_sums
-from .cells import Missing
+from ...errors import DataError
+from ..cells.values import Missing
+from ..layout.body import Body, warn_of_sums
+from ..layout.finding import TOP_ROWS, find_layout
+from ..layout.words import Row
+from ..limits import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES
+from ..names import alike, listed
+from ..source import SAMPLE_ROWS, Block, Cells, Part, Reading, ReadOptions, Source, Style
 from .decoding import File, reading
-from .layout import TOP_ROWS, find_layout
-from .limits import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES
-from .names import alike, listed
-from .rows import Row
-from .source import SAMPLE_ROWS, Block, Cells, Part, Reading, ReadOptions, Source, Style
 
 # A cover sheet may have a date and a version beside their labels, but not this many values.
 _FEW_VALUES = 8

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
 
-from ..features.columns import Kind
+from ...features.columns import Kind
+from ..cells.numerals import is_bound
+from ..cells.values import Missing, as_text, interpret, is_blank, rough_number
+from ..names import check_width, distinct, folded
 from . import orange
-from .cells import Missing, as_text, interpret, is_blank, rough_number
 from .dialect import Comment
-from .names import check_width, distinct, folded
-from .numerals import is_bound
-from .rows import Row, is_rule, is_unit, words_of
+from .words import Row, is_rule, is_unit, words_of
 
 # Each cell's shape is one letter: blank, missing, a value (number or date), or text.
 _BLANK, _MISSING, _VALUE, _TEXT = " ", "?", "v", "t"

@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..features.columns import Kind
-from .cells import Missing, interpret
-from .dates import Moment
+from ...features.columns import Kind
+from ..source import Cells, Coded, Source, Style
+from .dates import Instant
 from .numerals import Numeral, is_bound
-from .source import Cells, Coded, Source, Style
+from .values import Missing, interpret
 
 # Numbers with this many times more distinct values than the words among them are measurements.
 _VARIETY = 5
@@ -20,7 +20,7 @@ _NEAR_A_THOUSAND = 100
 
 
 @dataclass
-class Evidence:
+class CellCounts:
     """What the cells seen so far say about a column."""
 
     rows: Counter[str] = field(default_factory=Counter)  # By kind.
@@ -46,7 +46,7 @@ class Evidence:
                 kind = "number"
                 if found.unit != "stored":
                     self._add_numeral(found, str(cell), count)
-            elif isinstance(found, Moment):
+            elif isinstance(found, Instant):
                 kind = "date"
                 if found.day_first is None or found.month_first is None:
                     self.day_first[found.month_first is None] += count
@@ -86,7 +86,7 @@ class Survey:
     def __init__(self, source: Source, missing: Missing) -> None:
         self.source = source
         self.missing = missing
-        self._evidence: dict[str, Evidence] = {}
+        self._evidence: dict[str, CellCounts] = {}
         self._scanned: set[str] = set()
 
     def kind(self, column: str) -> Kind | None:
@@ -137,7 +137,7 @@ class Survey:
             self._note(f"percentages in {column!r} read as fractions")
         return Style("number", decimal, grouped, unit)
 
-    def _borrowed_mark(self, seen: Evidence) -> str:
+    def _borrowed_mark(self, seen: CellCounts) -> str:
         """The decimal mark for a column whose own cells do not tell it."""
         if not seen.unclear and self.source.whole:
             return ""
@@ -158,10 +158,10 @@ class Survey:
         columns = (self._look(column, lambda seen: True) for column in self.source.columns)
         return {mark for seen in columns if seen.kind == "number" for mark in seen.marks}
 
-    def _look(self, column: str, settled: Callable[[Evidence], bool]) -> Evidence:
+    def _look(self, column: str, settled: Callable[[CellCounts], bool]) -> CellCounts:
         """The sample's evidence, and as much of the rest of the column's as settles the matter."""
         if column not in self._evidence:
-            self._evidence[column] = Evidence()
+            self._evidence[column] = CellCounts()
             self._evidence[column].add(self.source.sample(column), self.missing)
         seen = self._evidence[column]
         if not (settled(seen) or self.source.whole or column in self._scanned):
