@@ -25,6 +25,7 @@ class ReadOptions:
     encoding: str | None = None
     lines: str | None = None  # "A:B": the lines or sheet rows to read, counted from 1.
     header: int | None = None  # The line with the names, or 0 if there is none.
+    columns: tuple[str, ...] = ()  # Any that the user or a model names: they pick among tables.
 
 
 class Reading:
