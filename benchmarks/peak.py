@@ -9,7 +9,7 @@ from polyridge.moments.lanes import ONE_REGISTER, WIDTH, fma, load, spread, stor
 from polyridge.moments.layout import layout_of
 from polyridge.moments.rows import Rows
 from polyridge.moments.sums import EXACT_TERMS
-from polyridge.pipeline.levels import numeric_shape
+from polyridge.polynomial.terms import Shape
 
 # Arithmetic instructions for each row, counted in the two kernels: (for a column, for a sum).
 _PAIRED_WORK, _FLOAT_WORK = (15, 6), (2, 1)
@@ -43,7 +43,7 @@ def peak() -> float:
 def kernel_rate(n_rows: int, n_features: int, degree: int) -> float:
     """Useful operations a second, sorting and gathering included. One cell keeps to one thread."""
     X, y = surface(n_rows, n_features)
-    rows, terms = Rows(X.T.copy(), y), numeric_shape(n_features).terms(degree)
+    rows, terms = Rows(X.T.copy(), y), Shape.numeric(n_features).terms(degree)
     paired, layout = len(terms) <= EXACT_TERMS, layout_of(terms)
     arguments = rows, summing.row_keys(rows, 0), 1, terms, rows.domain(False), paired
     fastest = min(seconds(lambda: summing.sum_subsets(*arguments)) for _ in range(6))

@@ -116,4 +116,4 @@ def test_without_the_extra(files):
     done = subprocess.run(
         [sys.executable, "-c", code, "fit", files, "--workers", "2"], capture_output=True
     )
-    assert done.returncode == 2 and b"polyridge[dask]" in done.stderr
+    assert done.returncode == 2 and b"pip install '.[dask]'" in done.stderr

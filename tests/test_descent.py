@@ -7,8 +7,10 @@ from oracles import wavy
 
 import polyridge
 from polyridge.moments.rows import Rows
-from polyridge.pipeline.levels import numeric_shape
-from polyridge.selection.degree_search import search_rows
+from polyridge.moments.summary import SumPlan
+from polyridge.moments.training_data import TrainingData
+from polyridge.polynomial.terms import Shape
+from polyridge.selection.grid import Grid
 from polyridge.settings import Settings
 from polyridge.solvers.descent import objective_of
 
@@ -31,7 +33,8 @@ def test_the_gradient_agrees_with_finite_differences_of_j_on_the_rows():
     rng = np.random.default_rng(0)
     weights, theta, eta = rng.uniform(1, 3, 30), rng.normal(size=5), 0.01
     settings = Settings(degree=4, etas=(eta,), penalty="raw", nested=False)
-    problem = search_rows(Rows(X.T, y, weights), numeric_shape(1), settings).grid.problem
+    data = TrainingData(Rows(X.T, y, weights), SumPlan(Shape.numeric(1), 4, settings))
+    problem = Grid.of(data, settings).problem
 
     def cost(theta):
         misses = X ** np.arange(5) @ theta - y

@@ -46,7 +46,7 @@ def test_the_reference_lists_every_flag(command, capsys):
     assert flags <= set(re.findall(r"--[a-z-]+", (ROOT / "docs/reference.md").read_text()))
 
 
-@pytest.mark.parametrize("module", ["library", "estimator"])
+@pytest.mark.parametrize("module", ["api.fit", "estimator", "support.wording"])
 def test_docstring_examples(module):
     outcome = doctest.testmod(import_module(f"polyridge.{module}"))
     assert outcome.attempted and not outcome.failed

@@ -11,6 +11,7 @@ from oracles import wavy
 import polyridge
 
 SAMPLE = Path(__file__).parent / "samples" / "model_v1.json"
+TEXT = {"name": "site", "kind": "text", "levels": ["a", "b"]}
 
 
 @pytest.mark.parametrize("n_features", [1, 6])
@@ -48,7 +49,13 @@ def test_format_version_1_still_opens():
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"version": 2}, "newer.*Upgrade"),
+        ({"version": 3}, "newer.*Upgrade"),
+        ({"target_transform": "log"}, "target_transform: no such key"),
+        ({"colour": "red"}, "colour: no such key"),
+        ({"train": {"rmse": 1, "r2": 0, "mae": 1}}, "train.mae: no such key"),
+        ({"features": [{"name": "a", "kind": "number"}] * 3}, "same name"),
+        ({"features": [TEXT | {"shares": [0.9, 0.9]}]}, "do not add up to 1"),
+        ({"features": [TEXT | {"shares": [1.5, -0.5]}]}, "shares"),
         ({"version": "1"}, "damaged"),
         ({"format": "other"}, "not a polyridge model"),
         ({"chebyshev_coefficients": [1, 2]}, "must hold 4 values"),

@@ -13,7 +13,6 @@ from oracles import wavy
 from polyridge.moments.rows import Rows
 from polyridge.moments.summary import SumPlan
 from polyridge.moments.sums import many_digit_grams
-from polyridge.pipeline.levels import numeric_shape
 from polyridge.polynomial.digits import narrow, precision
 from polyridge.polynomial.terms import Shape
 from polyridge.settings import Settings
@@ -30,13 +29,13 @@ def rows_of(n_rows, n_features, n_groups=None):
 @pytest.mark.parametrize(
     ("shape", "degree"),
     [
-        *((numeric_shape(1), degree) for degree in (3, 4, 5, 12, 20, 100)),
-        (numeric_shape(3), 4),
-        (numeric_shape(9), 2),
-        (numeric_shape(5), 5),
-        (numeric_shape(20), 2),
+        *((Shape.numeric(1), degree) for degree in (3, 4, 5, 12, 20, 100)),
+        (Shape.numeric(3), 4),
+        (Shape.numeric(9), 2),
+        (Shape.numeric(5), 5),
+        (Shape.numeric(20), 2),
         (Shape((9, 9, 1, 1), frozenset({2, 3})), 4),
-        (numeric_shape(2), 0),
+        (Shape.numeric(2), 0),
     ],
 )
 def test_the_kernels_give_the_plain_gram_matrix(shape, degree):
@@ -55,7 +54,7 @@ def test_double_double_sums_keep_the_bits_that_the_search_trusts(n_features, deg
     # Few distinct rows, so that rounding errors cannot average out.
     few = rows_of(7, n_features)
     moments = (
-        SumPlan(numeric_shape(n_features), degree, Settings())
+        SumPlan(Shape.numeric(n_features), degree, Settings())
         .gather([few[np.arange(7000) % 7]])
         .moments
     )
@@ -73,7 +72,7 @@ def test_double_double_sums_keep_the_bits_that_the_search_trusts(n_features, deg
 @given(cuts=st.sets(st.integers(1, 24_999), min_size=1, max_size=5), random=st.randoms())
 def test_merging_in_any_order_equals_one_pass(n_features, degree, n_groups, cuts, random):
     rows = rows_of(25_000, n_features, n_groups)
-    plan = SumPlan(numeric_shape(n_features), degree, Settings())
+    plan = SumPlan(Shape.numeric(n_features), degree, Settings())
     whole = plan.gather([rows])
     edges = [0, *sorted(cuts), len(rows)]
     parts = [plan.gather([rows[a:b]]) for a, b in pairwise(edges)]
@@ -91,7 +90,7 @@ def test_merging_in_any_order_equals_one_pass(n_features, degree, n_groups, cuts
 
 @pytest.mark.parametrize(("n_features", "degree"), [(1, 8), (7, 4)])
 def test_the_number_of_threads_changes_no_bit(monkeypatch, n_features, degree):
-    rows, plan = rows_of(50_000, n_features), SumPlan(numeric_shape(n_features), degree, Settings())
+    rows, plan = rows_of(50_000, n_features), SumPlan(Shape.numeric(n_features), degree, Settings())
     found = []
     for count in (1, 3):
         monkeypatch.setattr("polyridge.moments.summing.thread_count", lambda count=count: count)

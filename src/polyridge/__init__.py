@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .errors import DataError, FitWarning
+from .legacy import modules as _old_modules
 
 if TYPE_CHECKING:
     from .api.fit import fit, load
@@ -16,6 +17,8 @@ __all__ = ["DataError", "FitWarning", "Model", "fit", "load"]
 
 # Loaded on first use, so that `polyridge --help` imports neither NumPy nor scikit-learn.
 _HOMES = {"fit": "api.fit", "load": "api.fit", "Model": "api.model", "PolynomialRidge": "estimator"}
+
+_old_modules.install()
 
 
 def __getattr__(name: str) -> Any:

@@ -1,27 +1,41 @@
 """`PolynomialRidge`, the scikit-learn estimator."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal, Self
 
+import narwhals
 import numpy as np
 
-from .api.model import Model, warn
+from .api import states
+from .api.batches import Batches
+from .api.boundary import speaks_keywords, warn
+from .api.model import Model
+from .api.request import request_for
+from .api.splits import read_splits
 from .errors import DataError
-from .features.columns import Feature, missing
-from .model.prediction import predict
-from .moments.rows import Rows
-from .moments.summary import Gathered, SumPlan
-from .pipeline.columns import keys_of
-from .pipeline.fit_data import Names, conclude
-from .pipeline.fit_table import plan_for
-from .pipeline.levels import numeric_shape
-from .settings import Extrapolation, Penalty, Settings, Solver
-from .support.arrays import Floats, Keys
-from .tables import Reading, open_table
-from .tables.names import array_names
+from .features.weighting import FORMULAS, formula_named
+from .pipeline.passes import Passes
+from .pipeline.predicting import Query, counts_of, predict_table
+from .pipeline.roles import shown_name
+from .settings import (
+    KEYWORDS,
+    Blanks,
+    Direction,
+    Extrapolation,
+    Noise,
+    Penalty,
+    Settings,
+    Solver,
+    Window,
+)
+from .support.arrays import Floats
+from .support.text import counted
+from .tables import open_table
 
 try:
     from sklearn.base import BaseEstimator, RegressorMixin
+    from sklearn.utils import check_array, check_consistent_length
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError(
@@ -29,17 +43,23 @@ except ImportError as error:
         "polyridge.fit works without it."
     ) from error
 
+# A standard deviation is the half-width of a normal interval at this level, over this quantile.
+_LEVEL, _QUANTILE = 0.95, 1.959963984540054
+
 
 class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
-    """Polynomial regression whose degree and penalty η are chosen by cross-validation.
+    """Polynomial regression whose terms and penalty η are chosen by cross-validation.
 
-    The parameters are those of `polyridge.fit`, but `cv` may also be a splitter or a list of
-    splits, if each row is held out once and trained on otherwise. X must be numeric and complete.
+    The parameters are those of `polyridge.fit`. `cv` may also be a splitter or a list of splits, if
+    each row is held out once and trained on otherwise, or if it forecasts as TimeSeriesSplit does.
+    X is an array of numbers, or a frame that may hold text, dates and categories too. It must be
+    complete unless `missing` is "fill". y may have a column for each of several targets.
     `score` is scikit-learn's R², about the mean of the rows that it is given.
 
     Attributes:
         model_: The `polyridge.Model`, with its scores, intervals, exports and report.
-        degree_, eta_: What was chosen or given.
+        degree_, eta_: What was chosen or given. With several targets, these three are lists.
+        feature_importances_: Each feature's share of the rises in held-out error without it.
 
     Example:
         >>> from polyridge import PolynomialRidge
@@ -48,9 +68,8 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         [7.25]
     """
 
-    model_: Model
-    _plan: SumPlan
-    _tally: Gathered
+    model_: Any
+    _batches: list[Batches]
 
     def __init__(
         self,
@@ -58,109 +77,266 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         degree: int | None = None,
         max_degree: int | None = None,
         eta: float | Sequence[float] | None = None,
-        penalty: Penalty = "smooth",
+        penalty: Penalty | None = None,
+        max_terms: int | None = None,
         intercept: bool = True,
+        transform: Literal["auto"] | Mapping[str, str] | None = None,
+        missing: Blanks = "drop",
+        weights: str | None = None,
+        noise: Noise = "auto",
+        robust: bool = False,
         cv: Any = None,
         nested: bool = True,
+        tolerance: float | None = None,
+        pieces: Literal["auto"] | Sequence[float] | None = None,
+        through: Sequence[tuple[float, float]] | None = None,
+        monotone: Direction | None = None,
         extrapolation: Extrapolation = "linear",
-        solver: Solver = "exact",
+        solver: Solver | None = None,
         seed: int = 0,
     ) -> None:
         self.degree = degree
         self.max_degree = max_degree
         self.eta = eta
         self.penalty = penalty
+        self.max_terms = max_terms
         self.intercept = intercept
+        self.transform = transform
+        self.missing = missing
+        self.weights = weights
+        self.noise = noise
+        self.robust = robust
         self.cv = cv
         self.nested = nested
+        self.tolerance = tolerance
+        self.pieces = pieces
+        self.through = through
+        self.monotone = monotone
         self.extrapolation = extrapolation
         self.solver = solver
         self.seed = seed
 
+    @property
+    def transform(self) -> Any:
+        """The parameter. Unset, it hides: scikit-learn takes the name for a transformer's method."""
+        if vars(self).get("transform") is None:
+            raise AttributeError("transform is a parameter of PolynomialRidge, and is not set")
+        return vars(self)["transform"]
+
+    @transform.setter
+    def transform(self, value: Any) -> None:
+        self.__dict__["transform"] = value
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        names = self._get_param_names()
+        found: dict[str, Any] = {
+            name: vars(self).get(name) if name == "transform" else getattr(self, name)
+            for name in names
+        }
+        for name, value in list(found.items()) if deep else ():
+            if hasattr(value, "get_params") and not isinstance(value, type):
+                found |= {f"{name}__{key}": own for key, own in value.get_params().items()}
+        return found
+
+    @speaks_keywords
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fit to these rows alone. No fold parts rows that share a label in `groups`."""
-        return self._add(X, y, sample_weight, groups, anew=True)
+        return self._fit(X, y, sample_weight, groups, in_batches=False)
 
+    @speaks_keywords
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Add these rows and choose again. The result is that of `fit` on all rows so far."""
-        return self._add(X, y, sample_weight, groups, anew=not hasattr(self, "model_"))
+        """Add these rows and choose again, as `fit` would on all rows so far under one penalty."""
+        return self._fit(X, y, sample_weight, groups, in_batches=True)
 
-    def predict(self, X: Any) -> Floats:
+    @speaks_keywords
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        """The predictions and, with `return_std`, the standard deviation of a new row about each."""
         check_is_fitted(self, "model_")
-        X = validate_data(self, X, dtype=np.float64, reset=False)
-        return predict(self.model_._result, list(X.T)).values
+        table, values, deviations = open_table(self._checked(X, reset=False)), [], []
+        for model in self._models:
+            query = Query.of(model._result, table, _LEVEL if return_std else None)
+            noise = query.predictor.uncertainty
+            normal = replace(
+                query.predictor, uncertainty=noise and replace(noise, residual_freedom=np.inf)
+            )
+            found = predict_table(replace(query, predictor=normal), table, Passes())
+            _refuse_blanks(counts_of(found)["blank"])
+            values.append(found.values)
+            deviations.append((found.upper - found.lower) / (2 * _QUANTILE))
+        several = isinstance(self.model_, list)
+        mean, spread = (
+            np.column_stack(each) if several else each[0] for each in (values, deviations)
+        )
+        return (mean, spread) if return_std else mean
 
-    def _add(self, X: Any, y: Any, weights: Any, groups: Any, anew: bool) -> Self:
-        target = getattr(y, "name", None)
-        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, reset=anew)
-        weights = np.ones(len(y)) if weights is None else _checked_weights(weights, len(y))
-        keys = None if groups is None else _group_keys(groups, len(y))
-        given = self.get_params()
-        splits = hasattr(self.cv, "split") or isinstance(self.cv, Iterable)
-        if splits and not isinstance(self.cv, str):
-            if not anew:
-                raise DataError("partial_fit cannot extend given splits. Set cv to a count.")
-            folds = _folds(self.cv, X, y, groups)
-            given["cv"], keys = int(folds.max()) + 1, folds
-        plan = plan_for(numeric_shape(X.shape[1]), Settings.checked(**given))
+    @property
+    def feature_importances_(self) -> Floats:
+        check_is_fitted(self, "model_")
+        shares = []
+        for model in self._models:
+            rises = {entry.feature: max(entry.rise, 0.0) for entry in model.importance}
+            own = np.array([rises.get(name, 0.0) for name in model.features])
+            shares.append(own / own.sum() if own.any() else np.full(len(own), 1 / len(own)))
+        return np.asarray(np.mean(shares, axis=0))
 
-        gathered: Gathered = None
-        if not anew:
-            if (plan, keys is None) != (self._plan, self.model_._result.groups is None):
-                raise DataError(
-                    "partial_fit needs the settings of the earlier batches, and groups with every "
-                    "batch or with none. Call fit to start again."
-                )
-            gathered = self._tally
-        # Indexing copies the rows, which are kept while they are few.
-        rows = Rows(X.T, y.astype(np.float64), weights, keys)[weights > 0]
-        gathered = plan.merge(gathered, rows)
-        if gathered is None:
-            raise DataError("Every sample weight is zero. Give at least one row a positive weight.")
-        columns = getattr(self, "feature_names_in_", array_names(X.shape[1]))
-        features = tuple(Feature(str(name), "number") for name in columns)
-        target = (target if isinstance(target, str) else "y") if anew else self.model_.target
-        grouped, named = None if keys is None else "", hasattr(self, "feature_names_in_")
-        result = conclude(gathered, plan, Names(target, features, None, grouped, named))
-        self._plan, self._tally = plan, gathered
-        self.model_ = Model(result)
-        self.degree_, self.eta_ = result.degree, result.eta
-        warn(result.warnings)
+    @property
+    def _models(self) -> list[Model]:
+        return self.model_ if isinstance(self.model_, list) else [self.model_]
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any, in_batches: bool) -> Self:
+        before = dict(vars(self))
+        try:
+            self._add(X, y, sample_weight, groups, in_batches)
+        except BaseException:
+            # Checking X has already noted its names, which the old model must not be left with.
+            self.__dict__ = before
+            raise
+        for model in self._models:
+            warn(model._result.warnings, depth=1)
         return self
 
+    def _add(self, X: Any, y: Any, sample_weight: Any, groups: Any, in_batches: bool) -> None:
+        anew = not (in_batches and hasattr(self, "model_"))
+        table = self._checked(X, reset=anew)
+        targets, labels = _checked_targets(y, type(self).__name__)
+        check_consistent_length(X, targets)
+        weights = _checked_weights(sample_weight, self.weights, len(targets))
+        given: dict[str, Any] = {name: vars(self).get(name) for name in KEYWORDS}
+        windows: tuple[Window, ...] = ()
+        if hasattr(self.cv, "split") or (
+            isinstance(self.cv, Iterable) and not isinstance(self.cv, str)
+        ):
+            if not anew:
+                raise DataError("partial_fit cannot extend given splits. Set cv to a count.")
+            splits = self.cv.split(X, targets, groups) if hasattr(self.cv, "split") else self.cv
+            given["cv"], groups, windows = read_splits(splits, len(targets))
+        settings = replace(Settings.checked(**given), windows=windows)
+        if not anew and len(labels) != len(self._batches):
+            raise DataError(
+                "partial_fit needs the targets of the earlier batches, no more or fewer."
+            )
 
-def _checked_weights(weights: Any, n_rows: int) -> Floats:
-    values = np.asarray(weights, dtype=np.float64)
+        results, kept = [], []
+        for place, (column, label) in enumerate(
+            zip(targets.reshape(len(targets), -1).T, labels, strict=True)
+        ):
+            request = request_for(table, column, weights=weights, groups=groups)
+            names = [name for name in request.table.columns if shown_name(name)]
+            request = replace(request, features=names, target_label=label)
+            if anew:
+                result, batches = Batches.start(request, settings, in_batches)
+            else:
+                earlier = self._models[place]._result
+                result, batches = self._batches[place].extended(earlier, request, settings)
+            _refuse_blanks(result.dropped_rows)
+            results.append(Model(result))
+            kept.append(batches)
+        found = results, [model.degree for model in results], [model.eta for model in results]
+        self.model_, self.degree_, self.eta_ = (
+            each if targets.ndim > 1 else each[0] for each in found
+        )
+        self._batches = kept
+
+    def _checked(self, X: Any, reset: bool) -> Any:
+        """X as a table. Numbers are checked as scikit-learn's own estimators check them."""
+        X = _unmasked(X)
+        if _holds_more_than_numbers(X) or (not reset and self._reads_more_than_numbers):
+            validate_data(self, X, skip_check_array=True, reset=reset)
+            return X
+        finite = "allow-nan" if self.missing == "fill" else True
+        X = validate_data(self, X, dtype=np.float64, reset=reset, ensure_all_finite=finite)
+        names = getattr(self, "feature_names_in_", None)
+        return X if names is None else dict(zip(names, X.T, strict=True))
+
+    @property
+    def _reads_more_than_numbers(self) -> bool:
+        return any(feature.kind != "number" for feature in self._models[0]._result.features)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        tags.input_tags.allow_nan = self.missing == "fill"
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__(), state_version=states.STATE_VERSION)
+        if "_batches" in state:
+            state["_batches"] = [batches.state() for batches in self._batches]
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        from .legacy.pickles import estimator_state
+
+        state = dict(state) if "state_version" in state else estimator_state(state)
+        states.check_version(state)
+        del state["state_version"]
+        if "_batches" in state:
+            state["_batches"] = [Batches.from_state(each) for each in state["_batches"]]
+        super().__setstate__(PolynomialRidge().get_params() | state)
+
+
+def _unmasked(values: Any) -> Any:
+    """A masked value is a missing one. scikit-learn would take what lies under the mask."""
+    return values.astype(np.float64).filled(np.nan) if np.ma.is_masked(values) else values
+
+
+def _holds_more_than_numbers(X: Any) -> bool:
+    if isinstance(X, np.ndarray):
+        return (
+            X.ndim == 2
+            and X.dtype.kind in "OU"
+            and any(isinstance(cell, str) and not _is_numeral(cell) for cell in X[:1].ravel())
+        )
+    frame = narwhals.from_native(X, eager_only=True, pass_through=True)
+    if not isinstance(frame, narwhals.DataFrame):
+        return False
+    return not all(kind.is_numeric() or kind == narwhals.Boolean for kind in frame.schema.values())
+
+
+def _is_numeral(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
+
+
+def _checked_targets(y: Any, estimator: str) -> tuple[Floats, list[str]]:
+    """The targets, and a name for each."""
+    if y is None:
+        raise DataError(f"{estimator} requires y to be passed, but the target y is None.")
+    targets = check_array(_unmasked(y), ensure_2d=False, dtype=np.float64, input_name="y")
+    if targets.ndim == 1:
+        name = getattr(y, "name", None)
+        return targets, [name if isinstance(name, str) else "y"]
+    names = getattr(y, "columns", [f"y{place}" for place in range(targets.shape[1])])
+    return targets, [str(name) for name in names]
+
+
+def _checked_weights(weights: Any, formula: str | None, n_rows: int) -> Floats | str | None:
+    if formula is not None and (
+        weights is not None or not isinstance(formula, str) or not formula_named(formula)
+    ):
+        raise DataError(
+            f"weights takes one of the formulas {', '.join(FORMULAS)}. Pass any other weights to "
+            "fit, as sample_weight, but do not give both."
+        )
+    if weights is None:
+        return formula
+    values = np.asarray(_unmasked(weights), dtype=np.float64)
     values = np.full(n_rows, values) if values.ndim == 0 else values
     if values.shape != (n_rows,):
         raise DataError(f"sample_weight has shape {values.shape}. Give one weight for each row.")
     if not (np.isfinite(values) & (values >= 0)).all():
         raise DataError("sample_weight holds a negative, infinite or missing value. Correct it.")
+    if not values.any():
+        raise DataError("Every sample weight is zero. Give at least one row a positive weight.")
     return values
 
 
-def _group_keys(groups: Any, n_rows: int) -> Keys:
-    """The keys that `polyridge.fit` gives the same labels."""
-    table = open_table(np.zeros(n_rows)).with_column("groups", groups, "groups")
-    pieces = table.pieces({"groups": "text"})
-    columns = [batch["groups"] for piece in pieces for batch in piece.batches(Reading())]
-    if any(missing(column) is not None for column in columns):
-        raise DataError("groups holds a missing value. Give each row a label.")
-    return np.concatenate([keys_of(column) for column in columns])
-
-
-def _folds(cv: Any, X: Floats, y: Floats, groups: Any) -> Keys:
-    """Each row's fold, for splits that per-fold sums can express."""
-    folds, times_held = np.zeros(len(y), dtype=np.uint64), np.zeros(len(y), dtype=int)
-    places, complementary = np.arange(len(y)), True
-    for fold, (train, test) in enumerate(cv.split(X, y, groups) if hasattr(cv, "split") else cv):
-        folds[test] = fold
-        times_held[test] += 1
-        both = np.concatenate([places[train], places[test]])
-        complementary &= np.array_equal(np.sort(both), places)
-    if not complementary or (times_held != 1).any():
+def _refuse_blanks(n_rows: int) -> None:
+    if n_rows:
         raise DataError(
-            "cv must hold each row out exactly once and train on all the others, as KFold and "
-            "GroupKFold do. For other splits, wrap this estimator in GridSearchCV."
+            f"The input holds a missing value (NaN) in {counted(n_rows, 'row')}. Complete or drop "
+            "those rows, or for blanks in X set --missing fill."
         )
-    return folds

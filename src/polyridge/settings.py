@@ -1,16 +1,21 @@
 """The settings of a fit, declared and checked once."""
 
-import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Literal, get_args
 
 from .errors import DataError
+from .support.checks import equals, fraction, number, one_of, whole_number
 
-Penalty = Literal["smooth", "raw", "standardized"]
+Penalty = Literal["smooth", "raw", "standardized", "adaptive"]
 Extrapolation = Literal["linear", "continue", "constant", "error"]
 Solver = Literal["exact", "descent"]
+Noise = Literal["auto", "even", "varying"]
+Blanks = Literal["drop", "fill"]
+Direction = Literal["increasing", "decreasing"]
+# A forward fold, by data rows from 0: where its training rows start and end, then its test rows.
+Window = tuple[int, int, int, int]
 
 # Past this degree no float64 equation can be evaluated, and many-digit solves take minutes.
 MAX_DEGREE = 100
@@ -18,101 +23,223 @@ MAX_DEGREE = 100
 MAX_ETAS = 1000
 _LARGEST_ETA = 1e150
 
+# What `Settings.checked` takes. Each is a flag of `fit`, a keyword and an estimator's parameter.
+KEYWORDS = (
+    *("degree", "max_degree", "eta", "penalty", "max_terms", "intercept", "extrapolation"),
+    *("solver", "transform", "missing", "robust", "noise", "cv", "nested", "seed"),
+    *("tolerance", "pieces", "through", "monotone"),
+)
+# A call that names one of these searches only the penalty that it names.
+_NAMING_THE_SEARCH = ("degree", "max_degree", "eta", "penalty", "solver")
+_SHAPING = ("tolerance", "pieces", "through", "monotone")
+
 
 @dataclass(frozen=True)
 class Settings:
-    """What `polyridge.fit` documents, less the table and its columns."""
+    """What `polyridge.fit` documents, less the table and its columns.
+
+    may_learn_terms: whether the user left the search to us, so that `adaptive` is tried too.
+    forward: whether folds forecast later rows. `windows` holds such folds if the user gave them.
+    transforms: pairs of a column and its transform, as the user spelled them.
+    """
 
     degree: int | None = None
     max_degree: int | None = None
     etas: tuple[float, ...] | None = None
     penalty: Penalty = "smooth"
+    may_learn_terms: bool = False
+    max_terms: int | None = None
     intercept: bool = True
-    cv: int | Literal["loo"] | None = None
-    nested: bool = True
-    test_size: float | None = None
     extrapolation: Extrapolation = "linear"
     solver: Solver = "exact"
+    transforms: tuple[tuple[str, str], ...] = ()
+    auto_transform: bool = False
+    missing: Blanks = "drop"
+    robust: bool = False
+    noise: Noise = "auto"
+    cv: int | Literal["loo"] | None = None
+    forward: bool = False
+    windows: tuple[Window, ...] = ()
+    nested: bool = True
+    test_size: float | None = None
     seed: int = 0
+    tolerance: float | None = None
+    pieces: Literal["auto"] | tuple[float, ...] | None = None
+    through: tuple[tuple[float, float], ...] = ()
+    monotone: Direction | None = None
 
     @property
     def top_degree(self) -> int | None:
         """The highest degree that the user asked for, if any."""
         return self.max_degree if self.degree is None else self.degree
 
+    @property
+    def fixed(self) -> bool:
+        """Whether the user gave both the degree and η, which leaves nothing to choose."""
+        return self.degree is not None and self.etas is not None and len(self.etas) == 1
+
+    @property
+    def shaped(self) -> bool:
+        """Whether the curve must meet a tolerance, break into pieces or keep a known shape."""
+        return any(getattr(self, name) for name in _SHAPING)
+
     @classmethod
-    def checked(cls, *, eta: Any = None, seed: Any = 0, **given: Any) -> "Settings":
-        """Settings from a user's values, or a DataError that names the wrong one."""
-        for name in ("degree", "max_degree"):
-            if given.get(name) is not None:
-                given[name] = _whole_number(name, given[name], 0, MAX_DEGREE)
-        if given.get("degree") is not None and given.get("max_degree") is not None:
-            raise DataError("Give degree, to fix it, or max_degree, to choose it, but not both.")
-        if given.get("cv") is not None and not _is(given["cv"], "loo"):
-            given["cv"] = _whole_number('cv, unless it is "loo",', given["cv"], 2, 10**9)
-        if given.get("test_size") is not None:
-            given["test_size"] = fraction("test_size", given["test_size"], example=0.25)
-        for name, words in [
-            ("penalty", get_args(Penalty)),
-            ("extrapolation", get_args(Extrapolation)),
-            ("solver", get_args(Solver)),
-            ("intercept", (True, False)),
-            ("nested", (True, False)),
-        ]:
-            if name in given:
-                given[name] = one_of(name, given[name], words)
-        seed = _whole_number("seed", 0 if seed is None else seed, -(2**63), 2**64 - 1) % 2**64
-        return cls(etas=_etas(eta), seed=seed, **given)
+    def checked(cls, *, timed: bool = False, **given: Any) -> "Settings":
+        """Settings from a user's values, or a DataError that names the wrong one.
+
+        None stands for a default. `timed` says that a column gives the order of the rows.
+        """
+        given = {name: value for name, value in given.items() if value is not None}
+        named = [name for name in _NAMING_THE_SEARCH if name in given]
+        forward = equals(given.get("cv"), "forward")
+        if forward:
+            del given["cv"]
+        values: dict[str, Any] = {"forward": forward or timed, "may_learn_terms": not named}
+        for name, value in given.items():
+            if name == "eta":
+                values["etas"] = _etas(value)
+            elif name == "transform":
+                values["transforms"], values["auto_transform"] = _transforms(value)
+            else:
+                values[name] = _checked(name, value)
+        settings = cls(**values)
+        _refuse_conflicts(settings)
+        return settings
 
 
-def one_of(name: str, value: Any, choices: tuple[Any, ...]) -> Any:
-    """The choice that `value` equals."""
-    for choice in choices:
-        if _is(value, choice):
-            return choice
-    raise DataError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}.")
+_CHOICES = {
+    "penalty": get_args(Penalty),
+    "extrapolation": get_args(Extrapolation),
+    "solver": get_args(Solver),
+    "noise": get_args(Noise),
+    "missing": get_args(Blanks),
+    "monotone": get_args(Direction),
+    **dict.fromkeys(("intercept", "nested", "robust"), (True, False)),
+}
 
 
-def fraction(name: str, value: Any, example: float) -> float:
-    """`value`, if it lies strictly between 0 and 1."""
-    if not isinstance(value, Real) or not 0 < float(value) < 1:
-        raise DataError(f"{name} must lie between 0 and 1, such as {example}, not {value!r}.")
-    return float(value)
+def _checked(name: str, value: Any) -> Any:
+    flag = "--" + name.replace("_", "-")
+    match name:
+        case "degree" | "max_degree":
+            return whole_number(flag, value, 0, MAX_DEGREE)
+        case "max_terms":
+            return whole_number(flag, value, 1, 10**9)
+        case "cv" if equals(value, "loo"):
+            return "loo"
+        case "cv":
+            return whole_number("--cv, unless it is loo or forward,", value, 2, 10**9)
+        case "test_size":
+            return fraction(flag, value, example=0.25)
+        case "seed":
+            return whole_number(flag, value, -(2**63), 2**64 - 1) % 2**64
+        case "tolerance":
+            if number(flag, value) <= 0:
+                raise DataError(f"--tolerance must be above 0, not {value!r}.")
+            return number(flag, value)
+        case "pieces" if equals(value, "auto"):
+            return "auto"
+        case "pieces":
+            breaks = {number("Each break of --pieces", each) for each in _listed(value)}
+            return tuple(sorted(breaks)) or None
+        case "through":
+            return _points(value)
+    return one_of(flag, value, _CHOICES[name])
 
 
-def number(name: str, value: Any) -> float:
-    value = value.item() if getattr(value, "size", None) == 1 and hasattr(value, "item") else value
-    if not isinstance(value, Real) or not math.isfinite(value):
-        raise DataError(f"{name} must be one finite number, not {value!r}.")
-    return float(value)
+def _refuse_conflicts(settings: Settings) -> None:
+    adaptive, short = settings.penalty == "adaptive", settings.max_terms is not None
+    plain = settings.penalty == "smooth" and settings.solver == "exact"
+    shape = next((f"--{name}" for name in _SHAPING if getattr(settings, name)), "")
+    conflicts = [
+        (
+            settings.degree is not None and settings.max_degree is not None,
+            "Give --degree, to fix it, or --max-degree, to choose it, but not both.",
+        ),
+        (
+            adaptive and (settings.top_degree is not None or settings.etas is not None),
+            "The adaptive penalty learns its own terms and how hard to penalize each. "
+            "Leave out --degree, --max-degree and --eta, or use --penalty smooth.",
+        ),
+        (
+            adaptive and settings.solver == "descent",
+            "Gradient descent needs a fixed penalty. Use --penalty smooth, or leave out --solver.",
+        ),
+        (
+            short and (settings.etas is not None or not (plain or adaptive)),
+            "--max-terms is a search of its own, which chooses terms and their penalty. "
+            "Leave out --eta, --penalty and --solver.",
+        ),
+        (
+            bool(shape) and not plain,
+            f"{shape} is solved exactly, under the smooth penalty. "
+            "Leave out --penalty and --solver.",
+        ),
+        (
+            bool(shape) and short,
+            f"{shape} is fitted with every power up to a degree. "
+            "Limit its length with --max-degree, and not with --max-terms.",
+        ),
+        (
+            settings.tolerance is not None and settings.robust,
+            "--tolerance is a promise about every row, and --robust is free to set rows aside. "
+            "Remove the bad rows from the table, and leave out --robust.",
+        ),
+        (
+            settings.forward and settings.cv == "loo",
+            "--time is scored by forecasts, which --cv loo cannot make. "
+            "Leave it out, or give a number of forward folds.",
+        ),
+        (
+            settings.forward and settings.test_size is not None,
+            "--test-size is drawn at random, which would put test rows between the training rows "
+            "of a forecast. Put the latest rows in a table of their own, and name it with --test.",
+        ),
+    ]
+    for holds, message in conflicts:
+        if holds:
+            raise DataError(message)
 
 
-def _is(value: Any, choice: Any) -> bool:
-    return getattr(value, "ndim", 0) == 0 and bool(value == choice)
+def _listed(value: Any) -> list[Any]:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
-def _whole_number(name: str, value: Any, lowest: int, highest: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral):
-        raise DataError(f"{name} must be a whole number, not {value!r}.")
-    if int(value) < lowest:
-        raise DataError(f"{name} must be {lowest} or more, not {value}.")
-    if int(value) > highest:
-        raise DataError(f"{name} must be at most {highest:,}, not {value}.")
-    return int(value)
-
-
-def _etas(eta: Any) -> tuple[float, ...] | None:
+def _etas(eta: Any) -> tuple[float, ...]:
     """The candidates for η, ascending and distinct."""
-    if eta is None:
-        return None
-    eta = eta.tolist() if hasattr(eta, "tolist") else eta
-    values = list(eta) if isinstance(eta, Iterable) and not isinstance(eta, str) else [eta]
+    values = _listed(eta)
     if not 0 < len(values) <= MAX_ETAS:
-        raise DataError(f"eta lists {len(values):,} values. Give from 1 to {MAX_ETAS:,}.")
+        raise DataError(f"--eta has {len(values):,} values. Give from 1 to {MAX_ETAS:,}.")
     for value in values:
         if not isinstance(value, Real) or not 0 <= float(value) <= _LARGEST_ETA:
             raise DataError(
-                f"eta must be finite and 0 or more, up to {_LARGEST_ETA:g}, not {value!r}. "
+                f"--eta must be finite and 0 or more, up to {_LARGEST_ETA:g}, not {value!r}. "
                 "Leave it out to have it chosen."
             )
     return tuple(sorted({abs(float(value)) for value in values}))
+
+
+def _points(value: Any) -> tuple[tuple[float, float], ...]:
+    entries = _listed(value)
+    if len(entries) == 2 and all(isinstance(entry, Real) for entry in entries):
+        entries = [entries]
+    points = [[number("Each value of --through", v) for v in _listed(each)] for each in entries]
+    if any(len(point) != 2 for point in points):
+        raise DataError(f"--through takes points, each an x and a y, not {value!r}.")
+    return tuple(sorted({(x, y) for x, y in points}))
+
+
+def _transforms(value: Any) -> tuple[tuple[tuple[str, str], ...], bool]:
+    """The columns' transforms, and whether the others are to be chosen."""
+    if isinstance(value, Mapping):
+        return tuple((str(column), str(kind)) for column, kind in value.items()), False
+    entries = _listed(value)
+    pairs = [str(entry).rpartition("=")[::2] for entry in entries if not equals(entry, "auto")]
+    for column, kind in pairs:
+        if not column:
+            raise DataError(
+                f"--transform takes auto, or a column and its transform, not {kind!r}. "
+                "For example: --transform R=log."
+            )
+    return tuple((column, kind) for column, kind in pairs), len(pairs) < len(entries)

@@ -10,6 +10,9 @@ import pandas as pd
 
 import polyridge
 from polyridge.features.columns import Feature
+from polyridge.features.encoder import Encoder
+from polyridge.model.predictor import Predictor
+from polyridge.polynomial.curve import Curve
 from polyridge.polynomial.domain import Domain
 from polyridge.polynomial.series import Basis, Series
 from polyridge.polynomial.terms import Shape
@@ -52,7 +55,7 @@ class Case:
 
     @property
     def rtol(self):
-        return 1e-13 if self.model._result.series.basis.extrapolation == "continue" else 4e-16
+        return 1e-13 if self.model._result.predictor.extrapolation == "continue" else 4e-16
 
 
 def case_of(table, **settings):
@@ -190,10 +193,12 @@ def invented(n_features, degree):
     x = domain.centre[:, None] + domain.half[:, None] * random.uniform(-1, 1, (n_features, 40))
     deviation = series(x).std()
     x[:, 30:] *= 2
+    features = tuple(Feature(f"x{at}", "number") for at in range(n_features))
     result = replace(
         synthetic("degree 20, linear").model._result,
-        features=tuple(Feature(f"x{at}", "number") for at in range(n_features)),
-        series=series,
+        predictor=Predictor(Encoder("y", features), Curve((series,))),
+        power_coef=np.zeros(len(terms)),
+        power_errors=None,
         degree=degree,
         y_deviation=deviation,
     )

@@ -1,17 +1,26 @@
-"""The library's two entry points, `fit` and `load`."""
+"""The library's entry points `fit` and `load`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from ..errors import DataError
-from ..pipeline.columns import GROUPS, TARGET, WEIGHTS
-from ..pipeline.fit_table import Request, fit_table
-from ..settings import Extrapolation, Penalty, Settings, Solver
+from ..pipeline.fit_table import fit_table
+from ..settings import (
+    KEYWORDS,
+    Blanks,
+    Direction,
+    Extrapolation,
+    Noise,
+    Penalty,
+    Settings,
+    Solver,
+)
 from ..support.files import FilePath
-from ..tables import ReadOptions, Table, open_table
-from .model import Model, passes_for, read_options, warn
+from .boundary import passes_for, speaks_keywords, warn
+from .model import Model
+from .request import request_for
 
 
+@speaks_keywords
 def fit(
     X: Any,
     y: Any = None,
@@ -20,22 +29,35 @@ def fit(
     degree: int | None = None,
     max_degree: int | None = None,
     eta: float | Sequence[float] | None = None,
-    penalty: Penalty = "smooth",
+    penalty: Penalty | None = None,
+    max_terms: int | None = None,
     intercept: bool = True,
+    transform: Literal["auto"] | Mapping[str, str] | None = None,
+    missing: Blanks = "drop",
     weights: Any = None,
+    uncertainty: Any = None,
+    noise: Noise = "auto",
+    robust: bool = False,
     groups: Any = None,
-    cv: int | Literal["loo"] | None = None,
+    time: Any = None,
+    cv: int | Literal["loo", "forward"] | None = None,
     nested: bool = True,
     test: Any = None,
     test_size: float | None = None,
+    tolerance: float | None = None,
+    pieces: Literal["auto"] | Sequence[float] | None = None,
+    through: Sequence[tuple[float, float]] | None = None,
+    monotone: Direction | None = None,
     extrapolation: Extrapolation = "linear",
-    solver: Solver = "exact",
+    solver: Solver | None = None,
     seed: int = 0,
     sheet: str | None = None,
     na: str | float | Sequence[str | float] = (),
     encoding: str | None = None,
+    lines: str | tuple[int | None, int | None] | None = None,
+    header: int | None = None,
 ) -> Model:
-    """Fit a polynomial, choosing its degree and the penalty η by cross-validation.
+    """Fit a polynomial, choosing its terms and the penalty η by cross-validation.
 
     The fit minimises J(θ) = 1/(2W)·Σ w_i·(f(x_i) − y_i)² + η·Σ_{j≥1} θ_j².
 
@@ -47,19 +69,35 @@ def fit(
         degree: A fixed degree. Default: chosen from 0 to `max_degree`.
         max_degree: The highest degree to try. Default: set by the numbers of terms and rows.
         eta: A fixed η, or a sequence to choose from. Default: chosen from 50 values, 0 included.
-        penalty: Whose coefficients θ are: "smooth" (Chebyshev terms; predicts best), "raw" (the
-            plain powers; the textbook's J) or "standardized" (those over their deviations).
+        penalty: Whose coefficients θ are: "smooth" (Chebyshev terms), "raw" (the plain powers; the
+            textbook's J), "standardized" (those over their deviations) or "adaptive" (Chebyshev
+            terms that are learned). Default: "smooth", and with several inputs "adaptive" too,
+            unless a degree, η or solver is named.
+        max_terms: The most nonzero coefficients, for an equation that can be read.
         intercept: False makes f(0) = 0.
-        weights: Relative weights of the rows, or the name of their column.
+        transform: "auto", or for some columns "log", "sqrt", "reciprocal" or "asinh", each with an
+            optional shift: {"R": "log", "T": "reciprocal+273.15"}.
+        missing: "drop" the rows with a blank feature, or "fill" the blanks.
+        weights: Relative weights of the rows, the name of their column, or one of the formulas
+            "1/x", "1/x^2", "1/y" and "1/y^2".
+        uncertainty: Each y's known standard uncertainty, or the name of their column.
+        noise: Whether intervals are "even", or "varying" with the local size of the errors.
+        robust: Whether to set aside the rows that the others cannot account for.
         groups: Labels of rows that no fold or test split may part, or the name of their column.
-        cv: "loo" or a number of folds. Default: "loo" up to 2,000 rows, else 10.
+        time: The rows' times, or the name of their column: choose and score by forecasting.
+        cv: "loo", a number of folds, or "forward". Default: "loo" up to 2,000 rows, else 10.
         nested: Whether to score the whole search on rows that it never saw.
         test: Rows to score on: a table like X, or a pair (X, y).
         test_size: A share of the rows to set aside for that instead.
+        tolerance: Find the fewest coefficients that miss no row by more than this.
+        pieces: For one feature, "auto" or the breaks between polynomials.
+        through: For one feature, points (x, y) that the curve must pass through.
+        monotone: For one feature, "increasing" or "decreasing".
         extrapolation: Outside the training range: "linear", "continue", "constant" or "error".
-        solver: "exact", or "descent" for plain gradient descent.
+        solver: "exact", the default, or "descent" for plain gradient descent.
         seed: Decides the folds and the test split.
         sheet, na, encoding: A workbook's sheet, more spellings of missing, a text file's encoding.
+        lines, header: The lines to read, such as "60:96", and the line of the names, or 0.
 
     Raises:
         DataError: For bad input or settings. It is a ValueError.
@@ -70,35 +108,12 @@ def fit(
         >>> model.degree, model.coefficients.round(9).tolist()
         (2, [1.0, 0.0, 1.0])
     """
-    settings = Settings.checked(
-        degree=degree,
-        max_degree=max_degree,
-        eta=eta,
-        penalty=penalty,
-        intercept=intercept,
-        cv=cv,
-        nested=nested,
-        test_size=test_size,
-        extrapolation=extrapolation,
-        solver=solver,
-        seed=seed,
-    )
-    options = read_options(sheet, na, encoding)
-    table = open_table(X, options)
-    if y is None and table.source.bare:
-        raise DataError("The target is missing. Pass its values too: polyridge.fit(X, y).")
-    if features is not None and not isinstance(features, Iterable):
-        raise DataError(f"features must list names of columns, not be {features!r}.")
-    # A column passed as df["price"] has its role, just as if it were named.
-    names = [getattr(column, "name", None) for column in (y, weights, groups)]
-    taken = [name for name in names if isinstance(name, str) and name in table.columns]
-    label = names[0] if isinstance(names[0], str) and names[0] else "y"
-    table, target = _column(table, y, TARGET, "y")
-    table, weights = _column(table, weights, WEIGHTS, "weights")
-    table, groups = _column(table, groups, GROUPS, "groups")
-    test = _test_table(test, options)
-    request = Request(table, target, features, weights, groups, test, options.na, label, taken)
-    result = fit_table(request, settings, passes_for(table, test))
+    arguments = locals()
+    given = {name: arguments[name] for name in KEYWORDS}
+    settings = Settings.checked(**given, test_size=test_size, timed=time is not None)
+    reading = {"sheet": sheet, "na": na, "encoding": encoding, "lines": lines, "header": header}
+    request = request_for(X, y, features, weights, uncertainty, groups, time, test, **reading)
+    result = fit_table(request, settings, passes_for(request.table, request.test))
     warn(result.warnings)
     return Model(result)
 
@@ -108,22 +123,3 @@ def load(path: FilePath) -> Model:
     from ..model import schema
 
     return Model(schema.load(path))
-
-
-def _column(table: Table, given: Any, name: str, what: str) -> tuple[Table, str | None]:
-    """A column that is named, or else one whose values join the table under `name`."""
-    if given is None or isinstance(given, str):
-        return table, given
-    if isinstance(given, int) and table.named:
-        return table, str(given)
-    return table.with_column(name, given, what), name
-
-
-def _test_table(test: Any, options: ReadOptions) -> Table | None:
-    if isinstance(test, int | float):
-        raise DataError(f"test takes rows. To set a share of them aside, pass test_size={test}.")
-    if isinstance(test, tuple | list):
-        if len(test) != 2:
-            raise DataError("test must be a table, or a pair (X, y).")
-        return _column(open_table(test[0], options), test[1], TARGET, "the test y")[0]
-    return None if test is None else open_table(test, options)

@@ -1,27 +1,31 @@
 """The model that the library hands to a user."""
 
-import warnings
-from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple, TypeVar, get_args
 
 import numpy as np
 
-from ..errors import DataError, FitWarning
+from ..errors import DataError
 from ..model import inverse, storage
 from ..model.fit_result import FitResult
-from ..model.scores import DegreeScore, Importance, Score
+from ..model.sensitivity import Sensitivity
 from ..model.uncertainty import Band
 from ..pipeline import scoring
-from ..pipeline.columns import TARGET
+from ..pipeline.columns import TARGET, WEIGHTS
 from ..pipeline.passes import Passes
-from ..pipeline.predicting import flagged_remark, no_interval_remark, predict_table
+from ..pipeline.predicting import Query, counts_of, predict_table
 from ..pipeline.remarks import reading_notes
-from ..settings import fraction, number, one_of
+from ..selection.scores import DegreeScore, Importance, Score
 from ..support.arrays import Flags, Floats, Ints
+from ..support.checks import fraction, number, one_of
 from ..support.files import FilePath
-from ..tables import ReadOptions, Table, open_table
-from ..tables.memory import library_of
+from ..support.text import for_stream
+from ..support.wording import with_keywords
+from ..tables import Table, library_of, open_table
+from . import states
+from .boundary import passes_for, read_options, speaks_keywords, warn
+
+T = TypeVar("T")
 
 
 class Interval(NamedTuple):
@@ -33,72 +37,108 @@ class Model:
     """A fitted polynomial, from `polyridge.fit` or `polyridge.load`.
 
     Wherever a method takes X, that is whatever `fit` takes. Named columns are matched by name,
-    and `reading` stands for the keywords `sheet`, `na` and `encoding` of `fit`.
+    and `reading` stands for the keywords `sheet`, `na`, `encoding`, `lines` and `header` of `fit`.
+    An attribute is None where it does not apply.
 
     Attributes:
         target, features, inputs: Column names, and the inputs that the features give.
+        transforms: The transformed columns, as `fit` takes them.
         rows, dropped_rows: The rows fitted, and those left out for a missing value.
         degree, eta, penalty: What was chosen or given.
         powers, coefficients: Each term's exponents, one for each input, and its raw coefficient.
         standard_errors: Of those coefficients. None where no degrees of freedom remain.
+        pieces: For a curve in pieces, each one's range, degree and coefficients.
         train, cv, nested, test: Scores with `.rmse` and `.r2`, or None: on the training rows; the
             winner's in the search; of the whole search on rows it never saw; on the test rows.
         by_degree: For each degree tried, its best η, its scores and its largest coefficient.
+        by_terms: With `max_terms`, the held-out score of each size.
         importance: With several features, how much the held-out RMSE rises without each.
+        sensitivity: Each feature's first and total Sobol index.
+        noise: Whether the intervals are "even" or "varying".
+        outliers, max_error, residual_sd, lack_of_fit, chi_squared: What the residuals show.
         warnings: What a user should know about this fit.
     """
 
     def __init__(self, result: FitResult) -> None:
-        self._result = result
+        self._result, found = result, result.diagnostics
         self.target: str = result.target
         self.features: list[str] = [feature.name for feature in result.features]
         self.inputs: list[str] = result.inputs
+        self.transforms: dict[str, str] | None = result.predictor.encoder.transforms or None
         self.rows: int = result.rows
         self.dropped_rows: int = result.dropped_rows
         self.degree: int = result.degree
         self.eta: float = result.eta
         self.penalty: str = result.penalty
-        self.powers: Ints = result.powers.copy()
-        self.coefficients: Floats = result.coefficients.copy()
-        errors = result.standard_errors
-        self.standard_errors: Floats | None = None if errors is None else errors.copy()
+        self.powers: Ints | None = result.powers
+        self.coefficients: Floats | None = result.coefficients
+        self.standard_errors: Floats | None = result.standard_errors
+        self.pieces = _as_list(result.piece_equations)
         self.train: Score = result.train
         self.cv: Score | None = result.cv
         self.nested: Score | None = result.nested
         self.test: Score | None = result.test
         self.by_degree: list[DegreeScore] = list(result.by_degree)
-        self.warnings: list[str] = list(result.warnings)
+        self.by_terms = _as_list(result.by_terms)
+        self.noise: str = result.noise
+        self.outliers = _as_list(found.outliers)
+        self.max_error = found.max_error
+        self.residual_sd = found.residual_sd
+        self.lack_of_fit = found.lack_of_fit
+        self.chi_squared = found.chi_squared
+        self.warnings: list[str] = [with_keywords(warning) for warning in result.warnings]
 
     @property
     def importance(self) -> list[Importance]:
         return list(self._result.importance)
 
+    @property
+    def sensitivity(self) -> list[Sensitivity] | None:
+        return _as_list(self._result.sensitivity)
+
+    @speaks_keywords
     def predict(self, X: Any, **reading: Any) -> Floats:
-        """One prediction for each row, NaN where a value is missing. Warns if it extrapolates."""
+        """One prediction for each row. Warns of rows that are extrapolated, or that get NaN."""
         table, passes = self._open(X, **reading)
-        found = predict_table(self._result, table, passes)
-        warn(reading_notes(table, passes))
-        warn(flagged_remark(self._result, int(found.extrapolated.sum()), len(found.values)))
+        query = Query.of(self._result, table)
+        found = predict_table(query, table, passes)
+        warn([*reading_notes(table, passes), *query.remarks(counts_of(found))])
         return found.values
 
+    @speaks_keywords
     def extrapolated(self, X: Any, **reading: Any) -> Flags:
-        """Which rows lie outside the training range, or hold a category never seen."""
-        return predict_table(self._result.unguarded(), *self._open(X, **reading)).extrapolated
+        """Which rows lie outside the training range, or are otherwise unlike any training row."""
+        table, passes = self._open(X, **reading)
+        query = Query.of(self._result, table)
+        query = replace(query, predictor=query.predictor.unguarded())
+        return predict_table(query, table, passes).extrapolated
 
+    @speaks_keywords
     def interval(
-        self, X: Any, level: float = 0.95, band: Band = "prediction", **reading: Any
+        self,
+        X: Any,
+        level: float = 0.95,
+        band: Band = "prediction",
+        weights: Any = None,
+        **reading: Any,
     ) -> Interval:
-        """(lower, upper) for a new row of average weight, or with band="confidence" for its mean.
+        """(lower, upper) for a new row, or with band="confidence" for its mean.
 
-        Both are NaN where no degrees of freedom remain.
+        A new row's noise follows its weight: `weights` (one, or one for each row), else the fit's
+        formula, else X's column of weights or uncertainties. Both limits are NaN where no degrees
+        of freedom remain.
         """
         level, band = fraction("level", level, 0.95), one_of("band", band, get_args(Band))
-        found = predict_table(self._result, *self._open(X, **reading), level, band)
-        warn(flagged_remark(self._result, int(found.extrapolated.sum()), len(found.values)))
-        warn(no_interval_remark(self._result))
-        assert found.lower is not None and found.upper is not None
+        table, passes = self._open(X, **reading)
+        if np.ndim(weights) > 0:
+            table, weights = table.with_column(WEIGHTS, weights, "weights"), None
+        query = Query.of(self._result, table, level, band)
+        query = query if weights is None else query.weighing(table, weights)
+        found = predict_table(query, table, passes)
+        warn(query.remarks(counts_of(found)))
         return Interval(found.lower, found.upper)
 
+    @speaks_keywords
     def score(self, X: Any, y: Any = None, **reading: Any) -> Score:
         """RMSE, and R² about the training mean. `y` defaults to the target's column in X."""
         (table, passes), target = self._open(X, **reading), self.target if y is None else y
@@ -110,6 +150,7 @@ class Model:
         warn(said)
         return score or Score(np.inf, None)
 
+    @speaks_keywords
     def invert(self, y: float, level: float | None = None) -> list[inverse.Root]:
         """Every x in the training range that gives y, ascending, for a model of one feature.
 
@@ -120,6 +161,7 @@ class Model:
         warn(inverse.remarks(self._result, y, roots))
         return roots
 
+    @speaks_keywords
     def export(self, to: str) -> str:
         """The model as checked source text: "python", "c", "excel", "sql" or "latex"."""
         from ..export import export
@@ -143,11 +185,17 @@ class Model:
         storage.save(self._result, path)
 
     def _open(self, X: Any, **reading: Any) -> tuple[Table, Passes]:
-        options = read_options(**reading)
+        options = read_options(self.features, **reading)
         if library_of(X) == "pandas" and X.ndim == 1 and all(n in X.index for n in self.features):
             X = [X.to_dict()]  # One row of a frame.
         table = open_table(X, replace(options, na=options.na + self._result.na))
         return table, passes_for(table)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return states.of_result(self._result)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Model.__init__(self, states.result_from(state))
 
     def __repr__(self) -> str:
         return (
@@ -158,7 +206,7 @@ class Model:
     def __str__(self) -> str:
         from ..export.summary import summary_text
 
-        return summary_text(self._result)
+        return for_stream(with_keywords(summary_text(self._result)))
 
     def _repr_html_(self) -> str:
         from ..report import notebook_html
@@ -166,21 +214,5 @@ class Model:
         return notebook_html(self._result)
 
 
-def read_options(
-    sheet: str | None = None, na: Any = (), encoding: str | None = None
-) -> ReadOptions:
-    spellings = na if isinstance(na, Iterable) and not isinstance(na, str) else [na]
-    return ReadOptions(sheet, () if na is None else tuple(map(str, spellings)), encoding)
-
-
-def passes_for(*tables: Table | None) -> Passes:
-    if any(table is not None and table.distributed for table in tables):
-        from ..pipeline.cluster import DaskPasses
-
-        return DaskPasses()
-    return Passes()
-
-
-def warn(messages: Iterable[str]) -> None:
-    for message in messages:
-        warnings.warn(message, FitWarning, stacklevel=3)
+def _as_list(records: tuple[T, ...] | None) -> list[T] | None:
+    return None if records is None else list(records)

@@ -1,4 +1,7 @@
-"""The `polyridge` command: run it, and turn every way it can end into an exit status."""
+"""The `polyridge` command: run it, and turn every way it can end into an exit status.
+
+Each subcommand is a function in a module of its name.
+"""
 
 import gc
 import io
@@ -6,10 +9,11 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from typing import NoReturn
 
 from ..errors import DataError
-from ..support.text import printable
+from ..support.text import PLAIN_SPELLING, printable
 from .arguments import parse
 
 
@@ -23,7 +27,7 @@ def run() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(errors=PLAIN_SPELLING)
     status = main()
     gc.freeze()
     sys.exit(status)
@@ -33,9 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         call = parse(arguments)
         # Imported only now, so that --help and a wrong call answer at once.
-        from . import commands
-
-        getattr(commands, call.command)(call)
+        getattr(import_module(f".{call.command}", __name__), call.command)(call)
         sys.stdout.flush()
     except DataError as error:
         return _fail(str(error))

@@ -7,7 +7,7 @@ from typing import Any, NoReturn, get_args
 
 from .. import __version__
 from ..errors import DataError
-from ..settings import Extrapolation, Penalty, Solver
+from ..settings import Blanks, Direction, Extrapolation, Noise, Penalty, Solver
 
 _ABOUT = """\
 Polynomial regression that does not overfit. It chooses the degree and the penalty η,
@@ -57,7 +57,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
 
     def command(name: str, summary: str, details: str = "") -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=summary, description=f"{summary}\n\n{details}")
-        if name != "demo":
+        if name not in ("demo", "read"):
             added.add_argument("model", metavar="MODEL", help="a file from `fit --save`")
         return added
 
@@ -80,16 +80,39 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     _reading(score)
 
     invert = command(
-        "invert", "Find x from y.", "Gives every x in the training range, for one feature."
+        "invert",
+        "Find x from y.",
+        "Gives every x in the training range for one Y, or solves a table of readings.",
     )
-    invert.add_argument("y", metavar="Y", type=_number, help="the value of the target")
+    add = invert.add_argument
+    add("y", metavar="Y", type=_number, nargs="?", help="the value of the target")
     _interval(invert, "add the limits of x at this level")
+    add("--weight", metavar="W", type=_number, help="the reading's weight, in a weighted model")
+    add("--replicates", metavar="N", type=_whole, default=1, help="Y is the mean of N readings")
+    add("--beyond", action="store_true", help="also the nearest solutions outside the range")
+    add("--readings", metavar="FILE", help="a table with the target, and any other features")
+    add("--for", metavar="COL", dest="feature", help="the feature to solve for")
+    add("--output", metavar="FILE", help="write the solved table here")
+    _one_of_a_set(invert)
     _json(invert)
+    _reading(invert)
+
+    extremes = command("extremes", "Find the least and greatest prediction within the ranges.")
+    _one_of_a_set(extremes)
+    _json(extremes)
 
     export = command(
         "export", "Print a model as source text.", "Each export is checked against the model."
     )
     export.add_argument("--to", required=True, choices=["python", "c", "excel", "sql", "latex"])
+    export.add_argument("--name", metavar="NAME", help="the function's name (default: predict)")
+    export.add_argument("--float32", action="store_true", help="in C, use float throughout")
+    _one_of_a_set(export)
+
+    read = command("read", "Show how a file is read, without fitting it.")
+    read.add_argument("data", metavar="DATA", help=_DATA)
+    _json(read)
+    _reading(read)
 
     demo = command("demo", "Show overfitting and its cure.", "On generated data, or on your table.")
     demo.add_argument("data", metavar="DATA", nargs="?", help="a table of your own")
@@ -104,40 +127,75 @@ def _fit(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help=_DATA)
     group = parser.add_argument_group("columns")
     _columns(group)
-    group.add_argument("--weights", metavar="COL", help="relative weights of the rows")
-    group.add_argument("--groups", metavar="COL", help="keep each batch or replicate set together")
+    add = group.add_argument
+    add("--missing", choices=get_args(Blanks), help="drop rows with blank features, or fill them")
+    add(
+        "--transform",
+        metavar="auto|COL=KIND",
+        action="append",
+        help="choose transforms, or give one: log, sqrt, reciprocal or asinh, with an optional "
+        "shift, as in count=log+1; may repeat",
+    )
 
     add = parser.add_argument_group("the model").add_argument
     add("--degree", metavar="D", type=_whole, help="fix the degree (default: chosen)")
     add("--max-degree", metavar="D", type=_whole, help="choose the degree from 0 to D")
+    add("--max-terms", metavar="N", type=_whole, help="a short equation, of at most N terms")
     add("--eta", metavar="E", type=_numbers, help="fix η, or list some: 0,0.1,1 (default: chosen)")
     add(
         "--penalty",
         choices=get_args(Penalty),
-        default="smooth",
-        help="whose coefficients θ are. smooth (default): Chebyshev terms, which predict best, "
-        "in any units. raw: the plain powers, as in the textbook. standardized: those over "
-        "their standard deviations",
+        help="whose coefficients θ are. smooth: Chebyshev terms, in any units. adaptive: those, "
+        "with learned terms (default: the better, or a blend). raw: the plain powers, as in the "
+        "textbook. standardized: those over their standard deviations",
     )
-    add("--no-intercept", action="store_true", help="make f(0) = 0")
+    add("--no-intercept", action="store_false", dest="intercept", help="make f(0) = 0")
     add(
         "--extrapolation",
         choices=get_args(Extrapolation),
-        default="linear",
         help="outside the training range: follow the tangent (default), follow the polynomial, "
         "stay level, or refuse",
     )
-    add("--solver", choices=get_args(Solver), default="exact", help="descent is gradient descent")
+    add("--solver", choices=get_args(Solver), help="descent is gradient descent (default: exact)")
+
+    add = parser.add_argument_group("noise and bad rows").add_argument
+    add("--weights", metavar="COL", help="relative weights: a column, or 1/x, 1/x^2, 1/y or 1/y^2")
+    add("--uncertainty", metavar="COL", help="each y's known standard uncertainty")
+    add(
+        "--noise", choices=get_args(Noise), help="whether intervals follow the local size of errors"
+    )
+    add("--robust", action="store_true", help="set aside the rows that would pull the fit")
+
+    add = parser.add_argument_group("calibration curves").add_argument
+    add(
+        "--tolerance", metavar="T", type=_number, help="the fewest coefficients that stay within ±T"
+    )
+    add("--pieces", metavar="auto|B1,B2", type=_breaks, help="a polynomial between each two breaks")
+    add("--through", metavar="X=Y", type=_point, action="append", help="pass here; may repeat")
+    add("--monotone", choices=get_args(Direction), help="over the whole range")
+
+    add = parser.add_argument_group("many models at once").add_argument
+    add("--by", metavar="COL", help="one model for each level of this column")
+    add("--targets", metavar="A,B", help="one model for each of these columns")
 
     add = parser.add_argument_group("scoring").add_argument
-    add("--cv", metavar="loo|K", type=_folds, help="default: leave-one-out to 2,000 rows, else 10")
-    add("--no-nested", action="store_true", help="skip the nested score, which takes the most time")
+    add("--groups", metavar="COL", help="keep each batch or replicate set together; A,B joins two")
+    add(
+        "--time", metavar="COL", help="choose and score by forecasting later rows from earlier ones"
+    )
+    add(
+        "--cv",
+        metavar="loo|K|forward",
+        type=_folds,
+        help="forward forecasts in the table's order (default: loo to 2,000 rows, else 10)",
+    )
+    add("--no-nested", action="store_false", dest="nested", help="skip the nested score, for speed")
     add("--test", metavar="FILE", help="score on this table too")
     add("--test-size", metavar="FRACTION", type=_number, help="or set this share of rows aside")
     add("--seed", metavar="N", type=_whole, default=0, help="decides folds and the test split")
 
     _reading(parser)
-    add = parser.add_argument_group("Dask, with the extra polyridge[dask]").add_argument
+    add = parser.add_argument_group("Dask, with the extra .[dask]").add_argument
     add("--workers", metavar="N", type=_whole, help="start N workers on this machine")
     add("--scheduler", metavar="ADDRESS", help="use a running cluster that can read DATA")
 
@@ -145,7 +203,15 @@ def _fit(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--save", metavar="MODEL", help="write the model as JSON")
     group.add_argument("--report", metavar="PAGE.html", help="write an interactive, offline page")
     group.add_argument("--plot", metavar="FILE", help="write a picture, .png or .svg")
+    group.add_argument("--residuals", metavar="FILE", help="write the table with its residuals")
+    group.add_argument("--coefficients", metavar="FILE", help="write a CSV row for each model")
     _json(group)
+
+
+def _one_of_a_set(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("in a file of several models").add_argument
+    add("--level", metavar="LEVEL", help="the model of this level of --by")
+    add("--target", metavar="COL", help="the model of this one of --targets")
 
 
 def _columns(group: Any) -> None:
@@ -160,6 +226,8 @@ def _reading(parser: argparse.ArgumentParser) -> None:
     add("--sheet", metavar="NAME", help="a workbook's sheet (default: the first with data)")
     add("--na", metavar="TEXT", action="append", default=[], help="means missing; may repeat")
     add("--encoding", metavar="E", help="such as cp1252 (default: detected)")
+    add("--lines", metavar="A:B", help="read only these lines, from 1; either end may be left out")
+    add("--header", metavar="N", type=_whole, help="the names are on line N, or nowhere if 0")
 
 
 def _interval(parser: argparse.ArgumentParser, meaning: str) -> None:
@@ -185,6 +253,17 @@ def _numbers(text: str) -> list[float]:
     return [_number(part) for part in text.split(",")]
 
 
+def _breaks(text: str) -> str | list[float]:
+    return "auto" if text.lower() == "auto" else _numbers(text)
+
+
+def _point(text: str) -> tuple[float, float]:
+    x, equals, y = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a point, such as 0=0")
+    return _number(x), _number(y)
+
+
 def _whole(text: str) -> int:
     try:
         return int(text)
@@ -193,8 +272,8 @@ def _whole(text: str) -> int:
 
 
 def _folds(text: str) -> int | str:
-    if text.lower() == "loo":
-        return "loo"
+    if text.lower() in ("loo", "forward"):
+        return text.lower()
     if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"{text!r} is neither loo nor a number of folds")
+        raise argparse.ArgumentTypeError(f"{text!r} is not loo, forward or a number of folds")
     return int(text)

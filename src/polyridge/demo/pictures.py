@@ -56,13 +56,12 @@ def _setting(fit: FitResult) -> str:
 
 
 def _without_test(fit: FitResult) -> FitResult:
-    assert fit.exploration is not None
-    return replace(fit, exploration=replace(fit.exploration, test_sample=None))
+    return replace(fit, test_sample=None)
 
 
 def _curve(name: str, fit: FitResult, height: int = 260) -> Figure:
     """A curve without bands, on a range of y that the rows alone set, for a fair comparison."""
-    scene = Scene.of(replace(fit, uncertainty=None))
+    scene = Scene.of(replace(fit, predictor=replace(fit.predictor, uncertainty=None)))
     scene = replace(scene, given_span=style.span_of(scene.points.y, margin=0.25))
     return replace(fit_charts.curve(scene, name=name), title=_setting(fit), height=height)
 

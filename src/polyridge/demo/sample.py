@@ -46,7 +46,8 @@ class Sample:
         """What `polyridge.fit` finds for these rows, under their own names."""
         pair = (test.x, test.y) if test else None
         result = fit(self.x, self.y, test=pair, **settings)._result
-        return replace(result, target=self.target, features=(self.feature,))
+        encoder = replace(result.predictor.encoder, target=self.target, features=(self.feature,))
+        return replace(result, predictor=replace(result.predictor, encoder=encoder))
 
     def as_csv(self) -> bytes:
         lines = (f"{x!r},{y!r}\n" for x, y in zip(self.x.tolist(), self.y.tolist(), strict=True))
@@ -99,8 +100,8 @@ def read(data: str, target: str | None, features: Sequence[str] | None, seed: in
         notes.append("Dates count as days since 1970.")
     if whole.dropped_rows:
         notes.append(f"Rows left out for a missing value: {whole.dropped_rows:,}.")
-    if whole.weights is not None:
-        notes.append(f"The weights in {whole.weights} are not used.")
+    if whole.weighted_by is not None:
+        notes.append(f"The weights in {whole.weighted_by} are not used.")
     return Sample(x, y, feature, whole.target, tuple(notes))
 
 
@@ -109,10 +110,10 @@ def _rows(
 ) -> tuple[FitResult, Rows]:
     """Fitting the mean is the cheapest way to read a table just as any other fit would."""
     result = fit(data, target, features=features, degree=0, eta=0, cv=2, nested=False)._result
-    assert result.exploration is not None
-    rows, random = result.exploration.train_sample, np.random.default_rng(seed)
+    assert result.train_sample is not None
+    rows, random = result.train_sample, np.random.default_rng(seed)
     # A large table's sample holds each distinct row once, with its number of copies for a weight.
-    copies = np.ones(len(rows)) if result.weights is not None else rows.weights_or_ones()
+    copies = np.ones(len(rows)) if result.weighted_by is not None else rows.weights_or_ones()
     counts = copies.round().astype(np.int64)
     if counts.sum() > _MOST_ROWS:
         drawn = random.choice(counts.sum(), _MOST_ROWS, replace=False)

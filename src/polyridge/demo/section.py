@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from ..model.scores import Score
+from ..selection.scores import Score
 
 
 @dataclass(frozen=True)

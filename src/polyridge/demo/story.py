@@ -132,7 +132,7 @@ def _half_splits(found: Findings) -> Section:
 def _penalty(found: Findings) -> Section:
     free, tamed = found.free, found.tamed
     table = [["", "η = 0", _eta(tamed)]]
-    for power, pair in enumerate(zip(free.coefficients, tamed.coefficients, strict=False)):
+    for power, pair in enumerate(zip(free.power_coef, tamed.power_coef, strict=False)):
         table.append([{0: "intercept", 1: "x"}.get(power, f"x^{power}"), *map(number, pair)])
     table.append(["training RMSE", _training(free)[0], _training(tamed)[0]])
     table.append(["RMSE on other rows", cells(unseen(free))[0], cells(unseen(tamed))[0]])
@@ -239,12 +239,12 @@ def _eta(fit: FitResult) -> str:
 
 
 def _largest(fit: FitResult) -> float:
-    return float(np.abs(fit.coefficients).max())
+    return float(np.abs(fit.power_coef).max())
 
 
 def _penalized(fit: FitResult) -> float:
     """Σθ². The smooth penalty's θ_k multiplies T_k / 2^k."""
-    series = fit.series
+    series = fit.predictor.curve.series
     smooth = series.cheb_coef * 2.0**series.basis.terms.degrees
     return float(np.hypot.reduce((smooth if fit.penalty == "smooth" else fit.power_coef)[1:]) ** 2)
 

@@ -7,7 +7,7 @@ it and compares it with the model, and a language's module prints it.
 from importlib import import_module
 
 from ..model.fit_result import FitResult
-from ..settings import one_of
+from ..support.checks import one_of
 
 # Each has a module of its name, loaded on use: every fit imports this package for its equation.
 LANGUAGES = ("python", "c", "excel", "sql", "latex")

@@ -9,7 +9,6 @@ import numpy as np
 
 from ..errors import DataError
 from ..features.columns import Labels, Values
-from ..features.encoder import encode
 from ..model.fit_result import FitResult
 from ..support.arrays import Flags, Floats
 from . import tree
@@ -38,7 +37,7 @@ class Checked:
 
 def checked(result: FitResult, digits: int) -> Checked:
     """The model in plain powers if they are accurate enough, and otherwise on Leja's knots."""
-    degree = int(result.series.basis.terms.powers.max(initial=0))
+    degree = int(result.predictor.curve.series.basis.terms.powers.max(initial=0))
     with np.errstate(all="ignore"):
         best = compare(result, nested(result, np.zeros(degree), digits))
         # The probes are a sample, and languages round differently, so keep a wide margin.
@@ -56,11 +55,11 @@ def checked(result: FitResult, digits: int) -> Checked:
 
 
 def compare(result: FitResult, formula: tree.Formula) -> Checked:
-    series, basis = result.series, result.series.basis
+    series, basis = result.predictor.curve.series, result.predictor.curve.series.basis
     worst, share = [], 0.0
     for outside in (False, True):
         columns = probes(result, N_PROBES, outside)
-        x, _ = encode(result.features, columns)
+        x = result.predictor.encoder.encode(columns).x
         expected, found = series(x), _Rows(columns).predict(formula)
         sizes = np.abs(series.cheb_coef) @ np.maximum(np.abs(basis.at(x)), 1)
         errors = np.nan_to_num(np.abs(found - expected), nan=np.inf, posinf=np.inf)

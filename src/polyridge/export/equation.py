@@ -10,7 +10,6 @@ from itertools import count
 
 import numpy as np
 
-from ..features.encoder import encode, owners
 from ..model.fit_result import FitResult
 from ..polynomial import bases
 from ..support.arrays import Floats
@@ -41,7 +40,10 @@ class _Form:
 
     def terms_at(self, result: FitResult, x: Floats) -> Floats:
         """Each term's value, (n_terms, n_rows), for x of shape (n_inputs, n_rows)."""
-        terms, u = result.series.basis.terms, (x - self.centre[:, None]) / self.half[:, None]
+        terms, u = (
+            result.predictor.curve.series.basis.terms,
+            (x - self.centre[:, None]) / self.half[:, None],
+        )
         if self.chebyshev:
             return bases.chebyshev(terms, u)
         return np.array([np.prod(u[row > 0] ** row[row > 0, None], axis=0) for row in terms.powers])
@@ -49,17 +51,17 @@ class _Form:
 
 def equation(result: FitResult) -> list[str]:
     """The equation on one line, then a line starting with "where" for each symbol it needs."""
-    n_terms = len(result.coefficients)
+    n_terms = result.n_terms
     if n_terms > MAX_TERMS:
         return [
             f"The equation has {n_terms:,} terms, too many to print. "
             "Save the model, and `polyridge export` writes it out."
         ]
-    series = result.series
+    series = result.predictor.curve.series
     rounding = 8 * _EPSILON * np.abs(series.cheb_coef).sum()
     floor = max(_SHARE_OF_DEVIATION * result.y_deviation, rounding)
     tolerance = max(_SHARE_OF_RMSE * result.train.rmse, floor)
-    x, _ = encode(result.features, probes(result, _N_PROBES))
+    x = result.predictor.encoder.encode(probes(result, _N_PROBES)).x
     with np.errstate(all="ignore"):
         for form in _forms(result):
             values, reach = form.terms_at(result, x), _reach(result, form)
@@ -72,13 +74,19 @@ def equation(result: FitResult) -> list[str]:
 
 
 def _forms(result: FitResult) -> Iterator[_Form]:
-    series = result.series
+    series = result.predictor.curve.series
     terms, domain = series.basis.terms, series.basis.domain
     centre, half = np.zeros(len(domain.lower)), np.ones(len(domain.lower))
     yield _Form(result.power_coef, centre.copy(), half.copy())
 
     # Indicators stay 0 or 1 in every form.
-    numeric = np.array([feature.kind != "text" for feature in owners(result.features)], dtype=bool)
+    numeric = np.array(
+        [
+            feature.kind != "text"
+            for feature in [result.features[at] for at in result.predictor.encoder.owners]
+        ],
+        dtype=bool,
+    )
     for place in np.flatnonzero(numeric).tolist():
         centre[place], half[place] = round_centring(domain, place)
     degree = int(terms.powers.max(initial=0))
@@ -96,7 +104,7 @@ def _reach(result: FitResult, form: _Form) -> Floats:
     """The largest size of each term in range."""
     if form.chebyshev:
         return np.ones(len(form.coef))
-    basis = result.series.basis
+    basis = result.predictor.curve.series.basis
     farthest = np.maximum(form.centre - basis.domain.lower, basis.domain.upper - form.centre)
     return np.asarray(np.prod((farthest / form.half) ** basis.terms.powers, axis=1))
 
@@ -119,7 +127,10 @@ def _rounded(coef: Floats, reach: Floats, budget: float, noise: float) -> Floats
 
 
 def _lines(result: FitResult, form: _Form, coef: Floats) -> list[str]:
-    powers, owner = result.series.basis.terms.powers[coef != 0], owners(result.features)
+    powers, owner = (
+        result.predictor.curve.series.basis.terms.powers[coef != 0],
+        [result.features[at] for at in result.predictor.encoder.owners],
+    )
     used = np.flatnonzero(powers.any(axis=0)).tolist()
     symbols = [
         symbol

@@ -3,7 +3,6 @@
 from itertools import groupby
 
 from ..errors import DataError
-from ..features.encoder import owners
 from ..model.fit_result import FitResult
 from . import tree
 from .checking import checked
@@ -29,10 +28,10 @@ def write(result: FitResult) -> str:
     # A product, since AND takes no more than 255 conditions.
     text = f"=IF({'*'.join(conditions)},{printer.write(check.formula.value)},NA())"
     if _length(text) > _MAX_LENGTH:
-        clips = result.series.basis.extrapolation in ("linear", "constant")
+        clips = result.predictor.curve.series.basis.extrapolation in ("linear", "constant")
         shorter = ", or with --extrapolation continue" if clips and result.degree > 1 else ""
         raise DataError(
-            f"The formula for these {len(result.coefficients):,} terms takes {_length(text):,} "
+            f"The formula for these {result.n_terms:,} terms takes {_length(text):,} "
             f"characters, and Excel's limit is {_MAX_LENGTH:,}. Fit again with a lower "
             f"--max-degree or fewer features{shorter}. Or let `polyridge predict` write the "
             "predictions as CSV, or export to python, c or sql."
@@ -74,11 +73,14 @@ class _Excel(Printer):
     def __init__(self, result: FitResult) -> None:
         super().__init__()
         self.features = result.features
-        domain = result.series.basis.domain
+        domain = result.predictor.curve.series.basis.domain
         self.brief: set[str] = set()
         self.switches: set[str] = set()
         for feature, low, high in zip(
-            owners(self.features), domain.lower, domain.upper, strict=True
+            [self.features[at] for at in result.predictor.encoder.owners],
+            domain.lower,
+            domain.upper,
+            strict=True,
         ):
             if feature.kind == "date" and max(-low, high) < _LONGEST_DURATION:
                 self.brief.add(feature.name)

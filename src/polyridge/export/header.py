@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from ..features.encoder import written
 from ..model.fit_result import FitResult
 from .checking import N_PROBES, Checked
 from .quoting import quoted
@@ -29,7 +28,10 @@ def header(
     missing, dates: the language's word for no value, and its sentence on how to pass a date.
     arguments: what it calls the features. coded: whether levels are passed by number.
     """
-    domain, kinds = result.series.basis.domain, {feature.kind for feature in result.features}
+    domain, kinds = (
+        result.predictor.curve.series.basis.domain,
+        {feature.kind for feature in result.features},
+    )
     # Python looks for an encoding in the first two lines, so no name may come that early.
     lines = [
         f"A polynomial of degree {result.degree}, fitted by polyridge. Rows: {result.rows:,}.",
@@ -46,9 +48,7 @@ def header(
             for code, level in enumerate(sorted(feature.levels)):
                 lines.append(f"    {code} for {quoted(level)}" if coded else f"    {quoted(level)}")
         else:
-            lower, upper = (
-                written(float(end[at]), feature) for end in (domain.lower, domain.upper)
-            )
+            lower, upper = (feature.written(float(end[at])) for end in (domain.lower, domain.upper))
             lines.append(f"  {label}, in the range {lower} to {upper}")
         at += len(feature.inputs)
     lines.append("")
@@ -56,7 +56,7 @@ def header(
         lines += dates.splitlines()
     if "text" in kinds:
         lines.append(f"Any other {'code' if coded else 'text'} predicts as the average level.")
-    extrapolation = result.series.basis.extrapolation
+    extrapolation = result.predictor.curve.series.basis.extrapolation
     if kinds != {"text"}:
         lines.append(f"Out of range, the result {_OUTSIDE[extrapolation].format(missing=missing)}.")
     lines += [

@@ -47,7 +47,7 @@ class _Builder:
 
     def __init__(self, result: FitResult, knots: Floats, digits: int) -> None:
         self.result, self.knots, self.digits = result, knots, digits
-        self.basis = result.series.basis
+        self.basis = result.predictor.curve.series.basis
         self.domain = self.basis.domain
         self.places: list[int] = []
         self.tables: list[Floats] = []
@@ -66,7 +66,9 @@ class _Builder:
         self.used: set[Variable] = set()
 
     def formula(self) -> Formula:
-        parts = self._nest(newton.rebased(self.result.series, self.tables, self.places))
+        parts = self._nest(
+            newton.rebased(self.result.predictor.curve.series, self.tables, self.places)
+        )
         if self.extrapolation == "linear":
             parts += [part for at in self.slope_tables for part in self._tangent(at)]
         variables = [v for v in (*self.near.values(), *self.u.values()) if v in self.used]
@@ -175,7 +177,7 @@ class _Builder:
 
     def _slope(self, at: int, table: Floats) -> Polynomial:
         tables = [*self.tables[:at], table, *self.tables[at + 1 :]]
-        return newton.rebased(self.result.series, tables, self.places, holding=at)
+        return newton.rebased(self.result.predictor.curve.series, tables, self.places, holding=at)
 
 
 def _sum(parts: list[Node]) -> Node:

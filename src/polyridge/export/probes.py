@@ -15,7 +15,7 @@ def probes(result: FitResult, n_rows: int, outside: bool = False) -> list[Values
     Numbers crowd towards the ends of their range, where errors peak, and some lie on the ends.
     With `outside`, many lie past an end, and some texts are a level never seen.
     """
-    random, domain = np.random.default_rng(0), result.series.basis.domain
+    random, domain = np.random.default_rng(0), result.predictor.curve.series.basis.domain
     columns: list[Values] = []
     place = 0
     for feature in result.features:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..model.fit_result import FitResult
-from ..model.scores import Score
+from ..selection.scores import Score
 from ..support.text import printable
 from .equation import equation
 
@@ -24,7 +24,7 @@ def summary_text(result: FitResult) -> str:
 
 
 def headline(result: FitResult) -> str:
-    n_terms = len(result.coefficients)
+    n_terms = result.n_terms
     return (
         f"Degree {result.degree} with η = {result.eta:g} ({result.penalty} penalty), "
         f"{n_terms:,} term{'s' * (n_terms != 1)}, fitted to {result.rows:,} "
@@ -90,7 +90,7 @@ def _columns_used(result: FitResult) -> list[str]:
     rows += f", {result.test_rows:,} for testing" * bool(result.test_rows)
     rows += f", {result.dropped_rows:,} left out for a missing value" * bool(result.dropped_rows)
     lines = [f"Target:    {result.target}", f"Features:  {', '.join(features)}"]
-    for role, name in ("Weights:", result.weights), ("Groups:", result.groups):
+    for role, name in ("Weights:", result.weighted_by), ("Groups:", result.groups):
         lines += [f"{role:<11}{name}"] if name else []
     lines.append(f"Rows:      {rows}")
     if result.folds > 1:

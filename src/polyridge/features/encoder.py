@@ -1,50 +1,124 @@
-"""Turn a batch of features into the polynomial's inputs."""
+"""Turn the user's columns into the polynomial's inputs, and the target there and back."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ..support.arrays import Flags, Floats
-from .columns import Feature, Labels, Values
+from ..support.arrays import Flags, Floats, Ints
+from .columns import Feature, Labels, Values, missing, with_blank_level
+from .transforms import Transform, restored, transformed
 
 
-def encode(features: Sequence[Feature], columns: Sequence[Values]) -> tuple[Floats, Flags]:
-    """x, (n_inputs, n_rows) with NaN for missing, and which rows hold a level never seen.
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """Rows as the polynomial sees them.
 
-    Such a level takes each indicator's mean. No term holds two indicators of one feature, so
-    its prediction is the mean of the predictions for the known levels, weighted by their shares.
+    x: the inputs, (n_inputs, n_rows).
+    blank: which rows lack a value that is not filled.
+    undefined: which rows hold a value outside its transform's domain.
+    unseen: for the place of a feature, which rows hold a level, or a blank, that training had not.
     """
-    parts = []
-    unseen = np.zeros(len(columns[0]), dtype=bool)
-    for feature, column in zip(features, columns, strict=True):
-        if not isinstance(column, Labels):
-            parts.append(column[None])
-            continue
-        known = {level: place for place, level in enumerate(feature.levels)}
-        n_known = len(known)
-        # After the known levels come the unseen one and, where the code -1 finds it, the missing.
-        table = np.column_stack([np.eye(n_known), feature.shares, np.full(n_known, np.nan)])
-        places = np.array([*(known.get(level, n_known) for level in column.levels), -1])
-        rows = places[column.codes]
-        parts.append(table[1:].take(rows, axis=1))
-        unseen |= rows == n_known
-    return parts[0] if len(parts) == 1 else np.concatenate(parts), unseen
+
+    x: Floats
+    blank: Flags
+    undefined: Flags
+    unseen: dict[int, Flags]
 
 
-def owners(features: Sequence[Feature]) -> list[Feature]:
-    """The feature that each input comes from."""
-    return [feature for feature in features for _ in feature.inputs]
+@dataclass(frozen=True)
+class Encoder:
+    target: str
+    features: tuple[Feature, ...]
+    target_transform: Transform | None = None
+    fills_blanks: bool = False
+
+    @cached_property
+    def inputs(self) -> list[str]:
+        return [name for feature in self.features for name in feature.inputs]
+
+    @cached_property
+    def owners(self) -> Ints:
+        """For each input, the place of the feature that it comes from."""
+        counts = [len(feature.inputs) for feature in self.features]
+        return np.repeat(np.arange(len(counts)), counts)
+
+    @cached_property
+    def firsts(self) -> Ints:
+        """For each feature, the place of its first input."""
+        return self.owners.searchsorted(np.arange(len(self.features)))
+
+    @cached_property
+    def indicators(self) -> Flags:
+        """Which inputs are 0 or 1, for a level or for a blank."""
+        marks = [
+            feature.kind == "text" or place > 0
+            for feature in self.features
+            for place in range(len(feature.inputs))
+        ]
+        return np.array(marks, dtype=bool)
+
+    @property
+    def transforms(self) -> dict[str, str]:
+        """Each transformed column, with its transform as `--transform` takes it."""
+        named = [(feature.name, feature.transform) for feature in self.features]
+        named.append((self.target, self.target_transform))
+        return {name: str(transform) for name, transform in named if transform}
+
+    def encode(self, columns: Sequence[Values]) -> Encoded:
+        """The inputs for a column of each feature.
+
+        A level never seen takes each indicator's mean. No term holds two indicators of one
+        feature, so it predicts the mean of the known levels' predictions, weighted by their shares.
+        """
+        parts, unseen = [], {}
+        blank, undefined = np.zeros((2, len(columns[0])), dtype=bool)
+        for place, (feature, column) in enumerate(zip(self.features, columns, strict=True)):
+            gaps = missing(column)
+            new: Flags | None
+            if gaps is not None and not self.fills_blanks:
+                blank |= gaps
+            if isinstance(column, Labels):
+                levels = with_blank_level(column) if self.fills_blanks else column
+                inputs, new = _indicators(feature, levels)
+            else:
+                inputs = _numeric_inputs(feature, column, gaps)
+                new = None if feature.marks_blanks or not self.fills_blanks else gaps
+                if feature.transform:
+                    undefined |= np.isnan(inputs[0]) & ~np.isnan(column)
+            parts.append(inputs)
+            if new is not None and new.any():
+                unseen[place] = new
+        x = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        return Encoded(x, blank, undefined, unseen)
+
+    def encode_target(self, y: Floats) -> Floats:
+        return transformed(self.target_transform, y)
+
+    def decode_target(self, z: Floats) -> Floats:
+        return restored(self.target_transform, z)
+
+    def decode(self, place: int, x: Floats) -> Floats:
+        """The values of a numeric or date feature in its own units, from all the inputs x."""
+        return restored(self.features[place].transform, x[self.firsts[place]])
 
 
-def written(value: float, feature: Feature, within: float = 0) -> str:
-    """A value of a numeric or date feature as a person would write it, to `within` if given."""
-    if within:
-        value = round(float(value), -int(np.floor(np.log10(within))))
-    if feature.kind == "date":
-        try:
-            moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=round(value * 86400))
-        except OverflowError:
-            return f"{value:.6g} days from 1970"
-        return moment.replace(tzinfo=None).isoformat(" ").removesuffix(" 00:00:00")
-    return f"{value + 0.0:.12g}"
+def _numeric_inputs(feature: Feature, column: Floats, gaps: Flags | None) -> Floats:
+    if gaps is not None and feature.fill is not None:
+        column = np.where(gaps, feature.fill, column)
+    values = transformed(feature.transform, column)
+    if not feature.marks_blanks:
+        return values[None]
+    return np.array([values, np.zeros(len(values)) if gaps is None else gaps])
+
+
+def _indicators(feature: Feature, column: Labels) -> tuple[Floats, Flags]:
+    """A text feature's inputs, and which rows hold a level never seen."""
+    known = {level: place for place, level in enumerate(feature.levels)}
+    n_known = len(known)
+    # After the known levels come the unseen one and, where the code -1 finds it, the missing.
+    table = np.column_stack([np.eye(n_known), feature.shares, np.full(n_known, np.nan)])
+    places = np.array([*(known.get(level, n_known) for level in column.levels), -1])
+    rows = places[column.codes]
+    return table[1:].take(rows, axis=1), rows == n_known

@@ -1,15 +1,14 @@
-"""Every candidate of a search, and some of its rows: what the report draws from."""
+"""Every candidate of a search over degrees and η: what the report draws from."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..moments.rows import Rows
 from ..polynomial.series import Basis, Series
+from ..selection.scores import Score, score_of
 from ..solvers.descent import Trace
 from ..support.arrays import Floats
-from .scores import Score, score_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +36,9 @@ class Exploration:
     basis: the terms of the top degree. Those of a lower degree are its first ones.
     cheb_coef, power_coef: for each degree, (n_etas, n_terms), the constant included even if zero.
     unpenalized: for each degree, the Chebyshev coefficients at η = 0, whether or not it was tried.
-    freedom: each candidate's effective number of coefficients.
-    best_etas: the place of each degree's best η. winner: the places of the degree and η chosen.
-    train_sample, test_sample: all the rows, or up to SAMPLE_ROWS of them drawn at random.
+    freedom: each candidate's effective degrees of freedom.
+    best_etas: the place of each degree's best η. winner: the places of this search's best candidate,
+    which is the model unless learned terms did better.
     """
 
     degrees: Sequence[int]
@@ -53,10 +52,8 @@ class Exploration:
     cv: Scores
     best_etas: Sequence[int]
     winner: tuple[int, int]
-    train_sample: Rows
     trace: Trace | None
     test: Scores | None = None
-    test_sample: Rows | None = None
 
     def series(self, degree: int, eta: int) -> Series:
         """The candidate at these places in the grid."""

@@ -1,113 +1,209 @@
 """All that a fit found, as one value."""
 
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from ..features.columns import Feature
-from ..polynomial.series import Series
-from ..settings import Penalty, Solver
-from ..support.arrays import Floats, Ints
+from ..moments.rows import Rows
+from ..selection.scores import DegreeScore, Importance, Keyed, Score, SizeScore, finite
+from ..settings import Direction, Penalty, Solver
+from ..support.arrays import Flags, Floats, Ints
 from ..support.deferred import Deferred
+from .diagnostics import Diagnostics
 from .exploration import Exploration
-from .scores import DegreeScore, Importance, Score, finite
-from .uncertainty import Uncertainty
+from .predictor import Predictor
+from .sensitivity import Sensitivity, sensitivity_of
+
+
+@dataclass(frozen=True)
+class PieceEquation(Keyed):
+    """One stretch of the feature, in its own units, and its raw coefficients from power 0 up."""
+
+    lower: float
+    upper: float
+    degree: int
+    coefficients: list[float | None]
 
 
 @dataclass(frozen=True, eq=False)
 class FitResult:
-    """A fitted model and its scores. All but `exploration` is saved.
+    """A predictor, its scores and its notes. All but the samples and `exploration` is saved.
 
-    weights, groups: the names of those columns, or "" for values given beside the table.
+    groups, time: the names of those columns, or "" for values given beside the table.
     named: whether the features had names of their own. If not, other tables match by position.
     folds: the number of folds, which under leave-one-out is that of the rows or groups.
-    series: the centred form, which predicts. It carries the range and the extrapolation.
-    power_coef, power_errors: each of its terms' raw coefficient, and the standard error of that.
-    freedom: the effective number of coefficients.
+    power_coef, power_errors: the raw coefficient of each of the curve's terms, and its error.
+    freedom: the effective degrees of freedom.
     y_mean, y_deviation: the weighted mean and standard deviation of the training targets.
     ranking: gives `importance`, which costs about as much as the search.
+    warnings: worded with the command's flags.
     na: the user's own spellings of missing, which hold for the tables it is used on too.
+    typical: each input's 1% quantile, median and 99% quantile, (3, n_inputs). Version 1 lacks it.
+    train_sample, test_sample: encoded rows: all of them, or up to SAMPLE_ROWS drawn at random.
     """
 
-    target: str
-    features: tuple[Feature, ...]
-    weights: str | None
+    predictor: Predictor
     groups: str | None
     named: bool
     rows: int
-    dropped_rows: int
-    test_rows: int
     folds: int
     degree: int
     eta: float
     penalty: Penalty
     intercept: bool
     solver: Solver
-    series: Series
     power_coef: Floats
     power_errors: Floats | None
-    uncertainty: Uncertainty | None
     freedom: float
     y_mean: float
     y_deviation: float
     train: Score
     cv: Score | None
     nested: Score | None
-    test: Score | None
     by_degree: tuple[DegreeScore, ...]
     ranking: Deferred[tuple[Importance, ...]]
-    warnings: tuple[str, ...]
+    diagnostics: Diagnostics
+    warnings: tuple[str, ...] = ()
+    dropped_rows: int = 0
+    test_rows: int = 0
+    test: Score | None = None
     na: tuple[str, ...] = ()
+    time: str | None = None
+    forward: bool = False
+    robust: bool = False
+    max_terms: int | None = None
+    by_terms: tuple[SizeScore, ...] | None = None
+    tolerance: float | None = None
+    in_pieces: bool = False
+    through: tuple[tuple[float, float], ...] = ()
+    monotone: Direction | None = None
+    typical: Floats | None = None
     exploration: Exploration | None = None
+    train_sample: Rows | None = None
+    test_sample: Rows | None = None
+
+    @property
+    def target(self) -> str:
+        return self.predictor.encoder.target
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        return self.predictor.features
+
+    @property
+    def inputs(self) -> list[str]:
+        return list(self.predictor.encoder.inputs)
+
+    @property
+    def weighted_by(self) -> str | None:
+        """What the scores are weighted by, in words, if they are."""
+        weighting = self.predictor.weighting
+        return weighting.described if weighting else None
+
+    @property
+    def noise(self) -> str:
+        uncertainty = self.predictor.uncertainty
+        return "varying" if uncertainty and uncertainty.varies else "even"
 
     @property
     def importance(self) -> tuple[Importance, ...]:
         """The features, the most important first. Empty where there is only one."""
         return self.ranking()
 
-    @property
-    def inputs(self) -> list[str]:
-        return [name for feature in self.features for name in feature.inputs]
+    @cached_property
+    def sensitivity(self) -> tuple[Sensitivity, ...] | None:
+        return sensitivity_of(self.predictor)
 
     @property
-    def powers(self) -> Ints:
-        """The exponents of the terms that a user sees: no constant where there is no intercept."""
-        return self.series.basis.terms.powers[self._shown]
+    def n_terms(self) -> int:
+        """How many coefficients a user sees."""
+        return len(self.power_coef) if self.in_pieces else int(self._shown.sum())
 
     @property
-    def coefficients(self) -> Floats:
-        return self.power_coef[self._shown]
+    def powers(self) -> Ints | None:
+        """The exponents of the terms that a user sees. None for a curve in pieces."""
+        if self.in_pieces:
+            return None
+        return self.predictor.curve.series.basis.terms.powers[self._shown]
+
+    @property
+    def coefficients(self) -> Floats | None:
+        return None if self.in_pieces else self.power_coef[self._shown]
 
     @property
     def standard_errors(self) -> Floats | None:
-        return None if self.power_errors is None else self.power_errors[self._shown]
+        errors = self.power_errors
+        return None if errors is None or self.in_pieces else errors[self._shown]
 
     @property
-    def _shown(self) -> slice:
-        return slice(int(not self.intercept), None)
+    def piece_equations(self) -> tuple[PieceEquation, ...] | None:
+        if not self.in_pieces:
+            return None
+        curve, encoder, found = self.predictor.curve, self.predictor.encoder, []
+        for piece, own in zip(
+            curve.pieces, np.split(self.power_coef, curve.starts[1:-1]), strict=True
+        ):
+            domain = piece.basis.domain
+            lower, upper = sorted(encoder.decode(0, np.array([[*domain.lower, *domain.upper]])))
+            found.append(PieceEquation(float(lower), float(upper), len(own) - 1, numbers(own)))
+        return tuple(sorted(found, key=lambda piece: piece.lower))
 
-    def unguarded(self) -> "FitResult":
-        """The result with an extrapolation that never refuses."""
-        basis = replace(self.series.basis, extrapolation="linear")
-        return replace(self, series=replace(self.series, basis=basis))
+    @property
+    def _shown(self) -> Flags:
+        """No constant without an intercept, and in a short equation no term that it went without."""
+        shown = self.power_coef != 0 if self.max_terms else np.ones(len(self.power_coef), bool)
+        shown[0] = self.intercept and (shown[0] or not shown.any())
+        return shown
 
     def summary(self) -> dict[str, Any]:
         """What `polyridge fit --json` prints."""
-        errors = self.standard_errors
-        scores = {"train": self.train, "cv": self.cv, "nested": self.nested, "test": self.test}
+        powers, coefficients, errors = self.powers, self.coefficients, self.standard_errors
+        found = self.diagnostics
+        records = {
+            "train": self.train,
+            "cv": self.cv,
+            "nested": self.nested,
+            "test": self.test,
+            "by_degree": self.by_degree,
+            "by_terms": self.by_terms,
+            "importance": self.importance,
+            "sensitivity": self.sensitivity,
+            "pieces": self.piece_equations,
+            "outliers": found.outliers,
+            "max_error": found.max_error,
+            "lack_of_fit": found.lack_of_fit,
+            "chi_squared": found.chi_squared,
+        }
         return {
             "rows": self.rows,
             "dropped_rows": self.dropped_rows,
             "target": self.target,
             "features": [feature.name for feature in self.features],
             "inputs": self.inputs,
+            "transforms": self.predictor.encoder.transforms or None,
             "degree": self.degree,
             "eta": self.eta,
             "penalty": self.penalty,
-            "powers": self.powers.tolist(),
-            "coefficients": [finite(value) for value in self.coefficients],
-            "standard_errors": None if errors is None else [finite(value) for value in errors],
-            **{name: score and asdict(score) for name, score in scores.items()},
-            "by_degree": [asdict(row) for row in self.by_degree],
-            "importance": [asdict(row) for row in self.importance],
+            "powers": None if powers is None else powers.tolist(),
+            "coefficients": None if coefficients is None else numbers(coefficients),
+            "standard_errors": None if errors is None else numbers(errors),
+            **{name: as_json(record) for name, record in records.items()},
+            "residual_sd": found.residual_sd,
+            "noise": self.noise,
             "warnings": list(self.warnings),
         }
+
+
+def numbers(values: Floats) -> list[float | None]:
+    return [finite(value) for value in values.tolist()]
+
+
+def as_json(record: Any) -> Any:
+    """A record as a dictionary, and several as a list."""
+    if isinstance(record, Sequence):
+        return [asdict(each) for each in record]
+    return record and asdict(record)

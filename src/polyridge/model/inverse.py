@@ -7,11 +7,10 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from ..errors import DataError
-from ..features.encoder import written
 from ..polynomial.series import Series
+from ..selection.scores import Keyed
 from ..support.arrays import Floats
 from .fit_result import FitResult
-from .scores import Keyed
 
 # The band is searched on this many points in range, and as many on each side out to _FAR ranges.
 _GRID = 4000
@@ -38,7 +37,7 @@ def invert(result: FitResult, y: float, level: float | None) -> list[Root]:
             f"Finding x from y takes a model of one feature, a number or a date, and this one has "
             f"{names}. Fit again with one such feature."
         )
-    series = result.series
+    series = result.predictor.curve.series
     knots = _knots(series)
     gaps = series(knots[None]) - y
     gaps[np.abs(gaps) <= _rounding(series)] = 0
@@ -51,16 +50,16 @@ def invert(result: FitResult, y: float, level: float | None) -> list[Root]:
     roots = knots[gaps == 0].tolist()
     for left in np.flatnonzero(np.sign(gaps[:-1]) * np.sign(gaps[1:]) < 0):
         roots.append(_bisect(lambda x: series(x[None]) - y, knots[left], knots[left + 1]))
-    if level is None or result.uncertainty is None:
+    if level is None or result.predictor.uncertainty is None:
         return [Root(x) for x in sorted(roots)]
     return [Root(x, *_limits(result, x, y, level)) for x in sorted(roots)]
 
 
 def remarks(result: FitResult, y: float, roots: list[Root]) -> list[str]:
     """What a user must know beside the roots: that there are none or several, or that f turns."""
-    feature, series = result.features[0], result.series
+    feature, series = result.features[0], result.predictor.curve.series
     knots = _knots(series)
-    span = f"{written(knots[0], feature)} to {written(knots[-1], feature)}"
+    span = f"{feature.written(knots[0])} to {feature.written(knots[-1])}"
     said = []
     if not roots:
         values = series(knots[None])
@@ -77,11 +76,11 @@ def remarks(result: FitResult, y: float, roots: list[Root]) -> list[str]:
 
 
 def turning_remark(result: FitResult) -> str | None:
-    feature, turns = result.features[0], _knots(result.series)[1:-1]
+    feature, turns = result.features[0], _knots(result.predictor.curve.series)[1:-1]
     if not len(turns):
         return None
-    within = result.series.basis.domain.half[0] / 1e4
-    places = ", ".join(written(turn, feature, within) for turn in turns[:5])
+    within = result.predictor.curve.series.basis.domain.half[0] / 1e4
+    places = ", ".join(feature.written(turn, within) for turn in turns[:5])
     return (
         f"The curve turns inside its range, at {feature.name} = {places}{', …' * (len(turns) > 5)}"
         f", so one value of {result.target} can come from several of {feature.name}."
@@ -119,12 +118,12 @@ def _bisect(function: Callable[[Floats], Floats], start: float, end: float) -> f
 
 def _limits(result: FitResult, root: float, y: float, level: float) -> list[float | None]:
     """Walk out from the root each way until y leaves the band, extrapolating as the model does."""
-    series, noise = result.series, result.uncertainty
+    series, noise = result.predictor.curve.series, result.predictor.uncertainty
     assert noise is not None
     domain = series.basis.domain
 
     def beyond_band(x: Floats) -> Floats:
-        half = noise.half_widths(series.basis, x[None], level, "prediction")
+        half = noise.half_widths(result.predictor.curve, x[None], level, 1.0)
         with np.errstate(invalid="ignore"):
             return np.abs(series(x[None]) - y) - half - _rounding(series)
 

@@ -1,71 +1,83 @@
 """Save a model as versioned JSON, which docs/model-file.md describes. `schema.py` reads it."""
 
-import base64
 import json
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-
-from ..support.arrays import Floats
+from ..features.columns import Feature
+from ..selection.scores import finite
 from ..support.files import FilePath, replacing
-from .fit_result import FitResult
-from .scores import finite
+from .fit_result import FitResult, as_json, numbers
+from .packing import packed
+from .uncertainty import Uncertainty
 
 FORMAT = "polyridge model"
-VERSION = 1
+VERSION = 2
+
+# The fields of a result that are saved as they are, and those that hold records.
+_PLAIN = (
+    *("groups", "time", "named", "na", "rows", "dropped_rows", "test_rows", "folds", "forward"),
+    *("degree", "eta", "penalty", "intercept", "solver", "robust", "max_terms", "tolerance"),
+    *("in_pieces", "through", "monotone", "freedom", "y_mean", "y_deviation", "warnings"),
+)
+_RECORDS = "train", "cv", "nested", "test", "by_degree", "by_terms", "importance", "diagnostics"
 
 
 def save(result: FitResult, path: FilePath) -> None:
     with replacing(path) as stream:
-        stream.write(as_bytes(result))
+        stream.write(as_bytes(document_of(result)))
 
 
-def as_bytes(result: FitResult) -> bytes:
+def as_bytes(document: dict[str, Any]) -> bytes:
     # One key to a line: readable, yet not a line for every exponent.
     lines = [
-        f"  {json.dumps(key)}: {json.dumps(value, allow_nan=False)}"
-        for key, value in _document(result).items()
+        f"  {json.dumps(key)}: {json.dumps(value, allow_nan=False, separators=(',', ':'))}"
+        for key, value in document.items()
     ]
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
 
 
-def _document(result: FitResult) -> dict[str, Any]:
-    basis, noise, summary = result.series.basis, result.uncertainty, result.summary()
-    plain = (
-        *("target", "weights", "groups", "rows", "dropped_rows", "test_rows", "folds", "degree"),
-        *("eta", "penalty", "intercept", "solver", "freedom", "y_mean", "y_deviation"),
-        *("named", "na"),
-    )
-    scores = "train", "cv", "nested", "test", "by_degree", "importance", "warnings"
+def document_of(result: FitResult, lossless: bool = False) -> dict[str, Any]:
+    """The model as plain values. A large covariance factor is rounded, unless `lossless`."""
+    predictor = result.predictor
+    encoder, curve, errors = predictor.encoder, predictor.curve, result.power_errors
+    noise, undetermined = predictor.uncertainty, predictor.undetermined
     return {
         "format": FORMAT,
         "version": VERSION,
-        **{key: getattr(result, key) for key in plain},
-        "features": [asdict(feature) for feature in result.features],
-        "extrapolation": basis.extrapolation,
-        "lower": basis.domain.lower.tolist(),
-        "upper": basis.domain.upper.tolist(),
-        "powers": basis.terms.powers.tolist(),
-        "chebyshev_coefficients": result.series.cheb_coef.tolist(),
-        "raw_coefficients": _numbers(result.power_coef),
-        "raw_standard_errors": None if noise is None else _numbers(result.power_errors),
-        **{key: summary[key] for key in scores},
-        "uncertainty": noise
-        and {
-            "sigma": noise.sigma,
-            "residual_freedom": noise.residual_freedom,
-            "columns": noise.factor.shape[1],
-            "factor": _packed(noise.factor),
-        },
+        "target": encoder.target,
+        "target_transform": encoder.target_transform and str(encoder.target_transform),
+        "features": [_feature(feature) for feature in encoder.features],
+        "missing": "fill" if encoder.fills_blanks else "drop",
+        "weighting": as_json(predictor.weighting),
+        **{key: getattr(result, key) for key in _PLAIN},
+        "extrapolation": curve.extrapolation,
+        "lower": curve.domain.lower.tolist(),
+        "upper": curve.domain.upper.tolist(),
+        "breaks": curve.breaks.tolist(),
+        "powers": [row for piece in curve.pieces for row in piece.basis.terms.powers.tolist()],
+        "chebyshev_coefficients": [c for piece in curve.pieces for c in piece.cheb_coef.tolist()],
+        "raw_coefficients": numbers(result.power_coef),
+        "raw_standard_errors": None if errors is None else numbers(errors),
+        **{key: as_json(getattr(result, key)) for key in _RECORDS},
+        "typical": None if result.typical is None else result.typical.tolist(),
+        "undetermined": None if undetermined is None else undetermined.T.tolist(),
+        "uncertainty": noise and _uncertainty(noise, result.rows, lossless),
     }
 
 
-def _numbers(values: Any) -> list[float | None]:
-    return [finite(value) for value in values]
+def _feature(feature: Feature) -> dict[str, Any]:
+    return asdict(feature) | {"transform": feature.transform and str(feature.transform)}
 
 
-def _packed(factor: Floats) -> str:
-    """The lower triangle, row by row, as little-endian float64 in Base64: it can hold millions."""
-    triangle = factor[np.tri(*factor.shape, dtype=np.bool_)]
-    return base64.b64encode(triangle.astype("<f8").tobytes()).decode()
+def _uncertainty(uncertainty: Uncertainty, n_rows: int, lossless: bool) -> dict[str, Any]:
+    factor, step = packed(uncertainty.factor, n_rows, lossless)
+    return {
+        "sigma": uncertainty.sigma,
+        "residual_freedom": finite(uncertainty.residual_freedom),
+        "profile": as_json(uncertainty.profile),
+        "forecast": as_json(uncertainty.forecast),
+        "columns": uncertainty.factor.shape[1],
+        "step": step,
+        "factor": factor,
+    }

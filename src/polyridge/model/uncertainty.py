@@ -1,42 +1,114 @@
-"""Confidence and prediction bands, from the coefficients' covariance alone."""
+"""How far a new row, or the curve itself, may lie from a prediction."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from ..polynomial.series import Basis
+from ..polynomial.curve import Curve
 from ..support.arrays import Floats
 
 Band = Literal["prediction", "confidence"]
+# The levels at which a noise profile records the tails of its errors.
+TAIL_LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)
+
+
+@dataclass(frozen=True)
+class NoiseProfile:
+    """The local size of the errors, for a row of average weight.
+
+    along: the input that the size follows, or None for the prediction.
+    knots, scales: the standard deviation at some points, joined by straight lines.
+    tails: at each of TAIL_LEVELS, the errors' quantile over that of a normal distribution.
+    blank_variances: pairs of a blank's indicator and what that blank adds to the variance.
+    """
+
+    along: int | None
+    knots: tuple[float, ...]
+    scales: tuple[float, ...]
+    tails: tuple[float, ...]
+    blank_variances: tuple[tuple[int, float], ...] = ()
+
+    def scale(self, x: Floats, fitted: Floats) -> Floats:
+        scale = np.interp(fitted if self.along is None else x[self.along], self.knots, self.scales)
+        # As multiples of the local variance, so that no unit is squared.
+        added = sum(x[place] * variance for place, variance in self.blank_variances)
+        return np.asarray(scale * np.sqrt(1 + added))
+
+    def tail(self, level: float) -> float:
+        return float(np.interp(level, TAIL_LEVELS, self.tails))
+
+
+@dataclass(frozen=True)
+class ForecastError:
+    """What forecasts missed by, over and above the noise: √(floor² + (rate·distance)²).
+
+    The distance is how far the input `along` lies past its range. Rows within the range are no
+    forecasts. If time is no input, `along` is None and every row is one.
+    """
+
+    along: int | None
+    floor: float
+    rate: float
+
+    def deviation(self, curve: Curve, x: Floats) -> Floats | float:
+        if self.along is None:
+            return self.floor
+        distance = np.abs(x - curve.domain.nearest(x))[self.along]
+        return np.where(distance > 0, np.hypot(self.floor, self.rate * distance), 0.0)
 
 
 @dataclass(frozen=True, eq=False)
 class Uncertainty:
-    """The noise about a fit, and what it leaves uncertain.
+    """The noise about a fit, and what it leaves uncertain, on the scale of the polynomial.
 
     sigma: the standard deviation of a row of average weight.
-    residual_freedom: the rows less the effective number of coefficients.
+    residual_freedom: the residual degrees of freedom, which are infinite if sigma is known.
     factor: L, (n_terms, k), lower triangular. The Chebyshev coefficients have covariance σ²·L·L'.
+    profile: what stands for σ where the noise varies.
     """
 
     sigma: float
     residual_freedom: float
     factor: Floats
+    profile: NoiseProfile | None = None
+    forecast: ForecastError | None = None
+
+    @property
+    def varies(self) -> bool:
+        """Whether the width of the intervals follows the local size of the errors."""
+        return self.profile is not None and len(self.profile.knots) > 1
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def curve_variances(self, curve: Curve, x: Floats) -> Floats:
+        """The variance of the curve at x, over σ². At a training row, that is its leverage."""
+        variances = np.empty(x.shape[1])
+        for rows, values in curve.projected(self.factor, x):
+            variances[rows] = np.square(values).sum(axis=0)
+        return variances
 
     @np.errstate(over="ignore", invalid="ignore")
     def half_widths(
-        self, basis: Basis, x: Floats, level: float, band: Band, doubts: Floats | float = 0.0
+        self,
+        curve: Curve,
+        x: Floats,
+        level: float,
+        noise: Floats | float,
+        further: Floats | float = 0.0,
     ) -> Floats:
-        """Student's t times the standard deviation of the fit at x, or of a new row there.
+        """Student's t times the standard deviation of a new row at x about the curve.
 
-        `doubts` is a further standard deviation for each row.
+        noise: the new row's variance over σ², which is 0 for the curve itself.
+        further: another standard deviation for each row, independent of the rest.
         """
         from scipy.special import stdtrit
 
-        variances = np.empty(x.shape[1])
-        for rows, block in basis.blocks(x):
-            variances[rows] = np.square(self.factor.T @ block).sum(axis=0)
         quantile = -float(stdtrit(self.residual_freedom, (1 - level) / 2))
-        deviations = self.sigma * np.sqrt(variances + (band == "prediction"))
-        return np.asarray(quantile * np.hypot(deviations, doubts))
+        sigma: Floats | float = self.sigma
+        if self.profile is not None:
+            tail = self.profile.tail(level) if np.any(noise) else 1.0
+            sigma = self.profile.scale(x, curve(x)) * tail
+        if self.forecast is not None:
+            further = np.hypot(further, self.forecast.deviation(curve, x))
+        deviations = sigma * np.sqrt(self.curve_variances(curve, x) + noise)
+        return np.asarray(quantile * np.hypot(deviations, further))

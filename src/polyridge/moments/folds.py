@@ -1,4 +1,7 @@
-"""Which rows are held out together."""
+"""Which rows are held out together.
+
+Sums are kept for subsets of the rows. A fold is one subset, or several.
+"""
 
 import numpy as np
 
@@ -6,8 +9,6 @@ from ..settings import Settings
 from ..support.arrays import Ints, Keys
 from .rows import Rows, scramble
 
-# Leave-one-out is the default up to this many rows, and DEFAULT_FOLDS above.
-LOO_ROWS = 2000
 DEFAULT_FOLDS = 10
 
 
@@ -23,6 +24,11 @@ def subset_count(settings: Settings) -> int:
 
 def group_keys(groups: Keys, seed: int) -> Keys:
     return np.asarray(scramble(groups ^ np.uint64(seed)))
+
+
+def hashed(keys: Keys, n_subsets: int) -> Keys:
+    """The subset of each key, as `kernels.sort_into_subsets` finds it."""
+    return keys % np.uint64(2**32) * np.uint64(n_subsets) // np.uint64(2**32)
 
 
 def shuffled_units(rows: Rows, seed: int) -> Ints:

@@ -99,7 +99,7 @@ def expand_shared(
     right: tuple[Ints, Ints, Ints],
     gram: Floats,
 ) -> None:
-    """One subset's Gram matrix from its shared sums. The others are fields of a `layout.KernelLayout`.
+    """One subset's Gram matrix from its shared sums. The others are fields of a `KernelLayout`.
 
     `sums` and `gram` have a first axis of 2 for double-doubles, and of 1 for floats.
     """

@@ -1,7 +1,7 @@
 """Complete numeric rows, and the seeded keys that decide their folds."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -16,20 +16,32 @@ _CHUNK_ROWS = 2**20
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Finite rows of positive weight. x is (n_inputs, n_rows); `groups` holds a key for each."""
+    """Finite rows of positive weight. x is (n_inputs, n_rows); `groups` holds a key for each.
+
+    positions: where each row stands in its table. They ascend in the table's order, with gaps.
+    times: the column that orders the rows for a forecast, if there is one.
+    """
 
     x: Floats
     y: Floats
     weights: Floats | None = None
     groups: Keys | None = None
+    positions: Ints | None = None
+    times: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, rows: Flags | Ints | slice) -> "Rows":
-        weights = None if self.weights is None else self.weights[rows]
-        groups = None if self.groups is None else self.groups[rows]
-        return Rows(self.x[:, rows], self.y[rows], weights, groups)
+        columns: list[Any] = [getattr(self, name) for name in _FIELDS]
+        columns = [None if column is None else column[..., rows] for column in columns]
+        return Rows(*columns)
+
+    def copy(self) -> "Rows":
+        return self[np.arange(len(self))]
+
+    def positions_or_places(self) -> Ints:
+        return np.arange(len(self)) if self.positions is None else self.positions
 
     def weights_or_ones(self) -> Floats:
         return np.ones(len(self)) if self.weights is None else self.weights
@@ -42,8 +54,9 @@ class Rows:
         return Domain(np.append(lower, self.y.min()), np.append(upper, self.y.max()))
 
     def edges(self) -> "Rows":
-        """The rows at which each input, and y, is least and greatest."""
+        """The rows at which each input, and y, is least and greatest, and the heaviest row."""
         ends = [*self.x.argmin(axis=1), *self.x.argmax(axis=1), self.y.argmin(), self.y.argmax()]
+        ends += [] if self.weights is None else [self.weights.argmax()]
         return self[np.array(sorted(set(ends)))]
 
     def keys(self, seed: int) -> Keys:
@@ -55,6 +68,9 @@ class Rows:
             # Adding zero makes -0.0 and 0.0 one value.
             keys = scramble(keys ^ (column + 0.0).view(np.uint64))
         return keys
+
+
+_FIELDS = tuple(field.name for field in fields(Rows))
 
 
 def count_distinct(rows: Rows) -> int:
@@ -76,9 +92,11 @@ def join(chunks: Sequence[Rows]) -> Rows:
 
     def joined(name: str) -> Any:
         parts = [getattr(chunk, name) for chunk in chunks]
-        return None if parts[0] is None else np.concatenate(parts, axis=-1)
+        if name == "weights" and any(part is not None for part in parts):
+            parts = [chunk.weights_or_ones() for chunk in chunks]
+        return None if any(part is None for part in parts) else np.concatenate(parts, axis=-1)
 
-    return Rows(joined("x"), joined("y"), joined("weights"), joined("groups"))
+    return Rows(*map(joined, _FIELDS))
 
 
 def enlarged(chunks: Iterable[Rows]) -> Iterator[Rows]:

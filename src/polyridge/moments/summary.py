@@ -12,15 +12,15 @@ from ..errors import DataError
 from ..polynomial.domain import Domain
 from ..polynomial.terms import Shape
 from ..settings import Settings
-from ..support.arrays import Floats, Keys
-from .folds import group_keys, subset_count
+from ..support.arrays import Floats
+from .folds import group_keys, hashed, subset_count
 from .limits import check_size
+from .row_sample import SAMPLE_ROWS, RowSample
 from .rows import Rows, join
-from .sample import SAMPLE_ROWS, RowSample
 from .sums import Moments
 
-# Leave-one-out needs every row, and is refused past this many.
-MAX_LOO_ROWS = 200_000
+# Leave-one-out and the fits of a known shape need every row, and are refused past this many.
+MAX_HELD_ROWS = 200_000
 # Up to this many groups have sums of their own. More are hashed to folds, which then rarely
 # come out empty or lopsided.
 GROUP_SUBSETS = 32
@@ -44,21 +44,14 @@ class Summary:
     distinct: tuple[Floats, ...]
     by_group: bool
 
-    def miniature(self) -> Rows:
-        """A small table like the whole: the sample, weighted up, and the edges as they are."""
-        rows = self.sample.typical()
-        rows = rows[~np.isin(rows.keys(0), self.edges.keys(0))]
-        parts = (rows, self.n_rows / max(len(rows), 1)), (self.edges, 1.0)
-        return join([replace(part, weights=part.weights_or_ones() * up) for part, up in parts])
+
+Gathered = Rows | Summary
 
 
-Gathered = Rows | Summary | None
-
-
-def count_rows(gathered: Gathered) -> int:
-    return (
-        0 if gathered is None else len(gathered) if isinstance(gathered, Rows) else gathered.n_rows
-    )
+def count_rows(gathered: Gathered | None) -> int:
+    if gathered is None:
+        return 0
+    return len(gathered) if isinstance(gathered, Rows) else gathered.n_rows
 
 
 @dataclass(frozen=True)
@@ -69,15 +62,15 @@ class SumPlan:
     degree: int
     settings: Settings
 
-    def gather(self, chunks: Iterable[Rows]) -> Gathered:
-        found: Gathered = None
+    def gather(self, chunks: Iterable[Rows]) -> Gathered | None:
+        found = None
         for chunk in chunks:
             found = self.merge(found, chunk)
         return found
 
-    def merge(self, first: Gathered, second: Gathered) -> Gathered:
-        """The gathered of both sets of rows together."""
-        parts = [part for part in (first, second) if part is not None and count_rows(part)]
+    def merge(self, first: Gathered | None, second: Gathered | None) -> Gathered | None:
+        """What is kept of both sets of rows together."""
+        parts = [part for part in (first, second) if count_rows(part)]
         chunks = [part for part in parts if isinstance(part, Rows)]
         summaries = [part for part in parts if isinstance(part, Summary)]
         if any(chunk.weights is not None and chunk.weights.max() > _HEAVIEST for chunk in chunks):
@@ -86,16 +79,23 @@ class SumPlan:
             )
         if not parts:
             return None
-        held = MAX_LOO_ROWS if self.settings.cv == "loo" else SAMPLE_ROWS
-        if not summaries and sum(map(len, chunks)) <= held:
+        needs_rows = self.settings.cv == "loo" or self.settings.shaped
+        if not summaries and sum(map(len, chunks)) <= (
+            MAX_HELD_ROWS if needs_rows else SAMPLE_ROWS
+        ):
             return join(chunks)
+        if self.settings.shaped:
+            raise DataError(
+                "A fit to a tolerance, in pieces or of a known shape keeps every row in memory, "
+                f"and is limited to {MAX_HELD_ROWS:,} rows. Thin the table, or average its repeats."
+            )
         if chunks:
             # Summing over the range met so far spares nearly every merge a change of range.
             known = summaries[0].moments.domain if summaries else None
-            summaries.append(self._summary(join(chunks), known))
+            summaries.append(self._summarize(join(chunks), known))
         return summaries[0] if len(summaries) == 1 else self._merge_summaries(*summaries)
 
-    def _summary(self, rows: Rows, known: Domain | None) -> Summary:
+    def _summarize(self, rows: Rows, known: Domain | None) -> Summary:
         n_subsets, seed = subset_count(self.settings), self.settings.seed
         check_size(self.shape, self.degree, n_subsets)
         from .summing import keys_of_subsets, row_keys
@@ -122,9 +122,8 @@ class SumPlan:
 
     def _merge_summaries(self, first: Summary, second: Summary) -> Summary:
         n_labels = len(np.union1d(first.moments.labels, second.moments.labels))
-        if not (first.by_group and second.by_group) or n_labels > max(
-            GROUP_SUBSETS, subset_count(self.settings)
-        ):
+        most = max(GROUP_SUBSETS, subset_count(self.settings))
+        if not (first.by_group and second.by_group) or n_labels > most:
             first, second = self._in_folds(first), self._in_folds(second)
         both = zip(first.distinct, second.distinct, strict=True)
         return Summary(
@@ -137,10 +136,8 @@ class SumPlan:
         )
 
     def _in_folds(self, summary: Summary) -> Summary:
-        """The summary with each group in the subset that `kernels.sort_into_subsets` would give it."""
+        """The summary with its groups hashed to subsets."""
         if not summary.by_group:
             return summary
-        subsets: Keys = (
-            summary.moments.labels % 2**32 * np.uint64(subset_count(self.settings)) // 2**32
-        )
+        subsets = hashed(summary.moments.labels, subset_count(self.settings))
         return replace(summary, moments=summary.moments.relabelled(subsets), by_group=False)

@@ -14,7 +14,7 @@ from ..polynomial.digits import from_flint, like, narrow, precision, to_flint, w
 from ..polynomial.domain import Domain
 from ..polynomial.series import Basis
 from ..polynomial.terms import Terms
-from ..support.arrays import Flags, Floats, Ints, Keys, Numbers
+from ..support.arrays import Floats, Ints, Keys, Numbers
 from .layout import with_target
 from .rows import Rows
 
@@ -24,7 +24,7 @@ EXACT_TERMS = 128
 # Up to this many rows × terms, many-digit sums take less time than loading the kernels.
 FEW_VALUES = 10_000
 # Bits to trust in a sum, relative to the total weight. The Chebyshev recurrence loses a few.
-_PAIRED_BITS, _FLOAT_BITS = 96, 50
+_PAIRED_BITS, FLOAT_BITS = 96, 50
 _GUARD_BITS = 16
 # Many-digit numbers are twice as quick while they fit two machine words.
 QUICK_BITS = 128 - _GUARD_BITS
@@ -45,7 +45,7 @@ class Grams:
 
     @property
     def exact(self) -> bool:
-        return self.bits > _FLOAT_BITS
+        return self.bits > FLOAT_BITS
 
     @property
     def paired(self) -> bool:
@@ -63,13 +63,13 @@ class Grams:
     def float_subsets(self) -> Floats:
         return self.subsets[:, 0] if self.paired else narrow(self.subsets)
 
-    def only(self, keep: Flags) -> "Grams":
+    def only(self, terms: Terms) -> "Grams":
         """The sums of some of the terms."""
-        if keep.all():
+        if len(terms) == len(self.terms):
             return self
-        kept = np.append(keep.nonzero()[0], len(keep))
-        subsets = self.subsets[..., kept[:, None], kept]
-        return replace(self, terms=Terms(self.terms.powers[keep]), subsets=subsets)
+        places = {row.tobytes(): place for place, row in enumerate(self.terms.powers)}
+        kept = np.array([*(places[row.tobytes()] for row in terms.powers), len(self.terms)])
+        return replace(self, terms=terms, subsets=self.subsets[..., kept[:, None], kept])
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +87,7 @@ class Moments:
 
     @classmethod
     def of(cls, rows: Rows, keys: Keys, labels: Keys, terms: Terms, domain: Domain) -> "Moments":
-        """The sums of rows within `domain`, whose keys choose among the labelled subsets."""
+        """The sums of rows within `domain`, whose keys choose among the subsets."""
         from .summing import sum_subsets
 
         paired = len(terms) <= EXACT_TERMS
@@ -119,11 +119,11 @@ class Moments:
         filled = self.sums[:, 0, 0, 0] > 0
         sums = self.sums if filled.all() else self.sums[filled]
         if sums.shape[1] == 1:
-            return Grams(self.terms, self.domain, sums[:, 0], _FLOAT_BITS)
+            return Grams(self.terms, self.domain, sums[:, 0], FLOAT_BITS)
         return Grams(self.terms, self.domain, sums, _PAIRED_BITS)
 
     def _sums_over(self, wider: Domain) -> Iterable[Floats]:
-        """Each subset's sums for a wider domain's terms. Their shares of ours are small: no loss."""
+        """Each subset's sums for a wider domain's terms, whose shares of ours are small."""
         if self.domain.equals(wider):
             return self.sums
         columns, paired = with_target(self.terms), self.sums.shape[1] == 2
@@ -147,10 +147,17 @@ class Moments:
         return ((sparse @ (sparse @ subset[0]).T)[None] for subset in self.sums)
 
 
-def grams_of(rows: Rows, subsets: Ints, terms: Terms, domain: Domain) -> Grams:
-    """The sums of rows that are all at hand, given the subset of each, by the quickest exact way."""
-    if len(terms) > EXACT_TERMS:
+def grams_of(
+    rows: Rows, subsets: Ints, terms: Terms, domain: Domain, bits: int | None = None
+) -> Grams:
+    """The sums of rows that are all at hand, given the subset of each.
+
+    They are right to `bits` bits, or by default as exact as their size allows at little cost.
+    """
+    if len(terms) > EXACT_TERMS or (bits is not None and bits <= FLOAT_BITS):
         return float_grams(rows, subsets, terms, domain)
+    if bits is not None:
+        return many_digit_grams(rows, subsets, terms, domain, bits)
     if len(rows) * len(terms) <= FEW_VALUES:
         return many_digit_grams(rows, subsets, terms, domain, QUICK_BITS)
     from .summing import keys_of_subsets
@@ -169,7 +176,7 @@ def float_grams(rows: Rows, subsets: Ints, terms: Terms, domain: Domain) -> Gram
         for block, values in basis.blocks(np.vstack([own.x, own.y])):
             values *= roots[block]
             gram += values @ values.T
-    return Grams(terms, domain, grams, _FLOAT_BITS)
+    return Grams(terms, domain, grams, FLOAT_BITS)
 
 
 def many_digit_grams(rows: Rows, subsets: Ints, terms: Terms, domain: Domain, bits: int) -> Grams:

@@ -8,78 +8,113 @@ from ..model.exploration import Exploration
 from ..model.fit_result import FitResult
 from ..moments.limits import MAX_TERMS
 from ..moments.sums import EXACT_TERMS
-from ..selection.degree_search import Selection
-from ..settings import MAX_DEGREE
-from ..solvers.descent import TOLERANCE
+from ..moments.training_data import TrainingData
+from ..polynomial.terms import Shape
+from ..selection.choice import Choice
+from ..selection.defaults import term_budget
+from ..selection.degree_search import too_few_to_validate
+from ..settings import MAX_DEGREE, Settings
+from ..solvers.descent import TOLERANCE, Trace
 from ..solvers.ridge import Solution
-from .row_advice import ROUNDING
+from ..support.text import counted
+from .residuals import ROUNDING
 
 _EPSILON = float(np.finfo(np.float64).eps)
 # A held-out RMSE within this share of another's is no better.
 _NO_BETTER = 0.01
 
 
-def about(result: FitResult, found: Selection, solution: Solution) -> Iterator[str]:
-    explored = result.exploration
-    assert explored is not None
-    yield from _too_few_rows(result, found, solution)
-    yield from _edges(result, explored, found)
-    yield from _wrong_tool(result, explored)
-    yield from _digits(result, solution)
-    if explored.trace is not None and not explored.trace.converged:
-        yield (
-            f"Gradient descent has not converged after {explored.trace.steps[-1]:,} steps: θ is "
-            f"{explored.trace.distance:.1g} of its size from the minimum, not within "
-            f"{TOLERANCE:g}. Use a larger η, the smooth penalty, or the exact solver."
-        )
+def about_search(
+    result: FitResult, choice: Choice, data: TrainingData, settings: Settings
+) -> Iterator[str]:
+    explored, budget = result.exploration, ""
+    yield from _too_few_rows(result, choice, data, settings)
+    if explored is not None and choice.search is not None and choice.problem is not None:
+        shape = choice.search.grid.shape
+        budget = _stopped_by_budget(explored, shape, data, settings)
+        yield from _edges(result, explored, shape, budget, settings)
+    yield from _wrong_tool(result, budget, settings)
+    if len(result.predictor.pieces) == 1:
+        yield from _digits(result, choice.solution)
+    if choice.trace is not None and not choice.trace.converged:
+        yield _unconverged(result, choice.trace)
 
 
-def _too_few_rows(result: FitResult, found: Selection, solution: Solution) -> Iterator[str]:
-    asked = found.grid.problem.settings.cv
-    unit = "rows" if result.groups is None else "groups"
+def _too_few_rows(
+    result: FitResult, choice: Choice, data: TrainingData, settings: Settings
+) -> Iterator[str]:
+    asked, unit = settings.cv, "rows" if result.groups is None else "groups"
     if result.rows == 1:
         yield "With one row nothing can be held out, so the fit has no honest score."
+    elif result.folds == 1 and too_few_to_validate(data, settings):
+        yield (
+            f"{counted(data.n_rows, 'row')} are too few to validate a choice, so this is the plain "
+            f"fit of degree {result.degree}, and no error can be estimated for new rows."
+        )
     elif isinstance(asked, int) and result.folds < asked:
         yield f"There are too few {unit} to fill {asked:,} folds, so {result.folds:,} were used."
-    if result.eta == 0 and solution.undetermined:
+    if result.eta == 0 and choice.solution.undetermined:
         blurred = " or are too skewed for float64 to tell so many terms apart"
         yield (
-            f"The rows do not determine all {len(result.coefficients):,} coefficients at η = 0 "
+            f"The rows do not determine all {result.n_terms:,} coefficients at η = 0 "
             "(too few distinct rows, or features that repeat each other"
             f"{blurred * (len(result.power_coef) > EXACT_TERMS)}). "
             "The fit is the limit as η → 0: of all best fits, that of the least penalty."
         )
-    elif result.uncertainty is None and result.rows > 1:
+    elif result.predictor.uncertainty is None and result.rows > 1:
+        remedy = "Use a lower degree or a larger η." if result.degree > 1 and settings.fixed else ""
         yield (
             "The fit passes through every row, so no degrees of freedom remain: there are no "
-            "standard errors or intervals. Use a lower degree or a larger η."
+            f"standard errors or intervals. {remedy or 'More rows would give them.'}"
         )
-    if (highest := int(result.series.basis.terms.degrees[-1])) < result.degree:
+    if (
+        choice.problem
+        and (highest := choice.solution.series.basis.terms.degrees[-1]) < result.degree
+    ):
         yield (
             f"The features have too few distinct values for degree {result.degree}, so the terms "
             f"stop at degree {highest}. Higher ones would be left undetermined."
         )
 
 
-def _edges(result: FitResult, explored: Exploration, found: Selection) -> Iterator[str]:
+def _stopped_by_budget(
+    explored: Exploration, shape: Shape, data: TrainingData, settings: Settings
+) -> str:
+    """A sentence, if it was the budget of terms that ended the default search."""
+    top, budget = explored.degrees[-1], term_budget(data.n_distinct, settings)
+    n_next = shape.count(top + 1)
+    if settings.top_degree is not None or len(explored.degrees) == 1 or n_next <= budget:
+        return ""
+    return (
+        f"The search stopped at degree {top}, since degree {top + 1} has {n_next:,} terms and the "
+        f"default budget is {budget:,.0f}. "
+    )
+
+
+def _higher_degree(shape: Shape, top: int, settings: Settings) -> str:
+    if shape.count(top + 1) <= MAX_TERMS and top < MAX_DEGREE:
+        return f"A higher degree may do better: try --max-degree {top + 1}."
+    learned = " Try --penalty adaptive, which picks its terms." * (not settings.may_learn_terms)
+    return f"A higher degree would pass the limit on terms or on the degree.{learned}"
+
+
+def _edges(
+    result: FitResult, explored: Exploration, shape: Shape, budget: str, settings: Settings
+) -> Iterator[str]:
     (degree, eta), errors = explored.winner, explored.cv.rmse
     if result.cv is None or result.cv.rmse <= ROUNDING * result.y_deviation:
         return
-    n_next = found.shape.count(result.degree + 1)
-    if 0 < degree == len(errors) - 1 and n_next > len(result.power_coef):
+    if 0 < degree == len(errors) - 1 and shape.count(result.degree + 1) > len(result.power_coef):
         before = errors[degree - 1, explored.best_etas[degree - 1]]
         if result.cv.rmse < before:
             fall = 100 * (1 - result.cv.rmse / before)
-            remedy = f"A higher --max-degree, such as {result.degree + 1}, may do better."
-            if n_next > MAX_TERMS or result.degree == MAX_DEGREE:
-                remedy = "A higher degree would pass the limit on terms or on the degree."
             yield (
                 f"The best degree, {result.degree}, is at the edge of the search, and the held-out "
                 f"error is still falling (by {fall:.2g}% in the last step). "
-                f"{remedy}"
+                f"{budget}{_higher_degree(shape, result.degree, settings)}"
             )
     last = len(explored.etas) - 1
-    given = found.grid.problem.settings.etas is not None
+    given = settings.etas is not None
     at_edge = given and last and eta in (0, last) and result.eta
     if at_edge and result.cv.rmse < (1 - _NO_BETTER) * errors[degree, abs(eta - 1)]:
         yield (
@@ -88,13 +123,17 @@ def _edges(result: FitResult, explored: Exploration, found: Selection) -> Iterat
         )
 
 
-def _wrong_tool(result: FitResult, explored: Exploration) -> Iterator[str]:
+def _wrong_tool(result: FitResult, budget: str, settings: Settings) -> Iterator[str]:
     honest = result.nested or result.cv
     if honest is None or honest.r2 is None:
         return
-    if honest.r2 < 2 * _NO_BETTER or (result.degree == 0 and len(explored.degrees) > 1):
+    if honest.r2 < 2 * _NO_BETTER or (result.degree == 0 and len(result.by_degree) > 1):
         cause = "These features do not predict it as a polynomial, or outliers hide the trend."
-        if len(explored.etas) == 1 and (result.train.r2 or 0) > 0.5:
+        if result.forward:
+            cause = "Earlier rows do not foretell the later ones."
+        elif budget:
+            cause = f"{budget}Terms of a higher degree may predict it, or nothing does."
+        elif len(settings.etas or ()) == 1 and (result.train.r2 or 0) > 0.5:
             cause = "It overfits: use a lower degree or a larger η, or have them chosen."
         elif result.cv and (result.cv.r2 or 0) > 0.5:
             cause = "The search did well, so look for a row far from the others, or too few rows."
@@ -104,7 +143,8 @@ def _wrong_tool(result: FitResult, explored: Exploration) -> Iterator[str]:
         )
         return
     line = next((row.cv for row in result.by_degree if row.degree == 1), None)
-    if result.degree > 1 and line and result.cv and result.cv.rmse > (1 - _NO_BETTER) * line.rmse:
+    curved = result.degree > 1 and not settings.shaped
+    if curved and line and result.cv and result.cv.rmse > (1 - _NO_BETTER) * line.rmse:
         yield (
             f"The fit is no better than a straight line on held-out rows (RMSE "
             f"{result.cv.rmse:.4g} against {line.rmse:.4g}). Degree 1 would do as well."
@@ -112,23 +152,28 @@ def _wrong_tool(result: FitResult, explored: Exploration) -> Iterator[str]:
 
 
 def _digits(result: FitResult, solution: Solution) -> Iterator[str]:
-    basis, spread = result.series.basis, result.y_deviation or abs(result.y_mean)
-    tolerance = min(1e-6 * spread, max(_NO_BETTER * result.train.rmse, ROUNDING * spread))
-    tolerance = max(tolerance, 64 * _EPSILON * abs(result.y_mean))
+    series = solution.series
+    basis, spread = series.basis, result.y_deviation or abs(result.y_mean)
+    rmse, mean = solution.rmse, abs(result.y_mean)
+    if result.predictor.encoder.target_transform:
+        spread, mean = float(np.abs(series.cheb_coef[1:]).sum()), abs(series.cheb_coef[0])
+    tolerance = min(1e-6 * spread, max(_NO_BETTER * rmse, ROUNDING * spread))
+    tolerance = max(tolerance, 64 * _EPSILON * mean)
     farthest = np.maximum(-basis.domain.lower, basis.domain.upper)
     with np.errstate(over="ignore", invalid="ignore"):
         raw_miss = (
             _EPSILON * np.abs(result.power_coef) @ np.prod(farthest**basis.terms.powers, axis=1)
         )
-    centred_miss = _EPSILON * np.abs(result.series.cheb_coef).sum()
-    underflow = result.power_coef[-1] == 0 and result.series.cheb_coef[-1] != 0 and result.degree
+    centred_miss = _EPSILON * np.abs(series.cheb_coef).sum()
+    underflow = result.power_coef[-1] == 0 and series.cheb_coef[-1] != 0 and result.degree
+    underflow = underflow and not result.max_terms
     if solution.stand_in:
         yield (
             "Between the training rows, the exact curve or its bands swing too far for float64, so "
             "tamer ones stand in that are alike at those rows. Trust them only at values like the "
             "training rows', or use a lower degree, a larger η, or the default penalty."
         )
-    if centred_miss > max(tolerance, _NO_BETTER * result.train.rmse):
+    if centred_miss > max(tolerance, _NO_BETTER * rmse):
         yield (
             f"The coefficients are so large that rounding may move a prediction by "
             f"{centred_miss:.1g}. Use a lower degree or a larger η."
@@ -144,5 +189,22 @@ def _digits(result: FitResult, solution: Solution) -> Iterator[str]:
     if solution.doubt > 1e-3:
         yield (
             "The terms are so nearly dependent that the coefficients keep few digits, as happens "
-            "with skewed features. Use a lower degree or a larger η, or take logarithms."
+            "with skewed features. Use a lower degree or a larger η, or try --transform auto."
         )
+
+
+def _unconverged(result: FitResult, trace: Trace) -> str:
+    remedies = [
+        "a larger η",
+        *["--penalty smooth"] * (result.penalty != "smooth"),
+        "--solver exact",
+    ]
+    unscored = (
+        " The held-out scores in the table by degree are those of the exact minimum, so this model "
+        "has none."
+    )
+    return (
+        f"Gradient descent has not converged after {trace.steps[-1]:,} steps: θ is "
+        f"{trace.distance:.1g} of its size from the minimum, not within {TOLERANCE:g}."
+        f"{unscored * (result.cv is None and result.folds > 1)} Use {', or '.join(remedies)}."
+    )

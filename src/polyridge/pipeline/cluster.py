@@ -15,8 +15,8 @@ try:
     import distributed
 except ImportError:
     raise DataError(
-        "Workers need Dask, which is not installed. Install the extra: "
-        "pip install 'polyridge[dask]', or pip install '.[dask]' in a checkout."
+        "Workers need Dask, which is not installed. Install the extra: in your clone of polyridge, "
+        "run pip install '.[dask]'."
     ) from None
 
 # A merge holds this many sums at once.

@@ -3,82 +3,173 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from hashlib import blake2b
+from typing import Any
 
 import numpy as np
 
-from ..features.columns import Batch, Feature, Kind, Labels, Values, missing
-from ..features.encoder import encode
+from ..errors import DataError
+from ..features.columns import Batch, Kind, Labels, Values, missing
+from ..features.encoder import Encoder
+from ..features.transforms import Transform
+from ..features.weighting import Weighting
 from ..moments.rows import Rows, scramble
-from ..support.arrays import Flags, Floats, Keys
+from ..support.arrays import Flags, Floats, Ints, Keys
+from ..support.wording import option
 from ..tables import Piece, Reading, Table
 from .passes import Passes
 
 # Indicators multiply a batch's size by the number of levels, so it is cut to this many values.
 _ENCODED_VALUES = 2**23
 # The names of columns that were given beside a table. No file or frame has them.
-TARGET, WEIGHTS, GROUPS = "\0y", "\0weights", "\0groups"
+TARGET, WEIGHTS, GROUPS, TIME = "\0y", "\0weights", "\0groups", "\0time"
+# A batch also carries each row's position: its piece's place times _PIECE_ROWS, plus its own.
+_POSITION, _PIECE_ROWS = "\0position", 2**36
+
+
+class RowError(DataError):
+    """A fault in the row at a position, whose number takes the lengths of earlier pieces to find."""
+
+    def __init__(self, position: int, fault: str) -> None:
+        super().__init__(position, fault)
+        self.position, self.fault = position, fault
 
 
 @dataclass
-class Omitted:
-    """The rows left out for a missing value, in all and by column, and for a weight of zero."""
+class RowCounts:
+    """The rows of each piece, and those left out.
 
+    missing, by_column: for a blank. fillable: those of them that lack only features.
+    weightless: for a weight of zero.
+    """
+
+    lengths: list[int] = field(default_factory=lambda: [0])
     missing: int = 0
     by_column: Counter[str] = field(default_factory=Counter)
+    fillable: int = 0
     weightless: int = 0
 
-    def merge(self, other: "Omitted") -> "Omitted":
-        return Omitted(
-            self.missing + other.missing,
-            self.by_column + other.by_column,
-            self.weightless + other.weightless,
-        )
+    def merge(self, other: "RowCounts") -> "RowCounts":
+        return RowCounts(*(own + vars(other)[name] for name, own in vars(self).items()))
+
+    def row_number(self, position: int) -> int:
+        """The number, from 1, of the row at this position among the table's data rows."""
+        return sum(self.lengths[: self.place_of(position)]) + int(position) % _PIECE_ROWS + 1
+
+    @staticmethod
+    def place_of(position: int) -> int:
+        """The place of the piece that holds this position."""
+        return int(position) // _PIECE_ROWS
 
 
 @dataclass(frozen=True)
 class Columns:
-    """Where in a table the model's `features` are (`names`), and its target, weights and groups."""
+    """Where a table has the encoder's features (`names`) and its target, and the other roles.
 
-    features: Sequence[Feature]
+    weights: the column that `weighting` reads, unless it is a formula.
+    """
+
+    encoder: Encoder
     names: Sequence[str]
     target: str
+    weighting: Weighting | None = None
     weights: str | None = None
-    groups: str | None = None
+    groups: Sequence[str] = ()
+    time: tuple[str, Kind] | None = None
 
     def pieces(self, table: Table, passes: Passes) -> list[Piece]:
-        wanted: dict[str, Kind] = {} if self.groups is None else {self.groups: "text"}
-        wanted |= {name: own.kind for name, own in zip(self.names, self.features, strict=True)}
+        wanted: dict[str, Kind] = dict.fromkeys(self.groups, "text")
+        wanted |= [self.time] if self.time else []
+        kinds = (feature.kind for feature in self.encoder.features)
+        wanted |= zip(self.names, kinds, strict=True)
         wanted |= {name: "number" for name in (self.target, self.weights) if name is not None}
         return table.pieces(wanted, split=passes.split, nonnegative=self.weights)
 
-    def complete(self, piece: Piece, reading: Reading, omitted: Omitted) -> Iterator[Batch]:
-        """The rows that have every value and some weight. The others are counted in `omitted`."""
+    def complete(
+        self, piece: Piece, place: int, reading: Reading, counts: RowCounts
+    ) -> Iterator[Batch]:
+        """The rows that have every value needed and some weight. The others are counted."""
+        roles = {self.target, self.weights, *self.groups, self.time and self.time[0]}
         for batch in piece.batches(reading):
-            gaps = {name: gap for name in batch if (gap := missing(batch[name])) is not None}
-            omitted.by_column.update({name: int(gap.sum()) for name, gap in gaps.items()})
+            gaps = {
+                name: gap
+                for name, column in batch.items()
+                if (name in roles or not self.encoder.fills_blanks)
+                and (gap := missing(column)) is not None
+            }
+            counts.by_column.update({name: int(gap.sum()) for name, gap in gaps.items()})
             unwanted = np.logical_or.reduce(list(gaps.values()))
-            omitted.missing += int(unwanted.sum())
-            if self.weights is not None:
-                weightless = (_numbers(batch[self.weights]) == 0) & ~unwanted
-                omitted.weightless += int(weightless.sum())
+            counts.missing += int(unwanted.sum())
+            lost = np.logical_or.reduce([gap for name, gap in gaps.items() if name in roles])
+            counts.fillable += int(unwanted.sum() - lost.sum())
+            if self.weights is not None and self.weighting and self.weighting.kind == "column":
+                weightless = (numbers_of(batch[self.weights]) == 0) & ~unwanted
+                counts.weightless += int(weightless.sum())
                 unwanted = unwanted | weightless
+            first, n_rows = place * _PIECE_ROWS + counts.lengths[0], len(batch[self.target])
+            counts.lengths[0] += n_rows
+            numbered: Any = {**batch, _POSITION: np.arange(first, first + n_rows)}
             if not unwanted.all():
-                yield rows_of(batch, ~unwanted) if unwanted.any() else batch
+                yield rows_of(numbered, ~unwanted) if unwanted.any() else numbered
 
     def chunks(self, batch: Batch) -> Iterator[Rows]:
-        n_inputs = sum(len(feature.inputs) for feature in self.features)
-        step = _ENCODED_VALUES // (n_inputs + 1)
+        """A batch from `complete`, encoded."""
+        encoder = self.encoder
+        step = _ENCODED_VALUES // (len(encoder.inputs) + 1)
         for start in range(0, len(batch[self.target]), step):
             part = rows_of(batch, slice(start, start + step))
-            x, _ = encode(self.features, [part[name] for name in self.names])
-            yield Rows(x, _numbers(part[self.target]), self.weights_of(part), self.groups_of(part))
+            x = encoder.encode([part[name] for name in self.names]).x
+            y = encoder.encode_target(numbers_of(part[self.target]))
+            for name, feature, at in zip(self.names, encoder.features, encoder.firsts, strict=True):
+                if feature.transform:
+                    _check_domain(feature.name, feature.transform, part, name, x[at])
+            if encoder.target_transform:
+                _check_domain(encoder.target, encoder.target_transform, part, self.target, y)
+            times = self.time and numbers_of(part[self.time[0]])
+            yield Rows(
+                x, y, self._weights(part, x, y), self.groups_of(part), _positions(part), times
+            )
 
-    def weights_of(self, batch: Batch) -> Floats | None:
-        return None if self.weights is None else _numbers(batch[self.weights])
+    def given_weights(self, batch: Batch) -> Floats | None:
+        """The column of weights, if there is one."""
+        by_column = self.weighting and self.weighting.kind == "column"
+        return numbers_of(batch[self.weights]) if self.weights and by_column else None
 
     def groups_of(self, batch: Batch) -> Keys | None:
-        return None if self.groups is None else keys_of(batch[self.groups])
+        keys = [keys_of(batch[name]) for name in self.groups]
+        return reduce(lambda first, second: scramble(first) ^ second, keys) if keys else None
+
+    def _weights(self, batch: Batch, x: Floats, y: Floats) -> Floats | None:
+        weighting = self.weighting
+        if weighting is None or weighting.kind == "column":
+            return self.given_weights(batch)
+        column = None if self.weights is None else numbers_of(batch[self.weights])
+        weights = weighting.of_rows(self.encoder, x, y, column)
+        if not (usable := np.isfinite(weights) & (weights > 0)).all():
+            cure = "Give it an uncertainty above 0"
+            if weighting.kind == "formula":
+                cure = "Leave out rows at 0, such as a blank standard, or give a column of weights"
+            fault = f"its weight, {weighting.described}, is infinite or too small for float64"
+            raise RowError(int(_positions(batch)[usable.argmin()]), f"{fault}. {cure}.")
+        return weights
+
+
+def _check_domain(label: str, transform: Transform, batch: Batch, name: str, z: Floats) -> None:
+    if not np.isnan(z).any():
+        return
+    row, values = int(np.isnan(z).argmax()), numbers_of(batch[name])
+    shift = float(f"{np.floor(1 - np.nanmin(values)):.12g}")
+    shifted = option("--transform", f"{label}={Transform(transform.kind, shift)}")
+    raise RowError(
+        int(_positions(batch)[row]),
+        f"{label!r} is {values[row]:.12g}, and {transform.label(label)} needs a value "
+        f"{transform.needs}. Correct that row, or shift the column, as in {shifted}.",
+    )
+
+
+def _positions(batch: Batch) -> Ints:
+    return np.asarray(batch[_POSITION])
 
 
 def rows_of(batch: Batch, rows: Flags | slice) -> Batch:
@@ -94,6 +185,6 @@ def keys_of(column: Values) -> Keys:
     return np.frombuffer(digests, "<u8")[column.codes]
 
 
-def _numbers(column: Values) -> Floats:
+def numbers_of(column: Values) -> Floats:
     assert not isinstance(column, Labels)
     return column

@@ -1,10 +1,11 @@
 """Say what a pass skipped, assumed or left out."""
 
+from ..support.text import counted
 from ..tables import Table
-from .columns import GROUPS, TARGET, WEIGHTS, Omitted
+from .columns import GROUPS, TARGET, TIME, WEIGHTS, RowCounts
 from .passes import Passes
 
-_CALLED = {TARGET: "y", WEIGHTS: "weights", GROUPS: "groups"}
+_CALLED = {TARGET: "y", WEIGHTS: "weights", GROUPS: "groups", TIME: "time"}
 
 
 def reading_notes(table: Table, passes: Passes) -> list[str]:
@@ -14,15 +15,18 @@ def reading_notes(table: Table, passes: Passes) -> list[str]:
     return [f"Reading {table.name}: {'; '.join(notes)}."] if notes else []
 
 
-def omissions(omitted: Omitted, noun: str = "row") -> list[str]:
-    def rows(count: int) -> str:
-        return f"{count:,} {noun}{'s' * (count != 1)}"
-
+def omissions(omitted: RowCounts, noun: str = "row") -> list[str]:
     said = []
     if omitted.missing:
         counts = omitted.by_column.most_common()
         where = ", ".join(f"{count:,} in {_CALLED.get(name, name)!r}" for name, count in counts)
-        said.append(f"Left out {rows(omitted.missing)} with a missing value: {where}.")
+        said.append(f"Left out {counted(omitted.missing, noun)} with a missing value: {where}.")
     if omitted.weightless:
-        said.append(f"Left out {rows(omitted.weightless)} of weight zero.")
+        said.append(f"Left out {counted(omitted.weightless, noun)} of weight zero.")
     return said
+
+
+def filling_advice(counts: RowCounts) -> list[str]:
+    if not counts.fillable:
+        return []
+    return [f"Add --missing fill to keep {counted(counts.fillable, 'row')} with blank features."]

@@ -4,27 +4,28 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..features.encoder import owners, written
 from ..model.fit_result import FitResult
 from ..model.inverse import turning_remark
-from ..moments.rows import Rows, count_distinct
+from ..moments.rows import Rows
+from ..moments.training_data import TrainingData
 from ..support.arrays import Floats
-from ..tables.names import listed
+from ..support.text import counted
+from ..tables import listed
+from .residuals import Residuals
 
-# An error this small beside y's standard deviation is rounding, whatever else is true.
-ROUNDING = 1e-9
 # A value this many times the others' range beyond them is far.
 _FAR = 3
+# A test is reported below this p-value.
+_SIGNIFICANT = 0.01
+_MOST_NAMED = 5
 
 
-def about_rows(result: FitResult, sample: Rows, edges: Rows, weight: float) -> Iterator[str]:
-    """`edges` holds the rows at the ends of each range, and `weight` is that of all rows."""
-    among = "rows" if len(sample) == result.rows else "sampled rows"
-    yield from _idle_columns(result, sample)
-    yield from _repeats(result, sample, among)
-    yield from _far_values(result, sample, edges)
-    yield from _outliers(result, sample, edges, weight, among)
-    yield from _turning(result, sample)
+def about_rows(result: FitResult, data: TrainingData, residuals: Residuals) -> Iterator[str]:
+    yield from _idle_columns(result, data.sample)
+    yield from _far_values(result, data)
+    yield from _outliers(result, data, residuals)
+    yield from _misfit(result)
+    yield from _turning(result, data.sample)
 
 
 def _idle_columns(result: FitResult, sample: Rows) -> Iterator[str]:
@@ -32,7 +33,7 @@ def _idle_columns(result: FitResult, sample: Rows) -> Iterator[str]:
         return
     if result.y_deviation == 0:
         yield f"The target {result.target!r} is constant, so there is nothing to fit but its value."
-    domain = result.series.basis.domain
+    domain = result.predictor.domain
     constant = [f.name for f in result.features if f.kind == "text" and not f.inputs]
     first_with: dict[bytes, str] = {}
     for name, column, varies in zip(
@@ -40,7 +41,7 @@ def _idle_columns(result: FitResult, sample: Rows) -> Iterator[str]:
     ):
         if not varies:
             constant.append(name)
-        elif (column == column[0]).all():
+        elif (column == column[0]).all() or name.startswith("blank(") or name.endswith("(blank)"):
             continue
         elif len(result.features) > 1 and (column == sample.y).all():
             yield f"The feature {name!r} equals the target, so the fit is trivial. Leave it out."
@@ -50,66 +51,121 @@ def _idle_columns(result: FitResult, sample: Rows) -> Iterator[str]:
         yield f"Constant in the training rows, and so of no use as a feature: {listed(constant)}."
 
 
-def _repeats(result: FitResult, sample: Rows, among: str) -> Iterator[str]:
-    if result.groups is not None or not len(sample.x):
-        return
-    n_distinct = count_distinct(Rows(sample.x, np.zeros(len(sample))))
-    if 1 < n_distinct <= len(sample) / 2:
-        yield (
-            f"Many rows repeat the same features: {len(sample):,} {among} hold {n_distinct:,} "
-            "distinct points. If they are replicates that share an error, as those of one batch "
-            "do, name that column with --groups, or the held-out scores will flatter the fit."
-        )
-
-
-def _far_values(result: FitResult, sample: Rows, edges: Rows) -> Iterator[str]:
+def _far_values(result: FitResult, data: TrainingData) -> Iterator[str]:
     """One such value squeezes all others into a corner of the range, where the penalty is harsh."""
-    if len(sample) < 10:
+    if len(data.sample) < 10:
         return
-    inner = np.sort(sample.x, axis=1)[:, [1, -2]].tolist()
-    for feature, (low, high), ends in zip(owners(result.features), inner, edges.x, strict=True):
+    encoder, edges = result.predictor.encoder, data.edges.x
+    inner = np.partition(data.sample.x, [1, -2], axis=1)[:, [1, -2]]
+    for place, feature in enumerate(result.features):
+        if feature.kind == "text":
+            continue
+        (low, high), ends = inner[encoder.firsts[place]].tolist(), edges[encoder.firsts[place]]
         reach = _FAR * (high - low)
-        far = [end for end in (ends.min(), ends.max()) if not low - reach <= end <= high + reach]
-        if far and reach and feature.kind != "text":
-            value, start, end = (written(v, feature) for v in (far[-1], low, high))
+        far = [
+            at
+            for at in (ends.argmin(), ends.argmax())
+            if not low - reach <= ends[at] <= high + reach
+        ]
+        if far and reach:
+            value = feature.written(encoder.decode(place, edges)[far[-1]])
+            start, end = map(feature.written, sorted(encoder.decode(place, inner)))
             yield (
                 f"{feature.name!r} reaches {value}, far from nearly all other rows ({start} to "
-                f"{end}). That stretches its range and stiffens the fit. Check that row, or take "
-                "a logarithm."
+                f"{end}). That stretches its range and stiffens the fit. Check that row"
+                + (
+                    "."
+                    if feature.transform or feature.kind == "date"
+                    else ", or try --transform auto."
+                )
             )
 
 
-def _outliers(
-    result: FitResult, sample: Rows, edges: Rows, weight: float, among: str
-) -> Iterator[str]:
-    """Normal noise puts half its squared error in 12% of the rows. Here, 1% or one row hold it."""
-    exact = result.train.rmse <= ROUNDING * result.y_deviation or result.y_deviation == 0
-    if exact or len(sample) < 20 or result.rows - result.freedom < 15:
-        return
-
-    def errors_of(rows: Rows) -> Floats:
-        misses = (result.series(rows.x) - rows.y) / result.train.rmse
-        return np.asarray(np.sort(misses**2 * (rows.weights_or_ones() / weight))[::-1])
-
-    errors = errors_of(sample)
-    shares = errors[: max(1, len(sample) // 100, min(3, len(sample) // 25))].cumsum() / errors.sum()
-    most, n_rows = 0.5 if len(sample) >= 100 else 0.7, len(sample)
-    if n_rows < result.rows and (worst := errors_of(edges)[:1]) > most:
-        shares, n_rows, among = worst, result.rows, "rows"
-    if shares[-1] > most:
-        few = int((shares > most).argmax())
+def _outliers(result: FitResult, data: TrainingData, residuals: Residuals) -> Iterator[str]:
+    found = result.diagnostics
+    outliers, sampled = found.outliers or (), " in the sample" * found.sampled
+    # Where the fit was free to bend towards an outlier, its residual understates it.
+    named = ", ".join(
+        f"row {outlier.row:,}" + f" ({outlier.residual:+.3g})" * result.robust
+        for outlier in outliers[:_MOST_NAMED]
+    )
+    named += f", and {len(outliers) - _MOST_NAMED:,} more" * (len(outliers) > _MOST_NAMED)
+    if result.robust and found.set_aside:
+        listing = f", with their residuals{sampled}: {named}" * bool(named)
         yield (
-            f"A few rows carry most of the error: {min(shares[few], 1):.0%} of it lies in "
-            f"{few + 1:,} of {n_rows:,} {among}. Check for outliers, or for a jump or a spike "
-            "that no polynomial follows."
+            f"Set aside {counted(found.set_aside, 'outlier')}{listing}. The curve, the scores and "
+            "the intervals are those of the other rows, and do not allow for more such rows."
+        )
+    elif not result.robust:
+        share = _share_of_the_worst(result, data, residuals)
+        remedy = " Check the data there, or add --robust." * (result.tolerance is None)
+        if outliers:
+            yield (
+                f"Found {counted(len(outliers), 'outlier')}{sampled}, far from what the other rows "
+                f"predict: {named}.{share}{remedy}"
+            )
+        elif share:
+            yield f"{share.strip()} Check for outliers, or for a jump that no polynomial follows."
+
+
+def _share_of_the_worst(result: FitResult, data: TrainingData, residuals: Residuals) -> str:
+    """Normal noise puts half its squared error in 12% of the rows. Here, 1% or one row hold it."""
+    sample, curve = data.sample, result.predictor.curve
+    if residuals.exact or len(sample) < 20 or result.rows - result.freedom < 15:
+        return ""
+    unit = np.abs(sample.y - residuals.fitted).max() or 1.0
+
+    @np.errstate(over="ignore")
+    def errors_of(rows: Rows, fitted: Floats) -> Floats:
+        errors = np.square((fitted - rows.y) / unit) * (rows.weights_or_ones() / data.total_weight)
+        return np.asarray(np.sort(errors)[::-1])
+
+    errors, n_rows, among = errors_of(sample, residuals.fitted), len(sample), "rows"
+    shares = errors[: max(1, n_rows // 100, min(3, n_rows // 25))].cumsum() / errors.sum()
+    most = 0.5 if n_rows >= 100 else 0.7
+    if data.held is None:
+        worst = errors_of(data.edges, curve(data.edges.x))[:1]
+        worst = worst / (worst + errors[1:].sum() * data.n_rows / n_rows)
+        shares, n_rows, among = (
+            (worst, data.n_rows, among) if worst > most else (shares, n_rows, "sampled rows")
+        )
+    if not shares[-1] > most:
+        return ""
+    few = int((shares > most).argmax())
+    return (
+        f" A few rows carry most of the error: {min(shares[few], 1):.0%} of it lies in "
+        f"{few + 1:,} of {n_rows:,} {among}."
+    )
+
+
+def _misfit(result: FitResult) -> Iterator[str]:
+    lack, chi = result.diagnostics.lack_of_fit, result.diagnostics.chi_squared
+    # A few repeats among many distinct rows are chance, and not a design that measures the noise.
+    if lack and lack.p < _SIGNIFICANT and 4 * lack.freedom[1] >= result.rows:
+        flexible = len(result.by_degree) > 1
+        remedy = "the repeats may share an error" if flexible else "try a higher degree"
+        yield (
+            f"Significant lack of fit (F = {lack.f:.4g}, p = {lack.p:.2g}): the curve misses the "
+            f"means of the repeated rows by more than their scatter explains, so {remedy}."
+        )
+    if chi and chi.p is not None and not _SIGNIFICANT < chi.p < 1 - _SIGNIFICANT:
+        verdict = "too small, or the curve has the wrong shape: the intervals are too narrow"
+        verdict = verdict if chi.p < 0.5 else "too large, and the intervals too wide"
+        yield (
+            f"χ² is {chi.value:.4g} on {chi.freedom:.4g} degrees of freedom (p = {chi.p:.2g}). "
+            f"The stated uncertainties are probably {verdict}."
         )
 
 
 def _turning(result: FitResult, sample: Rows) -> Iterator[str]:
     """Data that only rise or only fall are a calibration, whose curve should not turn."""
-    if len(result.features) > 1 or result.features[0].kind == "text" or result.degree < 2:
+    if len(result.inputs) != 1 or result.features[0].kind == "text" or result.degree < 2:
         return
     _, places = np.unique(sample.x[0], return_inverse=True)
     steps = np.diff(np.bincount(places, sample.y) / np.bincount(places))
     if ((steps > 0).all() or (steps < 0).all()) and (remark := turning_remark(result)):
-        yield f"{remark} The data themselves never turn."
+        encoder = result.predictor.encoder
+        transforms = result.features[0].transform, encoder.target_transform
+        flips = sum(not transform.increasing for transform in transforms if transform)
+        direction = "increasing" if (steps[0] > 0) == (flips % 2 == 0) else "decreasing"
+        yield f"{remark} The data themselves never turn: add --monotone {direction}."

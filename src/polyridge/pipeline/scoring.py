@@ -1,4 +1,4 @@
-"""Score fitted polynomials on other rows, in one pass for any number of them."""
+"""Score a model, and every candidate of its search, on other rows, in one pass."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -7,17 +7,19 @@ from functools import partial
 import numpy as np
 
 from ..errors import DataError
-from ..model.exploration import Scores
+from ..features.transforms import Transform, restored
+from ..model.exploration import Exploration, Scores
 from ..model.fit_result import FitResult
-from ..model.prediction import out_of_range
-from ..model.scores import Score
-from ..moments.rows import Rows, enlarged, join
-from ..moments.sample import SAMPLE_ROWS, RowSample
+from ..model.predictor import Predictor
+from ..moments.row_sample import SAMPLE_ROWS, RowSample
+from ..moments.rows import Rows, join
 from ..polynomial.series import Basis
+from ..selection.scores import Score
 from ..support.arrays import Floats
-from ..tables import Piece, Reading, Table
-from ..tables.names import alike
-from .columns import Columns, Omitted
+from ..tables import Piece, Reading, Table, alike
+from .columns import Columns, RowCounts
+from .exploring import by_degree
+from .gathering import naming_rows
 from .passes import Passes
 from .remarks import omissions, reading_notes
 from .split import Side
@@ -25,7 +27,7 @@ from .split import Side
 
 @dataclass(frozen=True, eq=False)
 class Tested:
-    """Weighted squared errors of y / unit: the training mean's first, then each polynomial's.
+    """Weighted squared errors of y / unit: the training mean's, the model's, then each candidate's.
 
     sample: all the rows while they are few. stray: the inputs of a row out of range, if any.
     """
@@ -36,7 +38,7 @@ class Tested:
     n_outside: int = 0
     stray: Floats | None = None
     sample: Rows | RowSample | None = None
-    omitted: Omitted = field(default_factory=Omitted)
+    counts: RowCounts = field(default_factory=RowCounts)
 
     def merge(self, other: "Tested") -> "Tested":
         return Tested(
@@ -46,53 +48,127 @@ class Tested:
             self.n_outside + other.n_outside,
             other.stray if self.stray is None else self.stray,
             _merge_samples(self.sample, other.sample),
-            self.omitted.merge(other.omitted),
+            self.counts.merge(other.counts),
         )
 
-    def scores(self, shape: tuple[int, int], unit: float) -> Scores:
+    def scores(self, which: slice, shape: tuple[int, ...], unit: float) -> Scores:
         errors = self.errors / self.weight
-        return Scores.of(errors[1:].reshape(shape), errors[0], unit)
+        return Scores.of(errors[which].reshape(shape), errors[0], unit)
+
+    def score(self, unit: float) -> Score | None:
+        return self.scores(slice(1, 2), (1, 1), unit).at(0, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class _Contestants:
+    """The model, and candidates whose coefficients on `basis` are the rows of `coef`."""
+
+    predictor: Predictor
+    y_mean: float
+    unit: float
+    basis: Basis | None = None
+    coef: Floats = field(default_factory=lambda: np.empty((0, 1)))
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def squared_errors(self, rows: Rows) -> Floats:
+        y, weights = self.predictor.encoder.decode_target(rows.y), rows.weights_or_ones()
+        # About the training mean, so that the mean itself scores an R² of exactly 0.
+        target = (y - self.y_mean) / self.unit
+        predicted = (self.predictor.evaluate(rows.x) - self.y_mean) / self.unit
+        own = [weights @ np.square(misses) for misses in (target, predicted - target)]
+        if self.basis is None:
+            return np.array(own)
+        if transform := self.predictor.encoder.target_transform:
+            return np.append(own, self._restored_errors(self.basis, transform, rows, y))
+        centred = self.coef - self.y_mean * np.eye(1, self.coef.shape[1])
+        errors = _linear_errors(self.basis, centred / self.unit, rows, target)
+        # A candidate that is the mean has the mean's error, and not a rounding away from it.
+        return np.append(own, np.where(centred.any(axis=1), errors, own[0]))
+
+    def _restored_errors(self, basis: Basis, transform: Transform, rows: Rows, y: Floats) -> Floats:
+        errors = np.zeros(len(self.coef))
+        for block, values in basis.blocks(rows.x):
+            misses = (restored(transform, self.coef @ values) - y[block]) / self.unit
+            errors += np.square(misses) @ rows.weights_or_ones()[block]
+        return errors
 
 
 def columns_in(table: Table, result: FitResult, target: str) -> Columns:
     """Find a model's columns in another table. Its weights count if the table has them."""
-    names = table.match(result.features, result.named, target)
-    weights = alike(result.weights, table.columns) if result.weights else []
-    features = [names[feature.name] for feature in result.features]
-    return Columns(result.features, features, names[target], next(iter(weights), None))
+    names, weighting = (
+        table.match(result.features, result.named, target),
+        result.predictor.weighting,
+    )
+    features, weights = [names[feature.name] for feature in result.features], None
+    if weighting and weighting.kind != "formula":
+        weights = next(iter(alike(weighting.name, table.columns) if weighting.name else ()), None)
+        weighting = weighting if weights else None
+    return Columns(result.predictor.encoder, features, names[target], weighting, weights)
 
 
 def score(
     result: FitResult, table: Table, target: str, passes: Passes
 ) -> tuple[Score | None, int, list[str]]:
     """The model's score on a table, the rows that it counts, and what a user should be told."""
-    columns, series = columns_in(table, result, target), result.series
-    tested = run_test(result, series.basis, series.cheb_coef[None], Side(columns), table, passes)
-    if series.basis.extrapolation == "error" and tested.stray is not None:
-        raise out_of_range(result, tested.stray)
-    said = [*reading_notes(table, passes), *omissions(tested.omitted)]
+    columns, predictor = columns_in(table, result, target), result.predictor
+    tested = _run_test(result, None, Side(columns), table, passes)
+    if predictor.extrapolation == "error" and tested.stray is not None:
+        raise predictor.out_of_range(tested.stray)
+    said = [*reading_notes(table, passes), *omissions(tested.counts)]
     if tested.n_outside:
         said.append(f"{tested.n_outside:,} of the rows lie outside the training range.")
-    if columns.weights is not None:
-        said.append(f"The rows are weighted by {columns.weights!r}, as they were in the fit.")
-    return tested.scores((1, 1), unit_of(result)).at(0, 0), tested.n_rows, said
+    if columns.weighting is not None:
+        said.append(f"The rows are weighted by {result.weighted_by!r}, as they were in the fit.")
+    return tested.score(_unit_of(result)), tested.n_rows, said
 
 
-def unit_of(result: FitResult) -> float:
+def with_test(result: FitResult, side: Side, table: Table, passes: Passes) -> FitResult:
+    """The result with the scores of its model, and of its candidates, on the test rows."""
+    explored, unit = result.exploration, _unit_of(result)
+    tested = _run_test(result, explored, side, table, passes)
+    said = []
+    if side.split is None:
+        said += [*reading_notes(table, passes), *omissions(tested.counts, "test row")]
+    if result.predictor.extrapolation == "error" and tested.n_outside:
+        said.append(
+            f"{tested.n_outside:,} of the test rows lie outside the training range, where this "
+            "model refuses to predict. They were scored along the tangent."
+        )
+    if explored is not None:
+        explored = replace(
+            explored, test=tested.scores(slice(2, None), explored.freedom.shape, unit)
+        )
+        result = replace(result, exploration=explored, by_degree=by_degree(explored))
+    sample = tested.sample.typical() if isinstance(tested.sample, RowSample) else tested.sample
+    return replace(
+        result,
+        test_rows=tested.n_rows,
+        test=tested.score(unit),
+        test_sample=sample and sample.copy(),
+        warnings=(*result.warnings, *said),
+    )
+
+
+def _unit_of(result: FitResult) -> float:
     """What y is divided by, so that its square neither overflows nor vanishes."""
     return result.y_deviation or abs(result.y_mean) or 1.0
 
 
-def run_test(
-    result: FitResult, basis: Basis, cheb_coef: Floats, side: Side, table: Table, passes: Passes
+def _run_test(
+    result: FitResult, explored: Exploration | None, side: Side, table: Table, passes: Passes
 ) -> Tested:
-    """The errors of polynomials whose coefficients are the rows of `cheb_coef`."""
-    # About the training mean, so that the mean itself scores an R² of exactly 0.
-    centred = np.vstack([np.zeros(len(basis.terms)), cheb_coef])
-    centred[1:, 0] -= result.y_mean
-    unit = unit_of(result)
-    work = partial(_test_piece, side, basis, centred / unit, result.y_mean, unit)
-    tested = passes.run("Scoring", side.columns.pieces(table, passes), work, Tested.merge)
+    contestants = _Contestants(result.predictor.unguarded(), result.y_mean, _unit_of(result))
+    if explored is not None:
+        basis = replace(explored.basis, extrapolation=contestants.predictor.extrapolation)
+        padded = [
+            np.pad(c, ((0, 0), (0, len(basis.terms) - c.shape[1]))) for c in explored.cheb_coef
+        ]
+        contestants = replace(contestants, basis=basis, coef=np.concatenate(padded))
+    pieces = side.columns.pieces(table, passes)
+    with naming_rows(table, pieces, passes):
+        tested = passes.run(
+            "Scoring", pieces, partial(_test_piece, side, contestants), Tested.merge
+        )
     if not tested.n_rows:
         raise DataError(
             f"{table.name} has no complete row to score. Give rows that hold {result.target!r} "
@@ -102,30 +178,22 @@ def run_test(
 
 
 def _test_piece(
-    side: Side,
-    basis: Basis,
-    coef: Floats,
-    y_mean: float,
-    unit: float,
-    piece: Piece,
-    place: int,
-    reading: Reading,
+    side: Side, contestants: _Contestants, piece: Piece, place: int, reading: Reading
 ) -> Tested:
-    omitted = Omitted()
-    tested = Tested(0, 0.0, np.zeros(len(coef)))
-    batches = side.batches(piece, place, reading, omitted)
-    for rows in enlarged(chunk for batch in batches for chunk in side.columns.chunks(batch)):
-        errors = _squared_errors(basis, coef, rows, (rows.y - y_mean) / unit)
-        outside = basis.domain.outside(rows.x)
+    counts = RowCounts()
+    tested = Tested(0, 0.0, np.zeros(2 + len(contestants.coef)))
+    for rows in side.chunks(piece, place, reading, counts):
+        errors, outside = (
+            contestants.squared_errors(rows),
+            contestants.predictor.domain.outside(rows.x),
+        )
         stray = rows.x[:, outside.argmax()].copy() if outside.any() else None
         weight, sample = float(rows.weights_or_ones().sum()), _merge_samples(rows, None)
-        new = Tested(len(rows), weight, errors, int(outside.sum()), stray, sample)
-        tested = tested.merge(new)
-    return replace(tested, omitted=omitted)
+        tested = tested.merge(Tested(len(rows), weight, errors, int(outside.sum()), stray, sample))
+    return replace(tested, counts=counts)
 
 
-@np.errstate(over="ignore", invalid="ignore")
-def _squared_errors(basis: Basis, coef: Floats, rows: Rows, target: Floats) -> Floats:
+def _linear_errors(basis: Basis, coef: Floats, rows: Rows, target: Floats) -> Floats:
     errors, roots = np.zeros(len(coef)), np.sqrt(rows.weights_or_ones())
     # How many terms each polynomial uses.
     lengths = ((coef != 0) * np.arange(1, coef.shape[1] + 1)).max(axis=1)

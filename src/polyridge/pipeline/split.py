@@ -13,10 +13,10 @@ import numpy as np
 
 from ..errors import DataError
 from ..features.columns import Batch
-from ..moments.rows import scramble
+from ..moments.rows import Rows, enlarged, scramble
 from ..support.arrays import Floats, Keys
 from ..tables import Piece, Reading
-from .columns import Columns, Omitted, rows_of
+from .columns import Columns, RowCounts, rows_of
 from .passes import Passes
 
 # Up to this many rows or groups, the share is met as nearly as it can be. Beyond, chance meets it
@@ -42,9 +42,9 @@ class Side:
     test: bool = False
 
     def batches(
-        self, piece: Piece, place: int, reading: Reading, omitted: Omitted
+        self, piece: Piece, place: int, reading: Reading, counts: RowCounts
     ) -> Iterator[Batch]:
-        batches = self.columns.complete(piece, reading, omitted)
+        batches = self.columns.complete(piece, place, reading, counts)
         if self.split is None:
             yield from batches
             return
@@ -56,6 +56,12 @@ class Side:
             if ours.any():
                 yield rows_of(batch, ours)
             start = end
+
+    def chunks(
+        self, piece: Piece, place: int, reading: Reading, counts: RowCounts
+    ) -> Iterator[Rows]:
+        batches = self.batches(piece, place, reading, counts)
+        return enlarged(chunk for batch in batches for chunk in self.columns.chunks(batch))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,13 +85,13 @@ def split_off(
     census = passes.run("Counting rows", pieces, partial(_count, columns), _Census.merge)
     starts = list(accumulate(census.lengths, initial=0))
     units, sizes = census.groups, census.sizes
-    if columns.groups is None:
+    if not columns.groups:
         units = np.arange(min(starts[-1], _EXACT_UNITS + 1), dtype=np.uint64)
         sizes = np.ones(len(units))
     if len(units) > _EXACT_UNITS:
         return Split(seed, int(share * 2**64), starts)
     if len(units) < 2:
-        unit = "complete row" if columns.groups is None else "group"
+        unit = "complete row" if not columns.groups else "group"
         raise DataError(
             f"A test share needs at least two {unit}s, and the table has {len(units)}. "
             "Give more, or leave the test size out."
@@ -99,7 +105,7 @@ def split_off(
 
 def _count(columns: Columns, piece: Piece, place: int, reading: Reading) -> _Census:
     n_rows, census = 0, _Census([], np.empty(0, np.uint64), np.empty(0))
-    for batch in columns.complete(piece, reading, Omitted()):
+    for batch in columns.complete(piece, place, reading, RowCounts()):
         n_rows += len(batch[columns.target])
         if (groups := columns.groups_of(batch)) is not None:
             census = census.merge(_Census([], groups, np.ones(len(groups))))

@@ -18,11 +18,15 @@ _BLOCK_VALUES = 2**21
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    """The terms as products of Chebyshev polynomials T_k(u), u = (x − centre) / half."""
+    """The terms as products of Chebyshev polynomials T_k(u), u = (x − centre) / half.
+
+    Extrapolation starts at the ends of `seen`, which is the domain itself unless it is given.
+    """
 
     terms: Terms
     domain: Domain
     extrapolation: Extrapolation = "continue"
+    seen: Domain | None = None
 
     def at(self, x: Floats) -> Floats:
         """The value of each term, (n_terms, n_rows), for x of shape (n_inputs, n_rows).
@@ -32,10 +36,11 @@ class Basis:
         """
         if self.extrapolation in ("continue", "error"):
             return bases.chebyshev(self.terms, self.domain.mapped(x))
-        nearest = self.domain.nearest(x)
+        seen = self.seen or self.domain
+        nearest = seen.nearest(x)
         u = self.domain.mapped(nearest)
         values = bases.chebyshev(self.terms, u)
-        outside = self.domain.outside(x)
+        outside = seen.outside(x)
         if self.extrapolation == "linear" and outside.any():
             step = (x - nearest)[:, outside] / self.domain.half[:, None]
             values[:, outside] += bases.slopes(self.terms, u[:, outside], values[:, outside], step)

@@ -6,6 +6,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from ..settings import MAX_DEGREE
 from ..support.arrays import Flags, Ints, Numbers
 
 # Terms that hold one indicator, and two, multiply the numeric monomials by the number of levels.
@@ -118,12 +119,17 @@ class Shape:
     indicators: frozenset[int] = frozenset()
     pairs: frozenset[tuple[int, int]] = frozenset()
 
+    @classmethod
+    def numeric(cls, n_inputs: int) -> "Shape":
+        """The rules for inputs that are all numbers."""
+        return cls((MAX_DEGREE,) * n_inputs)
+
     def count(self, degree: int) -> int:
         """The number of terms up to this degree, without listing them."""
         monomials = _monomial_counts(self, degree)
         return sum(
-            n_cells * monomials[min(reach, degree - order)]
-            for order, (n_cells, reach) in enumerate(self._cells(degree))
+            n_products * monomials[min(reach, degree - order)]
+            for order, (n_products, reach) in enumerate(self._indicator_products(degree))
             if min(reach, degree - order) >= 0
         )
 
@@ -131,12 +137,12 @@ class Shape:
         """The terms up to this degree, in scikit-learn's order."""
         return _list_terms(self, degree)
 
-    def _cells(self, degree: int) -> list[tuple[int, int]]:
+    def _indicator_products(self, degree: int) -> list[tuple[int, int]]:
         """For 0, 1 and 2 indicators: how many products exist, and the degree that joins them."""
         monomials = _monomial_counts(self, degree)
 
-        def reach(n_cells: int, budget: int) -> int:
-            return sum(n_cells * count <= budget for count in monomials) - 1
+        def reach(n_products: int, budget: int) -> int:
+            return sum(n_products * count <= budget for count in monomials) - 1
 
         single = max(0, reach(len(self.indicators), _INDICATOR_BUDGET))
         double = min(single, reach(len(self.pairs), PAIR_BUDGET))
@@ -156,7 +162,7 @@ def _monomial_counts(shape: Shape, degree: int) -> list[int]:
 
 @lru_cache(maxsize=8)
 def _list_terms(shape: Shape, degree: int) -> Terms:
-    reaches = [reach for _, reach in shape._cells(degree)]
+    reaches = [reach for _, reach in shape._indicator_products(degree)]
 
     def allowed(term: tuple[int, ...]) -> bool:
         marks = tuple(place for place in term if place in shape.indicators)

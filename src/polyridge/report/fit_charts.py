@@ -146,7 +146,7 @@ def _point_looks(scene: Scene) -> list[Look]:
 
 
 def _curve_looks(scene: Scene, compared: bool) -> list[Look]:
-    bands = [CONFIDENCE, PREDICTION] if scene.result.uncertainty else []
+    bands = [CONFIDENCE, PREDICTION] if scene.result.predictor.uncertainty else []
     return [FIT, *[UNPENALIZED] * compared, *bands]
 
 

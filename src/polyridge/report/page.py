@@ -90,7 +90,7 @@ def _answer(result: FitResult) -> str:
 
 
 def _python(result: FitResult) -> str | None:
-    if not MAX_TERMS < len(result.coefficients) <= _MOST_CODED_TERMS:
+    if not MAX_TERMS < result.n_terms <= _MOST_CODED_TERMS:
         return None
     try:
         code = export(result, "python")

@@ -25,15 +25,14 @@ class Points:
 
     @classmethod
     def of(cls, result: FitResult, most: int = MOST_POINTS) -> "Points":
-        explored = result.exploration
-        if explored is None:
+        if result.train_sample is None:
             return cls(np.empty((len(result.inputs), 0)), np.empty(0), np.empty(0), 0)
-        train, test = explored.train_sample, explored.test_sample
+        train, test = result.train_sample, result.test_sample
         test = _some(test, max(most // 3, most - len(train))) if test else train[:0]
         train = _some(train, most - len(test))
         rows = join([Rows(part.x, part.y) for part in (train, test)])
         sizes = np.full(len(rows), np.clip(round(500 / len(rows) ** 0.5), 11, 60), dtype=float)
-        if result.weights is not None:
+        if result.weighted_by is not None:
             weights = np.concatenate([_relative(part.weights_or_ones()) for part in (train, test)])
             sizes = (sizes * np.clip(weights, 0.15, 6)).round(1)
         return cls(rows.x, rows.y, sizes, len(train))
@@ -57,7 +56,7 @@ class Points:
         if parts:
             said.append(f"The points are a random sample: {' and '.join(parts)}.")
             said.append("The fit and the scores use every row.")
-        if result.weights is not None and self.n_train:
+        if result.weighted_by is not None and self.n_train:
             said.append("Larger points weigh more.")
         return " ".join(said)
 

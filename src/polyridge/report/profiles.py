@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..features.columns import Feature
-from ..features.encoder import owners
 from ..model.fit_result import FitResult
 from ..polynomial import bases
 from ..polynomial.series import Basis
@@ -80,7 +79,10 @@ def profiles_of(result: FitResult, points: Points) -> list[Profile]:
     """One for each feature, the most important first, up to MOST_FEATURES."""
     rank = {entry.feature: place for place, entry in enumerate(result.importance)}
     features = sorted(result.features, key=lambda feature: rank.get(feature.name, len(rank)))
-    owner, typical = owners(result.features), _typical(result)
+    owner, typical = (
+        [result.features[at] for at in result.predictor.encoder.owners],
+        _typical(result),
+    )
     profiles = []
     for feature in features[:MOST_FEATURES]:
         places = np.flatnonzero([own is feature for own in owner])
@@ -102,23 +104,30 @@ def _unit(feature: Feature) -> float:
 
 def _typical(result: FitResult) -> Floats:
     """Each number's median, or without rows the middle of its range, and the commonest level."""
-    typical = result.series.basis.domain.centre.copy()
-    if result.exploration is not None and len(typical):
-        typical = np.median(result.exploration.train_sample.x, axis=1)
-    typical[np.flatnonzero([own.kind == "text" for own in owners(result.features)])] = 0
+    typical = result.predictor.curve.series.basis.domain.centre.copy()
+    if result.train_sample is not None and len(typical):
+        typical = np.median(result.train_sample.x, axis=1)
+    typical[
+        np.flatnonzero(
+            [
+                own.kind == "text"
+                for own in [result.features[at] for at in result.predictor.encoder.owners]
+            ]
+        )
+    ] = 0
     return typical
 
 
 def _steps(result: FitResult, points: Points, place: int) -> Floats:
-    domain = result.series.basis.domain
+    domain = result.predictor.curve.series.basis.domain
     low, high = float(domain.lower[place]), float(domain.upper[place])
     seen, alone = points.x[place], len(result.features) == 1
     if alone and len(seen):
         # A far test row must not squeeze the training range into a corner.
         reach = (high - low) or np.inf
         low, high = np.clip([seen.min(), seen.max()], [low - reach, high], [low, high + reach])
-    elif result.exploration is not None and result.rows >= TRIMMED_FROM:
-        inner = np.quantile(result.exploration.train_sample.x[place], [0.01, 0.99])
+    elif result.train_sample is not None and result.rows >= TRIMMED_FROM:
+        inner = np.quantile(result.train_sample.x[place], [0.01, 0.99])
         low, high = inner if inner[0] < inner[1] else (low, high)
     if low == high:
         low, high = span_of(np.array([low]))

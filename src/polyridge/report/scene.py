@@ -37,7 +37,10 @@ class Scene:
 
     @cached_property
     def fit(self) -> Series:
-        return replace(self.result.series, basis=drawable(self.result.series.basis))
+        return replace(
+            self.result.predictor.curve.series,
+            basis=drawable(self.result.predictor.curve.series.basis),
+        )
 
     @property
     def unpenalized(self) -> Series | None:
@@ -48,12 +51,9 @@ class Scene:
         return replace(self.fit, cheb_coef=explored.unpenalized[explored.winner[0]])
 
     def band(self, profile: Profile, band: Band) -> tuple[Floats, Floats] | None:
-        if self.result.uncertainty is None:
+        if self.result.predictor.uncertainty is None:
             return None
-        half = self.result.uncertainty.half_widths(self.fit.basis, profile.x, LEVEL, band)
-        middle = self.fit(profile.x)
-        with np.errstate(invalid="ignore"):
-            return middle - half, middle + half
+        return self.result.predictor.unguarded().limits(profile.x, LEVEL, band)
 
     @cached_property
     def y_span(self) -> Span:

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..errors import DataError
-from ..moments.sample import SAMPLE_ROWS
 from ..polynomial.domain import Domain
 from ..polynomial.terms import Shape
 from ..settings import Settings
@@ -17,13 +16,25 @@ from ..support.arrays import Floats
 
 _N_ETAS = 50
 # The smooth penalty knows no units, so one grid serves all tables: three values a decade.
-_SMOOTH_ETAS = np.array([0.0] + [float(f"{eta:.2g}") for eta in np.logspace(-15, 1, _N_ETAS - 1)])
-# The marginal likelihood counts this many times as much as leave-one-out. From 1 to 4 does as well.
+SMOOTH_ETAS = np.array([0.0] + [float(f"{eta:.2g}") for eta in np.logspace(-15, 1, _N_ETAS - 1)])
+# The evidence counts this many times as much as the held-out error. From 1 to 4 does as well.
 _EVIDENCE_WEIGHT = 2
+# Past this many rows the held-out error is steady by itself, and the evidence gains no more say.
+_EVIDENCE_ROWS = 2000
+# The default search has up to this many terms, and no more than the second for each distinct row.
+TERM_BUDGET, _TERMS_PER_ROW = 1500, 10
+# The penalties on raw powers tame high ones poorly, and their paths cost more.
+_RAW_TERM_BUDGET = 500
 # Merits are on the scale of a log-likelihood, where a gap this small is no evidence at all.
 _TIE = 0.5
 # Raw powers must stay below this, so that their squares are finite.
 _LARGEST_POWER = 1e140
+
+
+def term_budget(n_rows: float, settings: Settings) -> float:
+    """The most terms that the default search tries. It never falls as the rows grow."""
+    most = TERM_BUDGET if settings.penalty == "smooth" else _RAW_TERM_BUDGET
+    return min(most, _TERMS_PER_ROW * n_rows)
 
 
 def default_top_degree(shape: Shape, n_rows: float, settings: Settings) -> int:
@@ -32,9 +43,7 @@ def default_top_degree(shape: Shape, n_rows: float, settings: Settings) -> int:
         cap > 1 and place not in shape.indicators for place, cap in enumerate(shape.caps)
     )
     highest = 10 if settings.penalty != "smooth" else 20 if n_numeric <= 1 else 12
-    budget = 1000 if n_rows > SAMPLE_ROWS else min(1500, 10 * n_rows)
-    if settings.penalty != "smooth":
-        budget = min(budget, 500)
+    budget = term_budget(n_rows, settings)
     degree = 1
     while degree < highest and shape.count(degree) < shape.count(degree + 1) <= budget:
         degree += 1
@@ -60,32 +69,23 @@ def eta_grid(paths: Sequence[RidgePath], settings: Settings) -> Floats:
         return np.array(settings.etas)
     eigenvalues = paths[-1].eigenvalues
     if settings.penalty == "smooth" or not len(eigenvalues):
-        return _SMOOTH_ETAS
+        return SMOOTH_ETAS
     # These penalties depend on the units. Run from where η changes nothing to where it is all.
     grid = np.geomspace(eigenvalues.min() / 1e4, eigenvalues.max() * 100, _N_ETAS - 1)
     return np.unique([0.0] + [float(f"{eta:.2g}") for eta in grid])
 
 
 def merits(
-    errors: Floats, freedom: Floats, neg_log_evidence: Floats | float, n_rows: int
+    errors: Floats, freedom: Floats, neg_log_evidence: Floats | float, n_rows: float
 ) -> Floats:
-    """What the search minimises, given held-out errors and effective numbers of coefficients.
+    """What the search minimises, given held-out errors and effective degrees of freedom.
 
     The least of hundreds of noisy errors is partly luck, and flexible fits have the most of it.
-    So each effective coefficient must cut the error by one part in `n_rows` to earn its place.
-    `neg_log_evidence` is −2·log(marginal likelihood), or 0 where `trusts_likelihood` does not.
+    So each degree of freedom must cut the error by one part in `n_rows` to earn its place.
     """
-    merit = n_rows * np.log(errors) + freedom + _EVIDENCE_WEIGHT * neg_log_evidence
+    evidence_weight = _EVIDENCE_WEIGHT * min(1, _EVIDENCE_ROWS / n_rows)
+    merit = n_rows * np.log(errors) + freedom + evidence_weight * neg_log_evidence
     return np.where(np.isfinite(merit), merit, np.inf)
-
-
-def trusts_likelihood(settings: Settings, singly: bool) -> bool:
-    """Where rows are left out `singly` the table is small, and the errors at their noisiest.
-
-    The marginal likelihood is far steadier, but it takes rows for independent and the prior for
-    sensible, so it needs the smooth penalty and its full grid.
-    """
-    return singly and settings.penalty == "smooth" and settings.etas is None
 
 
 def best_etas(merit: Floats) -> list[int]:

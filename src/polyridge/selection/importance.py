@@ -1,61 +1,90 @@
-"""How much the held-out error rises when all of a feature's terms are dropped, from the sums."""
+"""How much the held-out error rises when all of a feature's terms are dropped."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..moments.folds import DEFAULT_FOLDS, shuffled_units
-from ..moments.rows import Rows
+from ..moments.folds import DEFAULT_FOLDS
 from ..moments.sums import EXACT_TERMS, float_grams
-from ..polynomial.terms import Terms
-from ..solvers.penalty import leading, times
-from ..solvers.problem import Problem
+from ..moments.training_data import TrainingData
+from ..polynomial.series import Basis
+from ..solvers.penalty import times
 from ..support.arrays import Flags, Floats
 from ..support.threads import each
+from .scores import scores_on_sample
 
 # A ridge of at least this share of each term's mean square keeps float64 solves sound.
 _LEAST_RIDGE = 1e-11
 
 
-@np.errstate(all="ignore")
-def held_out_without(
-    problem: Problem, rows: Rows | None, terms: Terms, eta: float, drops: Sequence[Flags]
-) -> Floats:
-    """The held-out mean squared error of the full fit, then of the fit without each set of terms.
+@dataclass(frozen=True, eq=False)
+class FoldSystems:
+    """A candidate's normal equations without each fold, in the terms that its penalty acts on.
 
-    With C the inverse of a fold's system and θ its solution, the solution without the terms S is
-    θ − C[:, S]·C[S, S]⁻¹·θ[S]. So each fold is factorised once, however many features there are.
+    prior: see `solvers.penalty`. offsets: what is taken from each term but the constant.
+    sums: each fold's Gram matrix of the constant, those terms and the mapped target.
     """
-    grams, n_terms = problem.grams, len(terms)
-    if rows is not None and len(grams.subsets) == 1:
-        # Leave-one-out kept no sums by fold.
-        folds = shuffled_units(rows, problem.settings.seed) % DEFAULT_FOLDS
-        grams = float_grams(rows, folds, terms, grams.domain)
-    size, first = n_terms - 1, int(not problem.settings.intercept)
-    prior, columns = leading(problem.float_prior, size), [*range(n_terms), -1]
-    offsets = np.append(0.0, problem.float_offsets[[*range(size), -1]])
-    subsets = grams.float_subsets()[:, np.array(columns)[:, None], columns] / float(problem.weight)
-    for subset in subsets:
-        # Into the penalty's own terms, less their offsets: first the columns, then the rows.
-        for side in (subset, subset.T):
-            side -= np.outer(side[:, 0], offsets)
-            side[:, 1:-1] = times(side[:, 1:-1], prior)
-    total = subsets.sum(axis=0)
-    scale = 1 / np.sqrt(np.where(total.diagonal() > 0, total.diagonal(), 1))[first:-1]
-    penalized = np.arange(first, n_terms) > 0
-    sets = [np.flatnonzero(drop[first:]) for drop in drops]
 
-    def errors_on(subset: Floats) -> Floats:
-        training = total - subset
-        ridge = penalized * np.maximum(2 * eta * training[0, 0] * scale**2, _LEAST_RIDGE)
-        inverse = np.linalg.inv(
-            scale[:, None] * training[first:-1, first:-1] * scale + np.diag(ridge)
-        )
-        theta = inverse @ (scale * training[first:-1, -1])
-        fits = [theta] + [
-            theta - np.linalg.solve(inverse[np.ix_(s, s)], theta[s]) @ inverse[s] for s in sets
+    data: TrainingData
+    basis: Basis
+    prior: Floats
+    offsets: Floats
+    sums: Floats
+
+    @classmethod
+    def of(
+        cls, data: TrainingData, basis: Basis, prior: Floats, sums: Floats | None
+    ) -> "FoldSystems":
+        """`sums` are the search's, by subset. Without them, they are taken of the sample."""
+        if sums is None:
+            folds = np.unique(data.units % DEFAULT_FOLDS, return_inverse=True)[1]
+            sums = float_grams(data.sample, folds, basis.terms, data.domain).subsets
+        columns = np.array([*range(len(basis.terms)), -1])
+        sums = sums[:, columns[:, None], columns] / sums[:, 0, 0].sum()
+        offsets = sums[:, 0].sum(axis=0)
+        if not data.plan.settings.intercept:
+            origin = basis.at(np.zeros((len(basis.domain.lower), 1)))[:, 0]
+            offsets = np.append(origin, -data.domain.centre[-1] / data.domain.half[-1])
+        offsets[0] = 0
+        for fold in sums:
+            # First the columns, then the rows.
+            for side in (fold, fold.T):
+                side -= np.outer(side[:, 0], offsets)
+                side[:, 1:-1] = times(side[:, 1:-1], prior)
+        return cls(data, basis, prior, offsets, sums)
+
+    @np.errstate(all="ignore")
+    def errors(self, eta: float, drops: Sequence[Flags]) -> Floats:
+        """The held-out RMSE of the full fit, then of the fit without each set of terms.
+
+        With C the inverse of a fold's system and θ its solution, the solution without the terms S
+        is θ − C[:, S]·C[S, S]⁻¹·θ[S]. So a fold is factorised once, however many sets there are.
+        """
+        data, total = self.data, self.sums.sum(axis=0)
+        first, n_terms = int(not data.plan.settings.intercept), len(total) - 1
+        scale = 1 / np.sqrt(np.where(total.diagonal() > 0, total.diagonal(), 1))[first:-1]
+        penalized = np.arange(first, n_terms) > 0
+        sets = [np.flatnonzero(drop[first:]) for drop in drops]
+        predictions = np.full((len(sets) + 1, len(data.sample)), np.nan)
+
+        def hold_out(fold: int) -> None:
+            training = total - self.sums[fold]
+            ridge = penalized * np.maximum(2 * eta * training[0, 0] * scale**2, _LEAST_RIDGE)
+            system = scale[:, None] * training[first:-1, first:-1] * scale + np.diag(ridge)
+            inverse = np.linalg.inv(system)
+            theta = inverse @ (scale * training[first:-1, -1])
+            fits = [theta] + [
+                theta - np.linalg.solve(inverse[np.ix_(s, s)], theta[s]) @ inverse[s] for s in sets
+            ]
+            coef = np.pad(scale * np.array(fits), ((0, 0), (first, 0)))
+            coef[:, 1:] = times(coef[:, 1:], self.prior.T)
+            coef[:, 0] += self.offsets[-1] - coef @ self.offsets[:-1]
+            own = np.flatnonzero(data.units % len(self.sums) == fold)
+            for block, values in self.basis.blocks(data.sample.x[:, own]):
+                predictions[:, own[block]] = coef @ values
+
+        each(hold_out, range(len(self.sums)), n_terms > EXACT_TERMS)
+        return scores_on_sample(data, data.domain.centre[-1] + data.domain.half[-1] * predictions)[
+            0
         ]
-        gaps = np.column_stack([-scale * np.array(fits), np.ones(len(fits))])
-        return np.asarray((gaps @ subset[first:, first:] * gaps).sum(axis=1))
-
-    return np.asarray(np.maximum(sum(each(errors_on, list(subsets), n_terms > EXACT_TERMS)), 0))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..polynomial.curve import Curve
 from ..polynomial.digits import like, narrow, precision
 from ..support.arrays import Floats
 from .penalty import leading
@@ -127,7 +128,7 @@ def _as_solution(problem: Problem, exact: Solution, theta: Floats) -> Solution:
     rmse, variance = float(np.hypot(found.rmse, miss)), float(problem.y_variance)
     return replace(
         exact,
-        series=replace(found.series, cheb_coef=found.series.cheb_coef + shift),
+        curve=Curve((replace(found.series, cheb_coef=found.series.cheb_coef + shift),)),
         power_coef=found.power_coef + shift,
         rmse=rmse,
         r2=1 - (rmse / problem.y_half) ** 2 / variance if variance > 0 else None,

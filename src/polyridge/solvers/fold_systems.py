@@ -1,4 +1,4 @@
-"""Solve (matrix + ridge / eigenvalues)·θ = right for many ridges, where eigenvalues is a diagonal."""
+"""Solve (matrix + ridge / eigenvalues)·θ = right for many ridges. The ridge term is diagonal."""
 
 import ctypes
 from functools import cache

@@ -55,7 +55,12 @@ def times(matrix: Floats, prior: Floats) -> Floats:
     return matrix * prior if prior.ndim == 1 else matrix @ prior
 
 
-def grading_bits(domain: Domain, degree: int) -> int:
-    """A bound on the bits that are lost between raw and Chebyshev coefficients."""
-    bits = np.abs(np.log2(domain.half)) + np.log2(1 + np.abs(domain.centre) / domain.half) + 2
+def grading_bits(domain: Domain, degree: int, penalty: Penalty) -> int:
+    """A bound on the bits that are lost between raw and Chebyshev coefficients.
+
+    An offset cancels digits. A scale costs none, unless the penalty adds up raw terms of all sizes.
+    """
+    bits = np.log2(1 + np.abs(domain.centre) / domain.half) + 2
+    if penalty != "smooth":
+        bits += np.abs(np.log2(domain.half))
     return int(degree * bits.max(initial=0))

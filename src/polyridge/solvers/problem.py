@@ -22,7 +22,7 @@ from ..moments.sums import Grams, many_digit_columns
 from ..polynomial import bases
 from ..polynomial.digits import like, narrow, precision, product, widen
 from ..polynomial.series import Basis
-from ..settings import Settings
+from ..settings import Penalty, Settings
 from ..support.arrays import Floats
 from .orthogonal import orthogonalise
 from .penalty import grading_bits, prior_of, raw_terms
@@ -71,7 +71,9 @@ class Problem(ABC):
         self.grams, self.settings = grams, settings
         self.basis = Basis(grams.terms, grams.domain[:-1], settings.extrapolation)
         self.y_half = float(grams.domain.half[-1])
-        self.grading = grading_bits(self.basis.domain, int(grams.terms.degrees[-1]))
+        self.grading = grading_bits(
+            self.basis.domain, int(grams.terms.degrees[-1]), settings.penalty
+        )
         self.bits = grams.bits + 64 + (settings.penalty != "smooth") * self.grading
         with precision(self.bits):
             total = grams.total()
@@ -129,6 +131,10 @@ class Problem(ABC):
     def rows(self, rows: Rows) -> WorkingRows:
         """Training rows in the working columns."""
 
+    @abstractmethod
+    def in_terms(self, combinations: Floats) -> Floats:
+        """Combinations of the working columns, as those of the Chebyshev terms and the target."""
+
     def one_minus_leverage(self, rows: WorkingRows, values: Floats) -> Floats:
         """1 − each row's leverage without a penalty, given its `values` on a frame's axes."""
         one_minus_leverage = (
@@ -166,11 +172,14 @@ class FloatProblem(Problem):
         columns, roots = self._float_columns(rows)
         return WorkingRows(columns * roots)
 
+    def in_terms(self, combinations: Floats) -> Floats:
+        return combinations
+
 
 class ExactProblem(Problem):
     """The working columns are the constant, orthonormal terms by degree, and the last residual."""
 
-    # A row is redone in many digits if float64 leaves its one_minus_leverage fewer digits than this asks.
+    # A row is redone in many digits if float64 leaves 1 − its leverage a larger relative error.
     _LEVERAGE_ERROR = 1e-10
     # That costs a microsecond a value, so it is given up past this many in a block of rows.
     _MOST_REDONE = 300_000
@@ -216,6 +225,9 @@ class ExactProblem(Problem):
             ]
         return np.array(subsets)
 
+    def in_terms(self, combinations: Floats) -> Floats:
+        return combinations @ self._float_mix
+
     def rows(self, rows: Rows) -> WorkingRows:
         first = int(not self.settings.intercept)
         values, roots = self._float_columns(rows)
@@ -257,7 +269,7 @@ def problem_of(grams: Grams, settings: Settings) -> Problem:
     return (ExactProblem if grams.exact else FloatProblem)(grams, settings)
 
 
-def bits_needed(basis: Basis, per_degree: int) -> int:
+def bits_needed(basis: Basis, penalty: Penalty, per_degree: int) -> int:
     """Bits for many-digit sums, given how many an ill-conditioned design may cost a degree."""
     degree = int(basis.terms.degrees[-1])
-    return 128 + per_degree * degree + 2 * grading_bits(basis.domain, degree)
+    return 128 + per_degree * degree + 2 * grading_bits(basis.domain, degree, penalty)

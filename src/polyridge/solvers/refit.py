@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..moments.row_sample import SAMPLE_ROWS
 from ..moments.rows import Rows
-from ..moments.sample import SAMPLE_ROWS
-from ..moments.sums import EXACT_TERMS, grams_of, many_digit_grams
+from ..moments.sums import EXACT_TERMS
+from ..moments.training_data import TrainingData
 from ..polynomial.digits import like, precision
-from ..polynomial.series import Basis
 from .problem import Problem, bits_needed, problem_of
 from .ridge import Solution, solution_of, solve
 from .ridge_path import RidgePath
@@ -25,35 +25,35 @@ _UNWIELDY = 1e12
 _UNWIELDY_FACTOR = 1e15
 
 
-def solve_winner(
-    path: RidgePath, rows: Rows | None, sample: Rows, degree: int, eta: float
+def refit(
+    data: TrainingData, path: RidgePath, degree: int, eta: float, heavier: float = 1.0
 ) -> tuple[Problem, Solution]:
-    """The solution, and the problem that it came from. `rows` is None for a long table."""
-    problem, solution = _most_exact(path.problem, rows, sample, degree, eta)
-    return problem, _usable(solution, path, sample, eta)
+    """The solution on `data`, and the problem that it came from.
+
+    `path` is the search's, whose total weight may have been `heavier` times smaller.
+    """
+    problem, solution = _most_exact(data, path.problem, degree, eta, heavier)
+    return problem, _usable(solution, path, data.sample, eta * heavier)
 
 
 def _most_exact(
-    problem: Problem, rows: Rows | None, sample: Rows, degree: int, eta: float
+    data: TrainingData, problem: Problem, degree: int, eta: float, heavier: float
 ) -> tuple[Problem, Solution]:
-    terms, domain = problem.basis.terms.up_to(degree), problem.grams.domain
-    if rows is None:
-        solution = solve(problem, degree, eta)
-        # An error that the sums cannot tell from 0 may yet be large beside y.
-        return problem, solution if solution.rmse else _scored_on(sample, problem, solution)
-    basis, subsets = Basis(terms, domain[:-1]), np.zeros(len(rows), dtype=np.int64)
-    if len(terms) > EXACT_TERMS:
-        return problem, _scored_on(rows, problem, solve(problem, degree, eta))
-    if not problem.grams.exact:
-        grams = grams_of(rows, subsets, terms, domain)
-        problem = problem_of(grams, problem.settings)
+    terms, settings = problem.basis.terms.up_to(degree), problem.settings
+    resummable = data.held is not None and len(terms) <= EXACT_TERMS
+    if heavier > 1 or (resummable and not problem.grams.exact):
+        problem = problem_of(data.grams(terms), settings)
     solution = solve(problem, degree, eta)
-    doubtful = solution.undetermined or solution.raw_doubt > _NO_DOUBT
-    if doubtful and len(rows) * len(terms) <= _MOST_VALUES:
-        grams = many_digit_grams(rows, subsets, terms, domain, bits_needed(basis, _MOST_BITS))
-        problem = problem_of(grams, problem.settings)
+    doubtful = solution.undetermined or solution.raw_doubt > _NO_DOUBT or heavier > 1
+    if resummable and doubtful and data.n_rows * len(terms) <= _MOST_VALUES:
+        basis = replace(problem.basis, terms=terms)
+        bits = bits_needed(basis, settings.penalty, _MOST_BITS) + 2 * int(np.log2(heavier))
+        problem = problem_of(data.grams(terms, bits=bits), settings)
         solution = solve(problem, degree, eta)
-    return problem, solution
+    # Float64 sums leave a small error few digits, and one that a long table's cannot tell from 0
+    # may yet be large beside y.
+    blurred = not problem.grams.exact if data.held is not None else not solution.rmse
+    return problem, _scored_on(data.sample, problem, solution) if blurred else solution
 
 
 def _usable(exact: Solution, path: RidgePath, sample: Rows, eta: float) -> Solution:
@@ -77,7 +77,7 @@ def _usable(exact: Solution, path: RidgePath, sample: Rows, eta: float) -> Solut
     measured = _scored_on(sample, problem, tame)
     if wild_curve and measured.rmse < _scored_on(sample, problem, exact).rmse:
         tame = tame if tame.rmse else measured
-        found = replace(found, series=tame.series, rmse=tame.rmse, r2=tame.r2, stand_in=True)
+        found = replace(found, curve=tame.curve, rmse=tame.rmse, r2=tame.r2, stand_in=True)
     return found
 
 

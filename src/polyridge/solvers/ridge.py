@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..polynomial.curve import Curve
 from ..polynomial.digits import like, narrow, precision, product, widen
 from ..polynomial.series import Basis, Series
 from ..support.arrays import Floats, Numbers
@@ -18,17 +19,18 @@ _CHOLESKY_ETA = 1e-8
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """A fit in the user's units. Raw coefficients include the constant, even if it is zero.
+    """A fit to the encoded rows. Raw coefficients include each piece's constant, even if it is 0.
 
     factor: F, (n_terms, k). The Chebyshev coefficients have covariance F·F'·σ² / n_rows.
     spreads: likewise the raw coefficients' standard errors, over σ / √n_rows.
-    freedom: the effective number of coefficients.
+    freedom: the effective degrees of freedom. rmse, r2: on the training rows, as the curve is.
+    noise: σ and its degrees of freedom, where the residuals are not the best guide to them.
     doubt: a bound on the relative error that the sums' rounding leaves in the Chebyshev
     coefficients as a whole, and `raw_doubt` in the worst raw one.
-    stand_in: whether `series` or `factor` is the minimiser's only at the training rows.
+    stand_in: whether `curve` or `factor` is the minimiser's only at the training rows.
     """
 
-    series: Series
+    curve: Curve
     power_coef: Floats
     factor: Floats
     spreads: Floats
@@ -39,6 +41,11 @@ class Solution:
     freedom: float
     undetermined: bool = False
     stand_in: bool = False
+    noise: tuple[float, float] | None = None
+
+    @property
+    def series(self) -> Series:
+        return self.curve.series
 
 
 def solve(problem: Problem, degree: int, eta: float) -> Solution:
@@ -143,7 +150,7 @@ def solution_of(
         looseness = float(np.hypot.reduce(narrow(cheb[:, 1:]), axis=1).max())
         raw_errors = noise * reach * looseness * problem.y_half * spreads / np.abs(power_coef)
     return Solution(
-        Series(basis, narrow(cheb[:, 0])),
+        Curve((Series(basis, narrow(cheb[:, 0])),)),
         power_coef,
         narrow(cheb[:, 1:]),
         spreads,

@@ -18,7 +18,7 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
     """A stream whose bytes replace `path` if the block ends well, and vanish if it does not."""
     given = Path(path).expanduser()
     target = given.resolve()
-    draft = target.with_name(f".polyridge-{secrets.token_hex(8)}.tmp")
+    draft = _draft_beside(target)
     try:
         if given.exists() and not given.is_file():
             # A device or a pipe, such as /dev/stdout, must be written to and not replaced.
@@ -38,7 +38,25 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise DataError(
-            f"Cannot write {path}: {error.strerror or error}. "
-            "Name a file in an existing folder that is writable and has room."
-        ) from error
+        raise _refusal(path, error) from error
+
+
+def check_writable(path: FilePath) -> None:
+    """Refuse now what `replacing` would refuse after the work."""
+    draft = _draft_beside(Path(path).expanduser().resolve())
+    try:
+        draft.touch(exist_ok=False)
+        draft.unlink()
+    except OSError as error:
+        raise _refusal(path, error) from error
+
+
+def _draft_beside(target: Path) -> Path:
+    return target.with_name(f".polyridge-{secrets.token_hex(8)}.tmp")
+
+
+def _refusal(path: FilePath, error: OSError) -> DataError:
+    return DataError(
+        f"Cannot write {path}: {error.strerror or error}. "
+        "Name a file in an existing folder that is writable and has room."
+    )

@@ -91,8 +91,11 @@ def ahead(items: Iterator[Item], n_items: int) -> Iterator[Item]:
 
 
 @contextmanager
-def single_blas() -> Iterator[None]:
-    """Hold NumPy's and SciPy's BLAS to one thread inside the block."""
+def single_blas(worthwhile: bool = True) -> Iterator[None]:
+    """Hold NumPy's and SciPy's BLAS to one thread inside the block. That loads SciPy."""
+    if not worthwhile:
+        yield
+        return
     with _lock:
         _limits.append(None if _limits else _controller().limit(limits=1, user_api="blas"))
     try:

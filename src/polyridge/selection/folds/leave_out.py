@@ -5,33 +5,62 @@ residuals (I − H)⁻¹·r, where both are taken at the ridge of that smaller f
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..moments.rows import Rows
-from ..solvers.problem import LEVERAGE_ROUNDING, WorkingRows
-from ..solvers.ridge_path import RidgePath
-from ..support.arrays import Floats, Ints
+from ...moments.training_data import TrainingData
+from ...solvers.problem import LEVERAGE_ROUNDING, WorkingRows
+from ...solvers.ridge_path import RidgePath
+from ...support.arrays import Floats, Ints
+from ..grid import Grid
+from .validation import Validation
 
 # Rows are taken in blocks that make about this many values (32 MB).
 _BLOCK_VALUES = 2**22
 
 
-def leave_out_errors(paths: Sequence[RidgePath], etas: Floats, rows: Rows, units: Ints) -> Floats:
-    """Pooled mean squared error, (n_spectra, n_etas), leaving out each unit's rows in turn."""
-    problem = paths[0].problem
-    errors = np.zeros((len(paths), len(etas)))
-    singly = units.max() + 1 == len(rows)
-    width = (len(problem.gram) + len(etas)) * (1 if singly else len(etas))
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        for block in _blocks(units, _BLOCK_VALUES // width):
+@dataclass(frozen=True, eq=False)
+class LeaveOut:
+    """Many small folds of rows that are all at hand."""
+
+    data: TrainingData
+    n_folds: int
+    n_subsets: int = 1
+
+    @np.errstate(divide="ignore", invalid="ignore", over="ignore")
+    def validate(self, grid: Grid, n_outer: int) -> Validation:
+        errors = np.zeros((len(grid.paths), len(grid.etas)))
+        for place, _, residuals in self._residuals(grid.paths, grid.etas):
+            errors[place] += np.vecdot(residuals, residuals)
+        errors[np.isinf(errors)] = np.nan
+
+        @np.errstate(divide="ignore", invalid="ignore", over="ignore")
+        def predictions(degree: int, etas: Ints) -> Floats:
+            rows = self.data.sample
+            misses = np.empty((len(etas), len(rows)))
+            for _, places, residuals in self._residuals([grid.paths[degree]], grid.etas[etas]):
+                misses[:, places] = residuals
+            roots = np.sqrt(rows.weights_or_ones() / self.data.total_weight)
+            return np.asarray(rows.y - misses / roots * grid.problem.y_half)
+
+        return Validation(self.n_folds, grid.defined(errors), grid.n_rows, predictions)
+
+    def _residuals(
+        self, paths: Sequence[RidgePath], etas: Floats
+    ) -> Iterator[tuple[int, Ints, Floats]]:
+        """A path's place, some rows, and their held-out residuals as scaled in `WorkingRows`."""
+        problem, rows = paths[0].problem, self.data.sample
+        singly = self.n_folds == len(rows)
+        width = (len(problem.gram) + len(etas)) * (1 if singly else len(etas))
+        for block in _blocks(self.data.units % self.n_folds, _BLOCK_VALUES // width):
             seen = problem.rows(rows[block.ravel()])
-            for path, error in zip(paths, errors, strict=True):
+            for place, path in enumerate(paths):
                 if singly:
-                    error += _single_rows(path, seen, 2 * etas * (1 - 1 / len(rows)))
+                    residuals = _single_rows(path, seen, 2 * etas * (1 - 1 / len(rows)))
                 else:
-                    error += _groups(path, seen, block.shape, etas)
-    return errors
+                    residuals = _groups(path, seen, block.shape, etas)
+                yield place, block.ravel(), residuals
 
 
 def _blocks(units: Ints, most_rows: int) -> Iterator[Ints]:
@@ -51,15 +80,10 @@ def _single_rows(path: RidgePath, seen: WorkingRows, ridges: Floats) -> Floats:
     shrinkage = path.shrinkage(ridges)
     residuals = (shrinkage * path.target) @ values
     residuals += np.where(one_minus_leverage == 0, 0.0, path.frame.residual @ seen.columns)
-    penalized_complement = shrinkage @ np.square(values)
-    penalized_complement += one_minus_leverage
-    residuals /= penalized_complement
-    errors: Floats = np.vecdot(residuals, residuals)
-    return (
-        errors
-        if one_minus_leverage.min() > 0
-        else np.where(penalized_complement.min(axis=1) > 0, errors, np.nan)
-    )
+    divisors = shrinkage @ np.square(values)
+    divisors += one_minus_leverage
+    residuals /= divisors
+    return residuals if one_minus_leverage.min() > 0 else np.where(divisors > 0, residuals, np.nan)
 
 
 def _groups(path: RidgePath, seen: WorkingRows, shape: tuple[int, ...], etas: Floats) -> Floats:
@@ -72,7 +96,7 @@ def _groups(path: RidgePath, seen: WorkingRows, shape: tuple[int, ...], etas: Fl
     constant = path.problem.settings.intercept * roots[..., None]
     turn, singular, _ = np.linalg.svd(np.concatenate([constant, values], 2), full_matrices=False)
     inside = np.einsum("gsk,gs->gk", turn, residuals)
-    untouched = np.square(residuals - np.einsum("gsk,gk->gs", turn, inside)).sum()
+    untouched = residuals - np.einsum("gsk,gk->gs", turn, inside)
     values = turn.transpose(0, 2, 1) @ values
     one_minus_leverage = 1 - singular**2
     decisive = np.abs(one_minus_leverage) < LEVERAGE_ROUNDING
@@ -86,5 +110,6 @@ def _groups(path: RidgePath, seen: WorkingRows, shape: tuple[int, ...], etas: Fl
     try:
         held_out = np.linalg.solve(matrices, (taken @ path.target + inside[:, None])[..., None])
     except np.linalg.LinAlgError:
-        return np.full(len(etas), np.nan)
-    return np.asarray(untouched + np.square(held_out).sum(axis=(0, 2, 3)))
+        return np.full((len(etas), residuals.size), np.nan)
+    turned_back = untouched[:, None] + held_out[..., 0] @ turn.transpose(0, 2, 1)
+    return np.asarray(turned_back.transpose(1, 0, 2).reshape(len(etas), -1))

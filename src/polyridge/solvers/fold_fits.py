@@ -1,14 +1,14 @@
-"""Held-out error from the sums: fit to some subsets, and score on others."""
+"""Fit one degree to some subsets for every η, and score it on others, from the sums alone."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..solvers.fold_systems import solve_limit, solve_reduced
-from ..solvers.ridge_path import RidgePath
-from ..support.arrays import Floats
+from ..support.arrays import Floats, Ints
 from ..support.threads import each
+from .fold_systems import solve_limit, solve_reduced
+from .ridge_path import RidgePath
 
 Subsets = frozenset[int]
 # A trial: the subsets to leave out of the fit, and those among them to score it on.
@@ -29,9 +29,11 @@ class _Folds:
     """Each subset's sums, for the columns (constant, r axes, residual).
 
     The penalty on the axes is diagonal, 1 / eigenvalues. The target is `target`·axes + residual.
+    `change` gives these columns in the problem's working ones. None means that they are those.
     """
 
     sums: Floats
+    change: Floats | None
     eigenvalues: Floats
     target: Floats
     intercept: bool
@@ -46,18 +48,18 @@ class _Folds:
             if rank + 2 < subsets.shape[1]:
                 columns = np.array([*range(rank + 1), -1])
                 subsets = subsets[:, columns[:, None], columns]
-            return cls(subsets, path.prior**2, np.zeros(rank), intercept)
+            return cls(subsets, None, path.prior**2, np.zeros(rank), intercept)
 
-        change = np.vstack([np.eye(1, subsets.shape[1]), path.axes, path.frame.residual])
-        used = np.flatnonzero(change.any(axis=0))
+        whole = np.vstack([np.eye(1, subsets.shape[1]), path.axes, path.frame.residual])
+        used = np.flatnonzero(whole.any(axis=0))
         if len(used) < subsets.shape[1]:
-            change, subsets = change[:, used], subsets[:, used[:, None], used]
-        change /= np.sqrt(subsets[:, 0, 0].sum())
+            subsets = subsets[:, used[:, None], used]
+        change = whole[:, used] / np.sqrt(subsets[:, 0, 0].sum())
         if rank < _THREADED_RANK:
             sums = change @ subsets @ change.T
         else:
             sums = np.array(each(lambda subset: change @ subset @ change.T, list(subsets)))
-        return cls(sums, path.eigenvalues, path.target, intercept)
+        return cls(sums, whole, path.eigenvalues, path.target, intercept)
 
     def of_subsets(self, sets: Sequence[Subsets]) -> Floats:
         """The sums of each set of subsets."""
@@ -69,29 +71,50 @@ class _Folds:
         return sums
 
 
-@np.errstate(divide="ignore", invalid="ignore", over="ignore")
-def trial_errors(path: RidgePath, subsets: Floats, etas: Floats, trials: Sequence[Trial]) -> Floats:
-    """Each trial's squared error over the total weight, (n_trials, n_etas).
+@dataclass(frozen=True, eq=False)
+class FoldFits:
+    """errors: each trial's squared error over the total weight, (n_trials, n_etas)."""
 
-    `subsets` is `Problem.subsets()`. Trials that leave out the same subsets share one fit.
-    """
+    errors: Floats
+    path: RidgePath
+    change: Floats | None
+    gaps: dict[Subsets, Floats]
+
+    def cheb_coef(self, left_out: Subsets, etas: Ints) -> Floats:
+        """The fits without these subsets, at these places among the η: (n_etas, n_terms)."""
+        problem, gaps = self.path.problem, self.gaps[left_out][etas]
+        if self.change is not None:
+            gaps = problem.in_terms(gaps @ self.change)
+        coef = -problem.y_half * gaps[:, : len(self.path.prior) + 1]
+        coef[:, 0] += problem.grams.domain.centre[-1]
+        return coef
+
+
+@np.errstate(divide="ignore", invalid="ignore", over="ignore")
+def fit_folds(path: RidgePath, subsets: Floats, etas: Floats, trials: Sequence[Trial]) -> FoldFits:
+    """`subsets` is `Problem.subsets()`. Trials that leave out the same subsets share one fit."""
     folds = _Folds.of(path, subsets)
     total = folds.sums.sum(axis=0)
     scored_on: dict[Subsets, list[int]] = {}
     for place, (left_out, _) in enumerate(trials):
         scored_on.setdefault(left_out, []).append(place)
     errors = np.empty((len(trials), len(etas)))
+    # Only a fit that is scored on all that it left out is asked for its coefficients.
+    wanted = {left_out for left_out, scored in trials if left_out == scored}
+    kept: dict[Subsets, Floats] = {}
 
     def run(stack: list[Subsets]) -> None:
         owners = [fit for fit, left_out in enumerate(stack) for _ in scored_on[left_out]]
         places = [place for left_out in stack for place in scored_on[left_out]]
-        gaps = _gaps(folds, total - folds.of_subsets(stack), etas)[owners]
+        fitted = _gaps(folds, total - folds.of_subsets(stack), etas)
+        kept.update((key, own) for key, own in zip(stack, fitted, strict=True) if key in wanted)
+        gaps = fitted[owners]
         errors[places] = np.vecdot(gaps @ folds.of_subsets([trials[at][1] for at in places]), gaps)
 
     fits, threaded = list(scored_on), path.rank >= _THREADED_RANK
     step = 1 if threaded else max(1, _STACK_VALUES // (len(etas) * total.size))
     each(run, [fits[start : start + step] for start in range(0, len(fits), step)], threaded)
-    return np.asarray(np.maximum(errors, 0) / total[0, 0])
+    return FoldFits(np.maximum(errors, 0) / total[0, 0], path, folds.change, kept)
 
 
 def _gaps(folds: _Folds, training: Floats, etas: Floats) -> Floats:
@@ -115,7 +138,7 @@ def _gaps(folds: _Folds, training: Floats, etas: Floats) -> Floats:
     elif rank > _SMALL_RANK:
         theta[:, 0] = solve_limit(matrix, right, folds.eigenvalues)
     elif rank:
-        from ..solvers.small_systems import solve_each
+        from .small_systems import solve_each
 
         theta, pivots = solve_each(matrix, right, folds.eigenvalues, ridges)
         # No eigenvalue exceeds 1, so the determinant is no larger than the least of them.

@@ -1,0 +1,56 @@
+"""Where a row's weight comes from: a column, a formula, or a known uncertainty."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..support.arrays import Floats
+from .encoder import Encoder
+
+# Each formula's variable, and the power of it that the noise's variance follows.
+FORMULAS = {"1/x": ("x", 1), "1/x^2": ("x", 2), "1/y": ("y", 1), "1/y^2": ("y", 2)}
+
+
+def formula_named(text: str) -> str | None:
+    """The formula that the text spells, if any."""
+    plain = text.replace(" ", "").lower().replace("**", "^").replace("²", "^2")
+    plain = plain[:-1] + "^2" if plain in ("1/x2", "1/y2") else plain
+    return plain if plain in FORMULAS else None
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """`name` is the formula, or the column's name, or "" for values given beside the table.
+
+    mean: the training rows' mean weight. A model file of version 1 does not have it.
+    """
+
+    kind: Literal["column", "formula", "uncertainty"]
+    name: str
+    mean: float | None = None
+
+    @property
+    def described(self) -> str:
+        """What follows "weighted by" in a sentence."""
+        if self.kind == "uncertainty":
+            return f"1/{self.name or 'uncertainty'}^2"
+        return self.name or "the weights given"
+
+    @np.errstate(all="ignore")
+    def of_rows(self, encoder: Encoder, x: Floats, z: Floats, column: Floats | None) -> Floats:
+        """The weights of rows with the inputs x and the transformed target z.
+
+        `column` holds the rows' weights or uncertainties, unless there is a formula.
+        """
+        if self.kind == "formula":
+            variable, power = FORMULAS[self.name]
+            values = encoder.decode(0, x) if variable == "x" else encoder.decode_target(z)
+            return np.asarray(1 / np.abs(values) ** power)
+        assert column is not None
+        if self.kind == "column":
+            return column
+        if transform := encoder.target_transform:
+            # An uncertainty is in the target's own units, and the fit is to its transform.
+            column = column * transform.slope(transform.inverse(z))
+        return np.asarray(1 / column**2)

@@ -1,0 +1,187 @@
+"""All that it takes to use a model: what predict, invert, the exports and the report may touch."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..errors import DataError
+from ..features.columns import Feature, Values
+from ..features.encoder import Encoded, Encoder
+from ..features.transforms import restored
+from ..features.weighting import Weighting
+from ..polynomial.curve import Curve
+from ..polynomial.domain import Domain
+from ..polynomial.series import Series
+from ..settings import Extrapolation
+from ..support.arrays import Flags, Floats
+from .uncertainty import Band, Uncertainty
+
+# A blank that training never met is taken to be anywhere in its range, as at these shares of it.
+_RANGE_SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """Values in the target's own units, which are NaN for a blank or an undefined row.
+
+    extrapolated: rows out of range, unseen, undefined or inestimable.
+    undefined: rows outside a transform's domain.
+    inestimable: rows in range at which the training rows do not determine the curve.
+    """
+
+    values: Floats
+    extrapolated: Flags
+    undefined: Flags
+    inestimable: Flags
+    lower: Floats
+    upper: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """A curve between its encoder's inputs and its transformed target.
+
+    undetermined: (n_terms, k). Each column holds the coefficients of a polynomial that is below 1
+    in size at every training row, as rounding is, and that the fit was free to add at no cost.
+    """
+
+    encoder: Encoder
+    curve: Curve
+    uncertainty: Uncertainty | None = None
+    weighting: Weighting | None = None
+    undetermined: Floats | None = None
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        return self.encoder.features
+
+    @property
+    def pieces(self) -> tuple[Series, ...]:
+        return self.curve.pieces
+
+    @property
+    def domain(self) -> Domain:
+        """The training range of each input."""
+        return self.curve.domain
+
+    @property
+    def extrapolation(self) -> Extrapolation:
+        return self.curve.extrapolation
+
+    def range_of(self, place: int) -> tuple[float, float]:
+        """The training range of a numeric or date feature, in its own units."""
+        ends = self.encoder.decode(place, np.column_stack([self.domain.lower, self.domain.upper]))
+        return float(ends.min()), float(ends.max())
+
+    def unguarded(self) -> "Predictor":
+        """The predictor, following the tangent where it would refuse to extrapolate."""
+        if self.extrapolation != "error":
+            return self
+        return replace(self, curve=self.curve.extrapolating("linear"))
+
+    def evaluate(self, x: Floats) -> Floats:
+        """Predictions in the target's own units, for inputs of shape (n_inputs, n_rows)."""
+        return self.encoder.decode_target(self.curve(x))
+
+    def predict(
+        self,
+        columns: Sequence[Values],
+        level: float | None = None,
+        band: Band = "prediction",
+        weights: Floats | float | None = None,
+    ) -> Prediction:
+        """Predictions for a column of each feature. The limits are empty without a level."""
+        encoded = self.encoder.encode(columns)
+        x, usable = encoded.x, ~(encoded.blank | encoded.undefined)
+        outside = self.domain.outside(x) & usable
+        if self.extrapolation == "error" and outside.any():
+            raise self.out_of_range(x[:, outside.argmax()])
+        values = np.where(usable, self.evaluate(x), np.nan)
+        inestimable = self._inestimable(x) & usable & ~outside
+        flags = np.logical_or.reduce([outside, inestimable, *encoded.unseen.values()]) & usable
+        lower = upper = np.empty(0)
+        if level is not None:
+            limits = self.limits(x, level, band, weights, further=self._unseen_spread(encoded))
+            lower, upper = np.where(usable, limits, np.nan)
+        undefined = encoded.undefined
+        return Prediction(values, flags | undefined, undefined, inestimable, lower, upper)
+
+    def limits(
+        self,
+        x: Floats,
+        level: float,
+        band: Band = "prediction",
+        weights: Floats | float | None = None,
+        replicates: int = 1,
+        further: Floats | float = 0.0,
+    ) -> tuple[Floats, Floats]:
+        """The band at the inputs x, in the target's own units. NaN without degrees of freedom.
+
+        A prediction band is for the mean of `replicates` new rows. See `noise_of` for `weights`.
+        """
+        middle, half = self.curve(x), np.full(x.shape[1], np.nan)
+        if self.uncertainty is not None:
+            noise = self.noise_of(x, middle, weights) / replicates if band == "prediction" else 0.0
+            half = self.uncertainty.half_widths(self.curve, x, level, noise, further)
+        if transform := self.encoder.target_transform:
+            return transform.inverse_limits(middle, half)
+        with np.errstate(invalid="ignore"):
+            return middle - half, middle + half
+
+    def noise_of(self, x: Floats, z: Floats, weights: Floats | float | None) -> Floats | float:
+        """The variance of new rows over that of a row of average weight.
+
+        Their weights are those given, else the formula's, else the average, as is a NaN's. An
+        unweighted fit's rows weigh 1. z is the transformed target, for a formula in y.
+        """
+        weighting = self.weighting or Weighting("column", "", 1.0)
+        if weights is None and weighting.kind == "formula":
+            weights = weighting.of_rows(self.encoder, x, z, None)
+        if weights is None or weighting.mean is None:
+            return 1.0
+        with np.errstate(divide="ignore"):
+            return np.where(np.isnan(weights), 1.0, np.divide(weighting.mean, weights))
+
+    def out_of_range(self, row: Floats) -> DataError:
+        """The refusal of a row, given by its inputs, under the extrapolation `error`."""
+        at = int(((row < self.domain.lower) | (row > self.domain.upper)).argmax())
+        place = int(self.encoder.owners[at])
+        feature = self.features[place]
+        value = feature.written(float(restored(feature.transform, row[at : at + 1])[0]))
+        lower, upper = map(feature.written, self.range_of(place))
+        return DataError(
+            f"{feature.name!r} is {value} in a row, outside the training range of {lower} to "
+            f"{upper}, and this model's extrapolation is 'error'. Leave such rows out, or fit "
+            "again with another, such as --extrapolation linear."
+        )
+
+    def _inestimable(self, x: Floats) -> Flags:
+        flags = np.zeros(x.shape[1], dtype=bool)
+        if self.undetermined is not None:
+            with np.errstate(over="ignore", invalid="ignore"):
+                for rows, values in self.curve.projected(self.undetermined, x):
+                    flags[rows] = (np.abs(values) > 1).any(axis=0)
+        return flags
+
+    def _unseen_spread(self, encoded: Encoded) -> Floats:
+        """The standard deviation of each row's prediction over what its unseen values might be."""
+        spread = np.zeros(encoded.x.shape[1])
+        for place, rows in encoded.unseen.items():
+            supposed = encoded.x[:, rows]
+            average = self.curve(supposed)
+            for inputs, share in self._possibilities(place):
+                supposed[self.encoder.owners == place] = inputs[:, None]
+                spread[rows] = np.hypot(spread[rows], share**0.5 * (self.curve(supposed) - average))
+        return spread
+
+    def _possibilities(self, place: int) -> Iterator[tuple[Floats, float]]:
+        """The inputs that a feature may have, each with its probability."""
+        feature = self.features[place]
+        if feature.kind == "text":
+            yield from zip(np.eye(len(feature.levels))[:, 1:], feature.shares, strict=True)
+            return
+        at = self.encoder.firsts[place]
+        for share in _RANGE_SHARES:
+            value = (1 - share) * self.domain.lower[at] + share * self.domain.upper[at]
+            yield np.array([value]), 1 / len(_RANGE_SHARES)

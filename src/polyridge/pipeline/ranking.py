@@ -1,0 +1,76 @@
+"""Rank the features by what the held-out error loses without each. It is worked out on demand."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..features.encoder import Encoder
+from ..moments.sums import EXACT_TERMS
+from ..moments.training_data import TrainingData
+from ..polynomial.series import Basis
+from ..selection.choice import Choice
+from ..selection.importance import FoldSystems
+from ..selection.scores import Importance
+from ..settings import Settings
+from ..solvers.penalty import leading
+from ..support.arrays import Floats
+from ..support.deferred import Deferred
+from ..support.threads import single_blas
+
+# Without a feature the fit has more to miss, and may need a larger η: it climbs by this factor.
+_ETA_STEP = 100
+# It climbs while some feature's error falls by this share, and from a vanishing η starts here.
+_WORTH_A_STEP, _LEAST_ETA = 0.02, 1e-10
+
+
+def deferred_ranking(
+    choice: Choice, data: TrainingData, encoder: Encoder, settings: Settings
+) -> Deferred[tuple[Importance, ...]]:
+    if len(encoder.features) < 2 or choice.n_folds < 2 or data.n_units < 2:
+        return Deferred(tuple)
+    own = choice.solution.series.basis
+    basis, prior, sums = Basis(own.terms, data.domain[:-1]), choice.prior, None
+    if choice.problem is not None and choice.search is not None:
+        searched = choice.search.grid.problem
+        prior = leading(searched.float_prior, len(basis.terms) - 1)
+        sums = searched.grams.float_subsets() if len(searched.grams.subsets) > 1 else None
+    if prior is None:
+        return Deferred(tuple)
+    # The result outlives the table, and must not hold on to it.
+    data = TrainingData(data.gathered, data.plan, None, data.target_transform)
+    eta_is_free = settings.etas is None
+    return Deferred(partial(_ranking, data, encoder, basis, prior, sums, choice.eta, eta_is_free))
+
+
+def _ranking(
+    data: TrainingData,
+    encoder: Encoder,
+    basis: Basis,
+    prior: Floats,
+    sums: Floats | None,
+    eta: float,
+    eta_is_free: bool,
+) -> tuple[Importance, ...]:
+    powers: Any = basis.terms.powers
+    drops = [powers[:, encoder.owners == at].any(axis=1) for at in range(len(encoder.features))]
+    # Last, every term but the constant: no feature can cost more than predicting the mean.
+    drops.append(powers.any(axis=1))
+    with single_blas(len(powers) > EXACT_TERMS):
+        systems = FoldSystems.of(data, basis, prior, sums)
+        errors = systems.errors(eta, drops)
+        while eta_is_free:
+            eta = max(eta * _ETA_STEP, _LEAST_ETA)
+            stiffer = systems.errors(eta, drops)
+            falling = stiffer < (1 - _WORTH_A_STEP) * errors
+            wild = ~(errors <= errors[-1])
+            errors = np.fmin(errors, stiffer)
+            if not (falling.any() or wild.any()) or eta > 1:
+                break
+    full, *without, _ = np.fmin(errors, errors[-1]).tolist()
+    ranked = [
+        Importance(feature.name, rmse, rmse - full)
+        for feature, rmse in zip(encoder.features, without, strict=True)
+        if np.isfinite(rmse - full)
+    ]
+    return tuple(sorted(ranked, key=lambda entry: -entry.rise))

@@ -1,0 +1,104 @@
+"""A few large folds, fitted and scored from their sums. Inside an outer fold, so are the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...moments.rows import Rows, join
+from ...moments.training_data import TrainingData
+from ...polynomial.series import Basis, Series
+from ...solvers.fold_fits import Subsets, Trial, fit_folds
+from ...support.arrays import Flags, Floats, Ints
+from .. import defaults
+from ..grid import Grid
+from .validation import HeldOut, Validation
+
+# Where one row's error leaves less than this share of a fold's, the rest is lost to rounding.
+_LEAST_REMAINDER = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class KFold:
+    data: TrainingData
+    n_folds: int
+    n_subsets: int
+
+    def validate(self, grid: Grid, n_outer: int) -> Validation:
+        everything, trials = range(self.n_subsets), dict[Trial, int]()
+
+        def places(left_out: Subsets, folds: list[Subsets]) -> list[int]:
+            return [trials.setdefault((left_out | fold, fold), len(trials)) for fold in folds]
+
+        folds, outer = _dealt(everything, self.n_folds), _dealt(everything, n_outer)
+        main, tests = places(frozenset(), folds), places(frozenset(), outer)
+        has_choice = grid.freedom.size > 1
+        inner = [places(fold, self._within(fold, outer) * has_choice) for fold in outer]
+        sums = grid.problem.subsets()
+        fits = [fit_folds(path, sums, grid.etas, list(trials)) for path in grid.paths]
+        errors = np.array([fit.errors for fit in fits])
+
+        def pooled(own: list[int]) -> Floats:
+            return grid.defined(errors[:, own].sum(axis=1))
+
+        @np.errstate(over="ignore", invalid="ignore")
+        def predictions(degree: int, etas: Ints) -> Floats:
+            rows = self.data.sample
+            found = np.empty((len(etas), len(rows)))
+            for fold in folds:
+                own, coef = np.flatnonzero(self._in(fold)), fits[degree].cheb_coef(fold, etas)
+                for block, values in grid.basis(degree).blocks(rows.x[:, own]):
+                    found[:, own[block]] = coef @ values
+            return found
+
+        validation = Validation(self.n_folds, pooled(main), grid.n_rows, predictions)
+        if not outer or (has_choice and not all(inner)):
+            return validation
+        predicted, error = np.empty(len(self.data.sample)), 0.0
+        for fold, test, own in zip(outer, tests, inner, strict=True):
+            degree, eta = defaults.winner(grid.merits(pooled(own), grid.n_rows))
+            series = Series(grid.basis(degree), fits[degree].cheb_coef(fold, np.array([eta]))[0])
+            share = float(errors[degree, test, eta])
+            predicted[self._in(fold)], share = self._as_handed_over(series, fold, share)
+            error += share
+        return replace(validation, nested=HeldOut(predicted, error))
+
+    def _in(self, fold: Subsets) -> Flags:
+        return np.isin(self.data.units % self.n_subsets, list(fold))
+
+    def _within(self, fold: Subsets, outer: list[Subsets]) -> list[Subsets]:
+        """The folds of the search inside an outer fold: no finer than the outer ones are."""
+        rest = [subset for subset in range(self.n_subsets) if subset not in fold]
+        folds = _dealt(rest, self.n_folds)
+        folds = [other for other in outer if other != fold] if len(folds) >= len(outer) else folds
+        return folds if len(folds) > 1 else []
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def _as_handed_over(self, series: Series, fold: Subsets, error: float) -> tuple[Floats, float]:
+        """The fit's predictions for the sample's rows in the fold, and its share of the error.
+
+        `error` is from the sums, which can only score the plain polynomial. The model follows its
+        tangent past the range of its own rows, so the rows at the edges are scored again.
+        """
+        data, inside = self.data, self._in(fold)
+        known, edges = data.sample[~inside], data.sample[inside]
+        if data.held is None:
+            ours = np.isin(data.subset_rule(data.edges), list(fold))
+            known, edges = join([known, data.edges[~ours]]), data.edges[ours]
+        seen = known.domain(not data.plan.settings.intercept)[:-1] if len(known) else None
+        basis: Basis = replace(series.basis, seen=seen)
+        model = Series(basis, series.cheb_coef)
+
+        def share(fit: Series, rows: Rows) -> float:
+            misses = (fit(rows.x) - rows.y) / data.domain.half[-1]
+            return float(rows.weights_or_ones() / data.total_weight @ np.square(misses))
+
+        remainder = 0.0 if data.held is not None else error - share(series, edges)
+        if data.held is None and not remainder > _LEAST_REMAINDER * error:
+            usual = data.sample[inside & ~np.isin(data.sample.keys(0), edges.keys(0))]
+            remainder = share(model, usual) * data.n_rows / len(data.sample)
+        return model(data.sample.x[:, inside]), remainder + share(model, edges)
+
+
+def _dealt(subsets: Sequence[int], n_folds: int) -> list[Subsets]:
+    return [frozenset(subsets[fold::n_folds]) for fold in range(min(n_folds, len(subsets)))]

@@ -1,0 +1,77 @@
+"""Word a message for the front end that shows it.
+
+Messages are written, saved and sent between workers with the command's flags. The library
+respells those as keywords at its boundary, so that its advice can be followed as it stands.
+"""
+
+import re
+
+_SWITCHES = {
+    "--no-intercept": "intercept=False",
+    "--no-nested": "nested=False",
+    "--robust": "robust=True",
+    "--beyond": "beyond=True",
+    "--float32": "float32=True",
+}
+_RENAMED = {"--target": "y", "--for": "feature", "--interval": "level"}
+_WITH_VALUES = """
+    features weights uncertainty groups time degree max-degree eta penalty max-terms extrapolation
+    solver transform missing noise cv test test-size seed tolerance pieces through monotone sheet
+    na encoding lines header by targets weight replicates name level
+"""
+_KEYWORDS = {f"--{name}": name.replace("-", "_") for name in _WITH_VALUES.split()} | _RENAMED
+# A word of the sentence that may follow a flag, and so is never taken for its value.
+_PROSE = """
+    a also an and are as at but can cannot chooses does finds fits for gives has holds if in is it
+    keeps leaves lets lists may must names needs of on or reads says sets settles shows so takes
+    than that the then to too unless uses was when where which will with without works would
+"""
+_SMALL_WORDS = frozenset(_PROSE.split())
+# Quoted text is the user's own, and is passed over unless it is a flag's value.
+_QUOTED = r"""(?<!\w)'[^']*'|"[^"]*\""""
+_WORD = r"[\w\-−][\w+\-−=/^]*(?:[.,:][\w+\-−=/^]+)*"
+_FLAG = re.compile(
+    rf"`polyridge [^`]*`|{_QUOTED}|(?<![\w-])(--[a-z][a-z0-9-]*)(?: ({_QUOTED}|{_WORD}))?"
+)
+
+
+def option(flag: str, value: str) -> str:
+    """The flag with a value from the user's table, quoted where a shell or a reader needs it."""
+    if re.fullmatch(_WORD, value) and value not in _SMALL_WORDS:
+        return f"{flag} {value}"
+    return f"{flag} '{value}'" if re.search(r'["$`\\]', value) else f'{flag} "{value}"'
+
+
+def with_keywords(message: str) -> str:
+    """The message with each flag spelled as the library's keyword.
+
+    >>> with_keywords("Add --max-degree 6 or --transform R=log, and pass --sheet to choose.")
+    "Add max_degree=6 or transform={'R': 'log'}, and pass sheet= to choose."
+    """
+    return _FLAG.sub(_respelled, message)
+
+
+def _respelled(found: re.Match[str]) -> str:
+    flag, value = found.groups()
+    rest = found[0].removeprefix(flag or "")
+    if flag in _SWITCHES:
+        return _SWITCHES[flag] + rest
+    if flag not in _KEYWORDS:
+        return found[0]
+    if value is None or value in _SMALL_WORDS:
+        return f"{_KEYWORDS[flag]}={rest}"
+    return f"{_KEYWORDS[flag]}={_literal(flag, value)}"
+
+
+def _literal(flag: str, value: str) -> str:
+    quoted = value[0] in "'\""
+    value = value[1:-1] if quoted else value
+    left, paired, right = value.rpartition("=")
+    if paired and flag == "--transform":
+        return repr({left: right})
+    if paired and flag == "--through":
+        return f"[({left}, {right})]"
+    numeral = r"-?\d+(\.\d*)?(e[+-]?\d+)?"
+    if not quoted and re.fullmatch(rf"{numeral}(,{numeral})*", value):
+        return f"[{value}]" if "," in value else value
+    return repr(value)
