@@ -160,8 +160,8 @@ def test_an_undefined_score_never_wins():
 
 def test_the_edge_of_the_search_is_announced():
     X, y = wavy(200, noise=0.01)
-    assert warned(polyridge.fit(X, y, max_degree=3), "--max-degree")
-    assert not warned(polyridge.fit(X, y), "--max-degree")
+    assert warned(polyridge.fit(X, y, max_degree=3), "max_degree=4")
+    assert not warned(polyridge.fit(X, y), "max_degree")
     assert warned(polyridge.fit(X, y, degree=6, eta=[0.1, 1]), "smaller")
     X, y = wavy(1000, 30, noise=0.01)
     assert warned(polyridge.fit(X, y, max_degree=2, nested=False), "would pass the limit")

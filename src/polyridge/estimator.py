@@ -118,7 +118,7 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def transform(self) -> Any:
-        """The parameter. Unset, it hides: scikit-learn takes the name for a transformer's method."""
+        """The parameter. Unset, it hides, or scikit-learn would take this for a transformer."""
         if vars(self).get("transform") is None:
             raise AttributeError("transform is a parameter of PolynomialRidge, and is not set")
         return vars(self)["transform"]
@@ -150,7 +150,7 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     @speaks_keywords
     def predict(self, X: Any, return_std: bool = False) -> Any:
-        """The predictions and, with `return_std`, the standard deviation of a new row about each."""
+        """The predictions and, with `return_std`, a new row's standard deviation about each."""
         check_is_fitted(self, "model_")
         table, values, deviations = open_table(self._checked(X, reset=False)), [], []
         for model in self._models:

@@ -42,7 +42,7 @@ def read_options(
     lines: str | tuple[int | None, int | None] | None = None,
     header: int | None = None,
 ) -> ReadOptions:
-    """`columns` holds what is known of the table's columns. Entries that are no names are ignored."""
+    """`columns` holds what is known of the table's columns. Only the names among it count."""
     spellings = na if isinstance(na, Iterable) and not isinstance(na, str) else [na]
     if isinstance(lines, tuple | list):
         lines = ":".join("" if end is None else str(end) for end in lines)

@@ -4,7 +4,7 @@ from argparse import Namespace
 from contextlib import ExitStack
 
 from .. import report
-from ..errors import DataError
+from ..errors import DataError, DrawingError
 from ..export.summary import summary_text
 from ..model import storage
 from ..pipeline.fit_table import fit_table
@@ -53,13 +53,20 @@ def fit(call: Namespace) -> None:
             stream = stack.enter_context(replacing(call.residuals))
             write_residuals(result, table, stream, Passes(terminal.progress))
             stream.flush()
-        with terminal.progress("Drawing", None):
-            if call.report is not None:
-                write(call.report, report.page_bytes(result))
-            if call.plot is not None:
-                write(call.plot, report.picture_bytes(result, call.plot))
+        undrawn = None
+        try:
+            with terminal.progress("Drawing", None):
+                if call.report is not None:
+                    write(call.report, report.page_bytes(result))
+                if call.plot is not None:
+                    write(call.plot, report.picture_bytes(result, call.plot))
+        except DrawingError as error:
+            undrawn = error
     print(text, flush=True)
     terminal.warn(result.warnings)
+    if undrawn is not None:
+        saved = f" The model was saved as {call.save}." if call.save else ""
+        raise DataError(f"{undrawn}{saved}")
 
 
 def _passes(call: Namespace, stack: ExitStack) -> Passes:

@@ -43,7 +43,7 @@ class ChiSquared(Keyed):
 
 @dataclass(frozen=True)
 class EndError:
-    """A weighted fit's error for a new row at one end: of its one feature, or of its predictions."""
+    """The error for a new row at one end of the only feature, or else of the predictions."""
 
     at: float
     error: float

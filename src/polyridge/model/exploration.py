@@ -37,8 +37,8 @@ class Exploration:
     cheb_coef, power_coef: for each degree, (n_etas, n_terms), the constant included even if zero.
     unpenalized: for each degree, the Chebyshev coefficients at η = 0, whether or not it was tried.
     freedom: each candidate's effective degrees of freedom.
-    best_etas: the place of each degree's best η. winner: the places of this search's best candidate,
-    which is the model unless learned terms did better.
+    best_etas: the place of each degree's best η.
+    winner: the places of the best candidate, which is the model unless learned terms did better.
     """
 
     degrees: Sequence[int]

@@ -154,7 +154,7 @@ class FitResult:
 
     @property
     def _shown(self) -> Flags:
-        """No constant without an intercept, and in a short equation no term that it went without."""
+        """No constant without an intercept, and in a short equation no term that is 0."""
         shown = self.power_coef != 0 if self.max_terms else np.ones(len(self.power_coef), bool)
         shown[0] = self.intercept and (shown[0] or not shown.any())
         return shown

@@ -29,7 +29,7 @@ _POSITION, _PIECE_ROWS = "\0position", 2**36
 
 
 class RowError(DataError):
-    """A fault in the row at a position, whose number takes the lengths of earlier pieces to find."""
+    """A fault in the row at a position. Finding its number takes the earlier pieces' lengths."""
 
     def __init__(self, position: int, fault: str) -> None:
         super().__init__(position, fault)

@@ -10,7 +10,7 @@ from ..support.arrays import Floats, Keys
 from ..support.wording import option
 from .residuals import Residuals
 
-# Residuals follow each other if neighbours correlate by this much, and by this many standard errors.
+# Residuals follow each other if neighbours correlate by this much, and so many standard errors.
 _CORRELATED, _CRITICAL_Z = 0.4, 3.5
 # Rows form families if leaving out one feature leaves at most this share of the distinct points.
 _FAMILY_SHARE = 2 / 3

@@ -69,7 +69,7 @@ def _sample_and_edges(data: TrainingData) -> Rows:
 
 
 def _set_aside(rows: Rows, kept: TrainingData) -> Ints:
-    """The sample of a long table loses only the rows that were set aside, and its edges likewise."""
+    """A long table's sample and edges lose only the rows that were set aside."""
     survivors = _sample_and_edges(kept)
     if kept.held is not None:
         return np.flatnonzero(~np.isin(rows.positions_or_places(), survivors.positions_or_places()))

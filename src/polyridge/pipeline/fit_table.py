@@ -1,4 +1,4 @@
-"""One fit, from its table to its result. The command, the library and the estimator all come here."""
+"""One fit, from its table to its result, for the command, the library and the estimator alike."""
 
 from dataclasses import replace
 

@@ -128,7 +128,7 @@ def _blank_variances(residuals: Residuals, encoder: Encoder) -> tuple[tuple[int,
 
     squares = np.square(residuals.studentized / np.abs(residuals.studentized).max())
     design = np.vstack([np.ones(len(squares)), residuals.rows.x[places]]).T
-    # A square's own spread is in proportion to its mean, so the second fit is weighted by the first.
+    # A square's spread is in proportion to its mean, so the second fit is weighted by the first.
     expected = np.full(len(squares), squares.mean())
     for _ in range(2):
         variances = nnls(design / expected[:, None], squares / expected)[0]

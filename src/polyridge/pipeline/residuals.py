@@ -1,4 +1,4 @@
-"""The training rows' residuals, on the polynomial's scale, as intervals and diagnostics need them."""
+"""The training rows' residuals on the polynomial's scale, for intervals and diagnostics."""
 
 from dataclasses import dataclass
 

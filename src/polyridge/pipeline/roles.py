@@ -93,7 +93,7 @@ def _group_columns(given: str | None, table: Table) -> list[str]:
 
 
 def _choose(request: Request, weights: str | None, groups: list[str]) -> Roles:
-    """A column of groups is no feature by default, unless there are several or it is the only one."""
+    """One column of groups is no feature by default, unless nothing else is left."""
     choose = partial(
         choose_roles, request.table, request.target, weights=weights, time=request.time
     )

@@ -102,7 +102,7 @@ def _nested(search: DegreeSearch, folds: Sequence[OuterFold], settings: Settings
 
 
 def _with_noise_estimate(solution: Solution, search: DegreeSearch) -> Solution:
-    """A penalized fit through nearly every row takes σ from its evidence, as a Gaussian process does."""
+    """A penalized fit through nearly every row takes the σ of greatest evidence."""
     grid, n_rows = search.grid, search.grid.n_rows
     if (
         not grid.etas[search.winner[1]]

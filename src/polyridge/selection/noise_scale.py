@@ -83,7 +83,7 @@ def _bins(axis: Floats) -> list[Ints]:
 def _evidence_of_varying(axis: Floats, residuals: Floats) -> float:
     """The larger normal deviate of two tests on the ranks of the residuals' sizes, by bin.
 
-    One looks for a trend. The other is Kruskal and Wallis's, through Wilson and Hilferty's cube root.
+    One looks for a trend. The other is Kruskal and Wallis's, by Wilson and Hilferty's cube root.
     """
     _, places, counts = np.unique(np.abs(residuals), return_inverse=True, return_counts=True)
     ranks, bins = (counts.cumsum() - counts / 2)[places], _bins(axis)

@@ -16,7 +16,7 @@ from ..polynomial.terms import Shape
 from ..settings import Settings
 from ..support.arrays import Floats, Ints
 
-# Up to here a table is small. Beyond, one row cannot bend the fit, and residuals are judged as such.
+# Up to here a table is small. Beyond, one row cannot bend the fit, and its residual tells.
 SMALL_TABLE = 200
 # The chance that a table of clean, normal rows has a row named; and that of each further step.
 _FALSE_ALARM, _FURTHER_ALARM = 0.01, 0.001

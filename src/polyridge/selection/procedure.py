@@ -14,6 +14,8 @@ from .nested import OuterFold
 FoldMaker = Callable[[TrainingData, Settings, int], list[OuterFold]]
 
 _OUTER_FOLDS = 10
+# A procedure that costs more than a search over degrees is repeated this many times.
+_FEWER_FOLDS = 5
 
 
 def choose(
@@ -25,5 +27,9 @@ def choose(
 ) -> Choice:
     capped = with_capped_weights(data)
     data, uncapped = (data, None) if capped is None else (capped, data)
+    if settings.shaped:
+        from .shapes import choose_shape
+
+        return choose_shape(data, make_folds(data, settings, _FEWER_FOLDS), settings, encoder)
     folds = make_folds(data, settings, _OUTER_FOLDS) if settings.nested else []
     return choose_degree(data, folds, settings, uncapped)

@@ -46,7 +46,7 @@ def with_keywords(message: str) -> str:
     """The message with each flag spelled as the library's keyword.
 
     >>> with_keywords("Add --max-degree 6 or --transform R=log, and pass --sheet to choose.")
-    "Add max_degree=6 or transform={'R': 'log'}, and pass sheet= to choose."
+    "Add max_degree=6 or transform={'R': 'log'}, and pass `sheet` to choose."
     """
     return _FLAG.sub(_respelled, message)
 
@@ -59,7 +59,7 @@ def _respelled(found: re.Match[str]) -> str:
     if flag not in _KEYWORDS:
         return found[0]
     if value is None or value in _SMALL_WORDS:
-        return f"{_KEYWORDS[flag]}={rest}"
+        return f"`{_KEYWORDS[flag]}`{rest}"
     return f"{_KEYWORDS[flag]}={_literal(flag, value)}"
 
 
