@@ -8,5 +8,5 @@ from .common import load_model
 
 
 def export(call: Namespace) -> None:
-    text = source_text(load_model(call), call.to)
+    text = source_text(load_model(call), call.to, call.name, call.float32)
     sys.stdout.buffer.write((text.rstrip("\n") + "\n").encode())
