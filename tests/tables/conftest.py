@@ -24,6 +24,7 @@ def as_list(values):
 
 
 def read_table(source, target=None, features=None, *, split=False, **options):
+    options["columns"] = tuple(filter(None, [target, *(features or ())]))
     table = source if isinstance(source, Table) else open_table(source, ReadOptions(**options))
     roles = choose_roles(table, target, features, None, None)
     wanted = {feature.name: feature.kind for feature in roles.features} | {roles.target: "number"}

@@ -4,6 +4,7 @@ A reader in `formats` turns its input into a `Source` of raw cells, asking `layo
 is. `cells` decides how each column is written and converts it, and `Table` hands out the result.
 """
 
+from .describe import Description, describe
 from .formats.memory import library_of
 from .formats.paths import input_files
 from .limits import MAX_LEVELS
@@ -16,6 +17,7 @@ from .table import Piece, Table
 
 __all__ = [
     "MAX_LEVELS",
+    "Description",
     "Piece",
     "ReadOptions",
     "Reading",
@@ -24,6 +26,7 @@ __all__ = [
     "alike",
     "array_names",
     "choose_roles",
+    "describe",
     "input_files",
     "library_of",
     "listed",

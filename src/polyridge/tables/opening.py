@@ -4,7 +4,7 @@ import os
 
 from .cells.values import Missing
 from .formats.memory import library_of, open_memory
-from .source import ReadOptions, Source
+from .source import ReadOptions, Source, no_lines
 from .table import Table
 
 
@@ -18,10 +18,12 @@ def open_table(source: object, options: ReadOptions = ReadOptions()) -> Table:  
         from .formats.paths import open_files
 
         opened = open_files(os.fsdecode(source), options)
+    elif options.lines is not None or options.header is not None:
+        raise no_lines("A table in memory")
     elif library_of(source) == "dask":
         from .formats.partitions import open_partitions
 
         opened = open_partitions(source)
     else:
         opened = open_memory(source)
-    return Table(opened, Missing(options.na))
+    return Table(opened, Missing((*options.na, *opened.na)))

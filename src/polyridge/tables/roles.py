@@ -8,17 +8,21 @@ import numpy as np
 
 from ..errors import DataError
 from ..features.columns import Feature, Labels
-from .cells.convert import Converter
+from .cells.convert import Converter, distinct_values
 from .cells.values import interpret, shown
 from .limits import MAX_LEVELS
-from .names import alike, folded, is_made_up, listed, resolve
+from .names import alike, folded, is_made_up, listed
 from .source import Coded, Style
 from .table import Table
 
 _IDENTIFIER = re.compile(r"(.*[ _.-])?(id|ID|Id)|.*[a-z](Id|ID)")
-_COUNTER = re.compile(r"index|idx|row|row[ _]?(names?|num|number|nr)|obs|no\.?|nr\.?|#|level_0")
+_COUNTER = re.compile(
+    r"index|idx|row|row[ _]?(names?|num|number|nr)|obs|record|pt|no\.?|nr\.?|#|level_0"
+)
 # With fewer levels than this, many that are seen once are just a small table.
 _FEW_LEVELS = 10
+# Two levels may match two values by chance, and then do no harm.
+_FEWEST_STANDARDS = 3
 
 
 @dataclass(frozen=True)
@@ -49,12 +53,12 @@ def choose_roles(
     is never chosen as the target, and is chosen as a feature even if it only counts the rows.
     """
     if table.source.whole and not len(table.source.sample(table.columns[0])):
-        raise DataError(f"{table.name} has no rows of data. Give at least one row to fit.")
+        raise table.refusal(f"{table.name} has no rows of data. Give at least one row to fit.")
     target, weights, groups, time = (
-        None if name is None else resolve(str(name), table.columns, table.name)
+        None if name is None else table.resolve(str(name))
         for name in (target, weights, groups, time)
     )
-    reserved = [resolve(str(name), table.columns, table.name) for name in reserved]
+    reserved = [table.resolve(str(name)) for name in reserved]
     if time is not None and table.survey.kind(time) not in ("number", "date"):
         raise DataError(
             f"The column {time!r} of {table.name} holds neither numbers nor dates, so it cannot "
@@ -86,7 +90,7 @@ def choose_roles(
         if set_aside:
             notes.append(f"Left out {listed(set_aside)}, which the file does not mark as features.")
     if not named:
-        raise DataError(
+        raise table.refusal(
             " ".join([f"{table.name} has no column to predict {target!r} from.", *notes])
             + " Give a table with at least two columns, or name some with --features."
         )
@@ -104,7 +108,7 @@ def _feature_names(table: Table, features: Sequence[str]) -> list[str]:
             taken = next((n for n in runs if alike(",".join(words[:n]), table.columns)), 1)
             name, words = ",".join(words[:taken]), words[taken:]
             if name.strip():
-                names.append(resolve(name, table.columns, table.name))
+                names.append(table.resolve(name))
     return list(dict.fromkeys(names))
 
 
@@ -119,7 +123,7 @@ def _default_target(table: Table, taken: set[str | None]) -> str:
             return column
         if not is_made_up(column) and not classes:
             table.notes.append(f"the last column, {column!r}, is empty")
-    raise DataError(
+    raise table.refusal(
         f"{table.name} has no column of values left for the target. Name it with --target."
     )
 
@@ -139,7 +143,7 @@ def _require_numbers(table: Table, column: str, role: str, guessed: bool = False
     if column in table.attached:
         raise DataError(f"{table.attached[column]} must be numbers, but holds {holds}.")
     subject = f"The last column, {column!r}," if guessed else f"The column {column!r}"
-    raise DataError(
+    raise table.refusal(
         f"{subject} of {table.name} holds {holds}, and the {role} must be numbers. "
         f"Name another with --{role}; the columns are {listed(table.columns)}."
     )
@@ -150,13 +154,25 @@ def _usable(table: Table, columns: list[str], time: str | None, notes: list[str]
         return columns
     empty = [c for c in columns if table.survey.kind(c) is None or _is_margin(table, c)]
     if empty:
-        notes.append(f"Left out {listed(empty)}: empty, or unnamed and mostly empty.")
+        notes.append(
+            f"Left out {listed(empty)}: empty, or only remarks beside the table. "
+            "Name a column in --features to use it."
+        )
     filled = [column for column in columns if column not in empty]
     reasons = {c: why for c in filled if c != time and (why := _identifier_like(table, c))}
     if len(reasons) == len(filled):
         # With nothing else to go on, a counter is the x. Names never are, unless they stand alone.
         kept = [c for c in filled if table.survey.kind(c) == "number"] or filled[: len(filled) == 1]
         reasons = {column: why for column, why in reasons.items() if column not in kept}
+    usable = [column for column in filled if column not in reasons]
+    for column in usable:
+        if (numbers := _labelled_by(table, column, usable)) and table.source.whole:
+            reasons[column] = f"it only labels the values of {numbers!r}"
+        elif numbers:
+            notes.append(
+                f"In the first rows, {column!r} only labels the values of {numbers!r}. "
+                "If it does so throughout, leave it out with --features."
+            )
     for column, why in reasons.items():
         notes.append(
             f"Left out {column!r}, which looks like an identifier: {why}. "
@@ -172,8 +188,29 @@ def _sample_labels(table: Table, column: str) -> Labels:
     return labels
 
 
+def _labelled_by(table: Table, column: str, others: Sequence[str]) -> str | None:
+    """A column of numbers that has one value for each level of this one, and the reverse."""
+    if table.survey.kind(column) != "text" or column in table.source.kinds:
+        return None
+    labels = _sample_labels(table, column)
+    n_levels = len(labels.levels)
+    for other in others if n_levels >= _FEWEST_STANDARDS else ():
+        cells = table.source.sample(other)
+        if table.survey.kind(other) != "number" or len(cells) != len(labels):
+            continue
+        values = cells if isinstance(cells, Coded) else distinct_values(cells)
+        if len(values.values) <= n_levels + 1:  # One more for a blank.
+            codes = _sample_labels(table, other).codes
+            pairs = set(zip(labels.codes.tolist(), codes.tolist(), strict=True))
+            if sum(min(pair) >= 0 for pair in pairs) == n_levels == codes.max() + 1:
+                return other
+    return None
+
+
 def _is_margin(table: Table, column: str) -> bool:
     """Whether the column is only some remarks beside the table."""
+    if column in table.source.margins:
+        return True
     if not (table.named and is_made_up(column)):
         return False
     return bool(np.mean(_sample_labels(table, column).codes >= 0) < 0.5)
@@ -209,6 +246,8 @@ def _feature(table: Table, column: str, notes: list[str]) -> Feature:
         raise DataError(f"The column {column!r} of {table.name} holds no values. Leave it out.")
     table.survey.style(column, kind)
     if kind == "text":
+        if '"' in _sample_labels(table, column).levels:
+            notes.append(f'In {column!r}, a ditto mark (") counts as a category. Write it out.')
         spellings: dict[str, str] = {}
         for level in _sample_labels(table, column).levels:
             first = spellings.setdefault(folded(level).rstrip("."), level)

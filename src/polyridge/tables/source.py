@@ -1,7 +1,9 @@
 """What every reader provides: named columns of raw cells, in parts that can be read apart."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, Protocol
 
 import numpy as np
@@ -27,6 +29,48 @@ class ReadOptions:
     header: int | None = None  # The line with the names, or 0 if there is none.
     columns: tuple[str, ...] = ()  # Any that the user or a model names: they pick among tables.
 
+    def __post_init__(self) -> None:
+        header, (_, last) = self.header, self.line_range
+        if header is None:
+            return
+        if isinstance(header, bool) or not isinstance(header, Integral) or header < 0:
+            raise DataError(
+                f"--header is {header!r}. Give the number of the line with the names, "
+                "counted from 1, or 0 if there is none."
+            )
+        if last is not None and header >= last:
+            raise DataError(f"--header {header} leaves no row of --lines {self.lines} to read.")
+
+    @property
+    def line_range(self) -> tuple[int, int | None]:
+        """The first line to read, and the last if one is given."""
+        if self.lines is None:
+            return 1, None
+        found = re.fullmatch(r"\s*([0-9]{0,18})\s*:\s*([0-9]{0,18})\s*", str(self.lines))
+        if found:
+            first, last = int(found[1] or 1), int(found[2]) if found[2] else None
+            if 1 <= first <= (first if last is None else last):
+                return first, last
+        raise DataError(
+            f"{self.lines!r} is not a range of lines. Give the first and the last, counted from 1, "
+            "as in --lines 5:40, and leave out either to read from the start or to the end."
+        )
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a table lies in its file or sheet, in lines counted from 1."""
+
+    header: int | None
+    first: int
+    last: int | None  # None if the table goes on beyond the part that was searched.
+    names: tuple[str, ...]
+
+    @property
+    def span(self) -> str:
+        """The lines of the names and the rows, as --lines takes them."""
+        return f"{self.header or self.first}:{self.last or ''}"
+
 
 class Reading:
     """The progress and the findings of one pass over a piece."""
@@ -50,6 +94,8 @@ class Style:
     unit: str = ""  # As in `numerals.Numeral`.
     day_first: bool | None = None
     counts_days: bool = False  # Whether a plain number may stand for a date.
+    dial: float = 0.0  # As in `dates.Instant`, if the column holds times without dates.
+    starts_at: float = 0.0  # Earlier times than this come after the clock has started over.
 
 
 @dataclass(frozen=True)
@@ -114,6 +160,10 @@ class Source:
         self.notes: list[str] = []
         self.kinds: dict[str, Kind] = {}  # Where the format declares them.
         self.roles: dict[str, str] = {}  # Likewise: "class", "weight", "meta" or "ignore".
+        self.na: tuple[str, ...] = ()  # Likewise: more spellings of missing.
+        self.margins: frozenset[str] = frozenset()  # Columns of remarks beside the table.
+        self.tables: list[Placement] = []  # If it had to be found: this one, then any others.
+        self.advice = ""  # The flags to try if the columns are not what the user expects.
 
     def sample(self, column: str) -> Cells:
         """The column's first SAMPLE_ROWS cells, or about that many."""
@@ -127,6 +177,12 @@ class Source:
         for part in self.parts(split=False):
             for block in part.blocks({column: Style("text")}, Reading()):
                 yield block.columns[column]
+
+
+def no_lines(name: str) -> DataError:
+    return DataError(
+        f"{name} has no lines to pick from. Use --lines and --header only with text or a workbook."
+    )
 
 
 def unequal_lengths(what: str, n_values: int, name: str, n_rows: int) -> DataError:

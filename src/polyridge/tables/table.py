@@ -71,6 +71,17 @@ class Table:
         source = attach(self.source, name, values, what)
         return Table(source, self.survey.missing, {**self.attached, name: what})
 
+    def refusal(self, message: str) -> DataError:
+        """An error about the columns, which in a file may come of where the table was found."""
+        return DataError(f"{message} {self.source.advice}".rstrip())
+
+    def resolve(self, name: str, among: Sequence[str] | None = None) -> str:
+        """The table's own spelling of a column's name."""
+        try:
+            return resolve(name, self.columns if among is None else among, self.name)
+        except DataError as error:
+            raise self.refusal(str(error)) from None
+
     def converters(
         self, wanted: Mapping[str, Kind], nonnegative: str | None = None
     ) -> dict[str, Converter]:
@@ -126,11 +137,11 @@ class Table:
         if by_position:
             return dict(zip(needed, own, strict=True)) | attached
         if len(absent) > 1:
-            raise DataError(
+            raise self.refusal(
                 f"{self.name} lacks the columns {listed(absent)}, which the model needs. "
                 f"Its columns are {listed(own)}."
             )
-        matched = {name: resolve(name, own, self.name) for name in needed}
+        matched = {name: self.resolve(name, own) for name in needed}
         if len(set(matched.values())) < len(matched):
             raise DataError(
                 f"The model needs the columns {listed(needed)}, and {self.name} has only "
@@ -145,7 +156,7 @@ class Table:
             remedy = "For a single row, reshape it: pass [[a, b, ...]] or X.reshape(1, -1)."
         else:
             remedy = "Give one column for each, in that order."
-        return DataError(
+        return self.refusal(
             f"{self.name} has {width} unnamed column{'s' * (width != 1)}, but the model needs "
             f"{len(needed)}: {listed(needed)}. {remedy}"
         )

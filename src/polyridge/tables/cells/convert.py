@@ -13,8 +13,9 @@ from ...errors import DataError
 from ...features.columns import Labels, Values
 from ...support.arrays import Floats
 from ..source import Cells, Coded, Style
-from .dates import Instant, days_of_array
+from .dates import Instant, as_elapsed, days_of_array
 from .numerals import Numeral
+from .units import read_quantity
 from .values import Missing, interpret, label, shown
 
 # What the surrogateescape handler leaves of a byte that the encoding does not allow.
@@ -100,9 +101,13 @@ class Converter:
         found, style = interpret(cell, self.missing), self.style
         if found is None:
             return nan
+        if isinstance(found, str) and style.unit:
+            found = read_quantity(found) or found
         if not isinstance(found, Numeral):
             raise _BadCell(_NOT_A_NUMBER)
-        if found.unit not in (style.unit, "stored"):
+        # Among masses in kg, a bare 0 is in kg too. Among percentages it may be a fraction.
+        bare = not found.unit and style.unit not in ("%", "truth")
+        if found.unit not in (style.unit, "stored") and not bare:
             raise _BadCell("is not written like the rest of its column. " + _OR_MISSING)
         if found.ambiguous:
             mark = "," if "," in str(cell) else "."
@@ -128,6 +133,8 @@ class Converter:
         if not isinstance(found, Instant):
             raise _BadCell(_NOT_A_DATE)
         possible = {days for days in found[:2] if days is not None}
+        if self.style.dial:
+            return self._time(min(possible), has_date=not found.dial)
         if day_first is None and len(possible) > 1:
             raise _BadCell(
                 "is ambiguous: the day or the month could come first, and no date in the column "
@@ -140,6 +147,13 @@ class Converter:
                 "the column do. Write the dates in ISO form, as YYYY-MM-DD."
             )
         return days
+
+    def _time(self, days: float, has_date: bool) -> float:
+        if not has_date:
+            return days + (self.style.dial if days < self.style.starts_at else 0.0)
+        if (elapsed := as_elapsed(days)) is None:
+            raise _BadCell("has a date, among times that have none. Give every row its date.")
+        return elapsed
 
 
 def distinct_values(array: NDArray[Any]) -> Coded:

@@ -16,6 +16,14 @@ _PER_DAY = 86_400e6
 # As in POSIX: 69 is 1969, and 68 is 2068.
 _FIRST_SHORT_YEAR = 69
 
+DAY, HOUR = 1.0, 1 / 24
+# A spreadsheet shows a time from 24:00 on as a date, counted from the eve of 1900 or from 1904.
+_SHEET_EPOCHS = [(datetime(*day) - _EPOCH).days for day in ((1899, 12, 31), (1904, 1, 1))]
+# Beyond this, Excel's 29 February 1900, a day that never was, would put the count out.
+_SHEET_DAYS = 60
+# In days. Among times of day, anything further from 1970 is a date and no duration.
+_LONGEST_DURATION = 1000
+
 _NAMES = "january february march april may june july august september october november december"
 _MONTHS = {
     spelling: number
@@ -27,6 +35,10 @@ _CLOCK = re.compile(
     \s*(?:([ap])\.?m\.?)? \s*(?:z|utc|gmt)? (?:([+-])(\d\d):?(\d\d)?)?$""",
     re.VERBOSE,
 )
+# A fraction belongs to seconds, so these are minutes and seconds.
+_STOPWATCH = re.compile(r"(\d{1,4}):([0-5]\d)[.,](\d+)")
+# A duration in the ISO form that OpenDocument and pandas write.
+_DURATION = re.compile(r"(-?)p(?:(\d{1,6})d)?t(\d{1,7})h(\d\d?)m(\d\d?)(?:\.(\d+))?s")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 _YEAR_FIRST = re.compile(r"(\d{4})(?:([-/.年])\s?(\d\d?)(?:\2|月)\s?(\d\d?)[.日]?|[-/](\d\d))")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])\s?(\d\d?)\2\s?(\d{4}|\d\d)")
@@ -47,6 +59,7 @@ class Instant(NamedTuple):
     day_first: float | None
     month_first: float | None
     separator: str = ""  # Given only where the order matters to the form, as in 01/02/2024.
+    dial: float = 0.0  # For a time without a date, the days after which its clock may start over.
 
 
 def days_of(value: date | time | timedelta) -> float:
@@ -69,13 +82,20 @@ def days_of_array(values: NDArray[Any]) -> Floats:
 def read_instant(text: str) -> Instant | None:
     """The readings of a cell without padding, or None if it is neither a date nor a time."""
     text = text.lower()
+    if found := _STOPWATCH.fullmatch(text):
+        elapsed = _micros(0, *found.groups()) / _PER_DAY
+        return Instant(elapsed, elapsed, dial=HOUR)
+    if found := _DURATION.fullmatch(text):
+        sign, n_days, hours, *rest = found.groups("")
+        elapsed = _micros(24 * int(n_days or 0) + int(hours), *rest) / _PER_DAY
+        return Instant(-elapsed, -elapsed) if sign else Instant(elapsed, elapsed)
     clock = _CLOCK.search(text)
     micros = _clock_micros(clock) if clock else 0
     calendar = _WEEKDAY.sub("", text[: clock.start()] if clock else text)
     if micros is None or not (calendar or clock):
         return None
     if not calendar:
-        return Instant(micros / _PER_DAY, micros / _PER_DAY)
+        return Instant(micros / _PER_DAY, micros / _PER_DAY, dial=DAY)
 
     def days(year: str, month: int | str, day: int | str) -> float | None:
         century = 0 if len(year) > 2 else 1900 if int(year) >= _FIRST_SHORT_YEAR else 2000
@@ -109,5 +129,17 @@ def _clock_micros(clock: re.Match[str]) -> int | None:
     if half:
         hour = hour % 12 + (12 if half == "p" else 0)
     zone = (60 * int(zone_hours or 0) + int(zone_minutes or 0)) * (-1 if sign == "-" else 1)
-    whole_seconds = 60 * (60 * hour + int(minutes) - zone) + int(seconds or 0)
+    return _micros(hour, minutes, seconds, fraction) - 60_000_000 * zone
+
+
+def _micros(hours: int, minutes: str, seconds: str, fraction: str) -> int:
+    whole_seconds = 60 * (60 * hours + int(minutes)) + int(seconds or 0)
     return 1_000_000 * whole_seconds + int(fraction[:6].ljust(6, "0"))
+
+
+def as_elapsed(days: float) -> float | None:
+    """A duration, or a spreadsheet's time from 24:00 on, in days; None for a date in earnest."""
+    for epoch in _SHEET_EPOCHS:
+        if 0 <= days - epoch < _SHEET_DAYS:
+            return round((days - epoch) * _PER_DAY) / _PER_DAY
+    return days if abs(days) <= _LONGEST_DURATION else None

@@ -24,6 +24,10 @@ _TO_ASCII = {
     ord("’"): ord("'"),
 }
 _PLAIN = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?")
+# How C libraries print NaN, and the stars with which Fortran fills a field that is too narrow.
+_NO_NUMBER = re.compile(r"[-+]?(?:[qs]?nan[qs]?(?:\(\w*\))?|1[.,]#(?:ind|[qs]nan)0*)|\*{3,}")
+# Fortran leaves out the E to make room for a third digit of the exponent.
+_LONG_EXPONENT = re.compile(r"([+-]?\d?\.\d{4,})([+-][1-3]\d\d)")
 _BOUND = re.compile(r"[<>≤≥~≈]=?\s*[-−]?[\d.,]+")
 # How a spreadsheet's accounting format writes 0.
 _NO_MONEY = re.compile(r"[$€£¥₹] *-|- +[$€£¥₹]")
@@ -51,7 +55,8 @@ class Numeral(NamedTuple):
 
     point: float | None
     comma: float | None
-    unit: str = ""  # "%" for a percentage, "truth" for true or false, "stored" if it is no text.
+    # "%" or a unit of measure, "truth" for true or false, or "stored" if the cell is no text.
+    unit: str = ""
 
     @property
     def likely(self) -> float:
@@ -79,6 +84,12 @@ def clean(text: str) -> str:
     return text.strip().strip("\0\ufeff\u200b\x1a").strip()
 
 
+def is_missing(text: str) -> bool:
+    """Whether a cell without padding stands for a missing number or date."""
+    lower = text.lower()
+    return lower in MISSING or _NO_NUMBER.fullmatch(lower) is not None
+
+
 def is_bound(text: str) -> bool:
     """Whether the text is meant as a value but is none, as <0.5: neither a name nor a category."""
     return _BOUND.fullmatch(text) is not None
@@ -94,6 +105,8 @@ def read_numeral(text: str) -> Numeral | None:
         text = text.translate(_TO_ASCII)
     found = _DRESSED.fullmatch(text)
     if not found:
+        if parts := _LONG_EXPONENT.fullmatch(text):
+            return Numeral(float("e".join(parts.groups())), None)
         return Numeral(0.0, 0.0) if _NO_MONEY.fullmatch(text) else _WORDS.get(text.lower())
     signs = [mark for mark in found.group("open", "sign", "inner", "trailing") if mark]
     if len(signs) > 1:

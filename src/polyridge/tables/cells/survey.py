@@ -4,13 +4,19 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
+from ...errors import DataError
 from ...features.columns import Kind
+from ...support.arrays import Floats
 from ..source import Cells, Coded, Source, Style
-from .dates import Instant
+from .clock import count_turns
+from .convert import Converter
+from .dates import DAY, Instant
 from .numerals import Numeral, is_bound
+from .units import read_quantity
 from .values import Missing, interpret
 
 # Numbers with this many times more distinct values than the words among them are measurements.
@@ -32,6 +38,8 @@ class CellCounts:
     largest: float = 0.0  # Among the clear cells.
     day_first: Counter[bool] = field(default_factory=Counter)
     short: set[str] = field(default_factory=set)  # The separators in dates such as 01/02/2024.
+    dial: float = 0.0  # As in `Instant`, if any cell is a time without a date.
+    measures: Counter[str] = field(default_factory=Counter)  # The units in cells such as 0.5 kg.
 
     def add(self, cells: Cells, missing: Missing) -> None:
         if not isinstance(cells, Coded):
@@ -40,14 +48,25 @@ class CellCounts:
             self.rows[kind] += int(np.count_nonzero(present == present))
             return
         counts = np.bincount(cells.codes + 1, minlength=len(cells.values) + 1)[1:].tolist()
-        for cell, count in zip(cells.values, counts, strict=True):
-            found = interpret(cell, missing) if count else None
+        used = [
+            (c, interpret(c, missing), n) for c, n in zip(cells.values, counts, strict=True) if n
+        ]
+        quantities = {}
+        for _, found, count in used:
+            if isinstance(found, str) and (quantity := read_quantity(found)):
+                quantities[found] = quantity
+                self.measures[quantity.unit] += count
+        for cell, found, count in used:
+            # With several units, such as those of the labels 1A and 1B, they stay text.
+            if isinstance(found, str) and len(self.measures) == 1:
+                found = quantities.get(found, found)
             if isinstance(found, Numeral):
                 kind = "number"
                 if found.unit != "stored":
                     self._add_numeral(found, str(cell), count)
             elif isinstance(found, Instant):
                 kind = "date"
+                self.dial = max(self.dial, found.dial)
                 if found.day_first is None or found.month_first is None:
                     self.day_first[found.month_first is None] += count
                 elif found.separator:
@@ -88,6 +107,7 @@ class Survey:
         self.missing = missing
         self._evidence: dict[str, CellCounts] = {}
         self._scanned: set[str] = set()
+        self._starts: dict[str, float] = {}
 
     def kind(self, column: str) -> Kind | None:
         """What the column holds, or None if it is empty."""
@@ -99,6 +119,14 @@ class Survey:
 
     def style(self, column: str, kind: Kind) -> Style:
         """How to read the column as `kind`. What that assumes goes into the source's notes."""
+        seen = self._evidence.get(column, CellCounts())
+        if (
+            kind == "text"
+            and len(seen.measures) > 1
+            and 2 * seen.measures.total() > seen.rows.total()
+        ):
+            units = ", ".join(sorted(seen.measures))
+            self._note(f"{column!r} read as categories, since its units differ ({units})")
         if kind == "text" or not isinstance(self.source.sample(column), Coded):
             return Style(kind, counts_days=self.source.bare)
         return self._date_style(column) if kind == "date" else self._number_style(column)
@@ -107,6 +135,12 @@ class Survey:
         seen = self._look(
             column, lambda seen: bool(seen.day_first or (seen.kind and not seen.short))
         )
+        if seen.dial:
+            if column not in self._starts:
+                self._starts[column] = self._start(column, seen.dial)
+            return Style(
+                "date", counts_days=self.source.bare, dial=seen.dial, starts_at=self._starts[column]
+            )
         day_first = None
         if seen.day_first:
             day_first = seen.day_first.most_common(1)[0][0]
@@ -115,6 +149,33 @@ class Survey:
         if day_first is not None:
             self._note(f"{column!r} read with the {'day' if day_first else 'month'} first")
         return Style("date", day_first=day_first, counts_days=self.source.bare)
+
+    def _start(self, column: str, dial: float) -> float:
+        """The first time of a log whose clock starts over once, as at midnight; otherwise 0."""
+        convert = Converter(f"column {column!r}", Style("date", dial=dial), self.missing)
+        # The sample comes first: it shows most columns to be no log, without a pass.
+        for cells in ([self.source.sample(column)], self.source.scan(column)):
+            try:
+                turns = count_turns((cast(Floats, convert(part, str)) for part in cells), dial)
+            except DataError:
+                return 0.0  # The pass over the rows will say where the cell is.
+            if turns is None or self.source.whole:
+                break
+        if turns is None or not turns.n_turns:
+            return 0.0
+        event = "passes midnight" if dial == DAY else "passes the full hour"
+        others = (c for c in self.source.columns if c != column and self.kind(c) == "date")
+        dated = any(not self._look(other, lambda seen: True).dial for other in others)
+        if turns.n_turns == 1 and turns.last < turns.first and not dated:
+            later = "01:00 counts as 25:00" if dial == DAY else "01:00.0 counts as 61:00.0"
+            self._note(f"{column!r} {event} and runs on, so {later} (write it so in new rows)")
+            return turns.first
+        if turns.n_turns == 1 or not dated:
+            self._note(
+                f"{column!r} {event} and starts over there (for the time since the start, "
+                "give the date and the time in one column)"
+            )
+        return 0.0
 
     def _number_style(self, column: str) -> Style:
         seen = self._look(
@@ -135,6 +196,8 @@ class Survey:
         unit = seen.units.most_common(1)[0][0] if seen.units else ""
         if unit == "%":
             self._note(f"percentages in {column!r} read as fractions")
+        elif unit in seen.measures:
+            self._note(f"{column!r} read as numbers in {unit}")
         return Style("number", decimal, grouped, unit)
 
     def _borrowed_mark(self, seen: CellCounts) -> str:

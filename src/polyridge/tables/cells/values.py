@@ -8,8 +8,8 @@ from numbers import Real
 
 import numpy as np
 
-from .dates import Instant, days_of, days_of_array, read_instant
-from .numerals import MISSING, MISSING_LABELS, Numeral, clean, read_numeral
+from .dates import DAY, Instant, days_of, days_of_array, read_instant
+from .numerals import MISSING_LABELS, Numeral, clean, is_missing, read_numeral
 
 # Nothing longer is a number or a date, and the patterns are spared long prose.
 _MAX_VALUE_CHARS = 400
@@ -57,10 +57,10 @@ def interpret(cell: object, missing: Missing) -> Numeral | Instant | str | None:
                 return str(cell)
             return Numeral(value, value, "stored") if value == value else None
         if isinstance(cell, date | time | timedelta) and cell == cell:
-            return Instant(days_of(cell), days_of(cell))
+            return Instant(days_of(cell), days_of(cell), dial=DAY if isinstance(cell, time) else 0)
         cell = as_text(cell)
     text = clean(cell)
-    if text in missing.texts or text.lower() in MISSING:
+    if text in missing.texts or is_missing(text):
         return None
     if len(text) > _MAX_VALUE_CHARS:
         return text

@@ -3,6 +3,7 @@
 Values are taken from the buffers, because Arrow's own `to_numpy` imports pandas.
 """
 
+import json
 from contextlib import suppress
 from typing import Any
 
@@ -13,6 +14,8 @@ from numpy.typing import NDArray
 from ...errors import DataError
 from ...support.arrays import Flags
 from ..source import Cells, Coded, Style
+
+_PERIOD = "pandas.period"
 
 
 def arrow_columns(value: Any, name: str) -> tuple[list[Any], list[Any]]:
@@ -34,6 +37,8 @@ def arrow_cells(array: Any, style: Style | None = None) -> Cells:
     if isinstance(array, pa.ChunkedArray):
         array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
     kind, types = array.type, pa.types
+    if getattr(kind, "extension_name", "") == _PERIOD:
+        return _period_starts(array.storage, kind.__arrow_ext_serialize__())
     if types.is_dictionary(kind):
         codes = np.ma.filled(_values(array.indices).astype(np.int32), -1)
         return Coded(codes, _objects(array.dictionary))
@@ -52,6 +57,29 @@ def arrow_cells(array: Any, style: Style | None = None) -> Cells:
         # Through text, which rounds correctly.
         return _values(array.cast(pa.string()).cast(pa.float64()))
     return Coded.of(_objects(array))
+
+
+def field_cells(array: Any, field: Any, style: Style | None = None) -> Cells:
+    """The same for a column of a file, where only its field may tell that it holds periods."""
+    metadata = field.metadata or {}
+    if metadata.get(b"ARROW:extension:name") == _PERIOD.encode():
+        whole = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+        return _period_starts(whole, metadata[b"ARROW:extension:metadata"])
+    return arrow_cells(array, style)
+
+
+def _period_starts(ordinals: Any, description: bytes) -> Cells:
+    """pandas stores a period as a count. Only pandas knows all that it may be a count of."""
+    try:
+        import pandas as pd
+    except ImportError:
+        raise DataError(
+            "A column holds pandas' periods, which take pandas to read. Install it, "
+            "or save the column as dates."
+        ) from None
+    counts = np.ma.filled(_values(ordinals), np.iinfo(np.int64).min)
+    periods = pd.PeriodIndex.from_ordinals(counts, freq=json.loads(description)["freq"])
+    return np.asarray(periods.to_timestamp())
 
 
 def _objects(array: Any) -> list[object]:

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from ..source import SAMPLE_ROWS, Block, Cells, Part, Reading, Source, Style, unequal_lengths
-from .memory import Column, Memory, cells_of, one_column, rows_of
+from .memory import Column, Memory, cells_of, library_of, one_column, rows_of
 
 
 def attach(source: Source, name: str, values: object, what: str) -> Source:
     joined: Source
+    notes = []
     if source.distributed:
         from .partitions import Partitions
 
@@ -18,12 +19,25 @@ def attach(source: Source, name: str, values: object, what: str) -> Source:
         column = one_column(values, what)
         if len(column) != source.n_rows:
             raise unequal_lengths(what, len(column), source.name, source.n_rows)
+        if _is_reordered(next(iter(source.data.values())), column):
+            notes.append(
+                f"{what} has the same index in another order, and is paired by position "
+                "(to pair by index, pass it through .loc[X.index])"
+            )
         joined = Memory(source.name, {**source.data, name: column}, source.named)
     else:
         joined = _Beside(source, name, one_column(values, what), what)
-    joined.notes = list(source.notes)
+    joined.notes = [*source.notes, *notes]
     joined.kinds, joined.roles = dict(source.kinds), source.roles
+    joined.margins, joined.advice = source.margins, source.advice
     return joined
+
+
+def _is_reordered(first: Column, second: Column) -> bool:
+    """Whether two pandas columns have the same index, but in another order."""
+    if not library_of(first) == library_of(second) == "pandas" or first.index.equals(second.index):
+        return False
+    return bool(first.index.isin(second.index).all() and second.index.isin(first.index).all())
 
 
 class _Beside(Source):

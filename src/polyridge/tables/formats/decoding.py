@@ -10,14 +10,14 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from math import inf
 from typing import Any
 
 from ...errors import DataError
 
 # Among digits, a few letters cannot tell one code page from another, so only one is a candidate.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _GUESS_BYTES = 4 << 20
+_STEP_BYTES = 64 << 10
 _COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d1AY": bz2.open,
@@ -77,7 +77,10 @@ class Utf8Stream(ExitStack):
         if self.is_plain:
             self.raw.seek(size)
             return b""
-        return self.read(size)[size:]
+        data = b""
+        while size > 0 and (data := self.read(min(size, _GUESS_BYTES))):
+            size -= len(data)
+        return data[size:] if size < 0 else b""
 
 
 def encoding_of(file: File, given: str | None) -> str:
@@ -92,22 +95,37 @@ def encoding_of(file: File, given: str | None) -> str:
 
 
 def _guess(file: File) -> str:
-    from charset_normalizer import from_bytes
-
     with Utf8Stream(file) as stream:
         head = stream.read(_GUESS_BYTES)
-    if len(head) == _GUESS_BYTES:  # End on a whole character, whatever the encoding.
-        head = head[: next((n for n in range(len(head), 0, -4) if head[n - 1] < 0x80), None)]
-    # No threshold: it measures likeness to prose, by which Ω in UTF-8 also loses to Î© in cp1252.
-    found = from_bytes(head, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False)
-    best = next((m for m in found if m.encoding == "utf_8" and m.multi_byte_usage), found.best())
-    # Most bytes pass for UTF-16, but those of another encoding then lose their line breaks.
-    if best is None or (b"\n" in head and not re.search("[\r\n]", str(best))):
+    if head.isascii() and b"\0" not in head[:16]:
+        return "utf-8"  # There is nothing to guess, and loading chardet takes a quarter of a fit.
+    from chardet import detect
+
+    found = detect(
+        head, include_encodings=_ENCODINGS, max_bytes=_GUESS_BYTES, no_match_encoding=None
+    )
+    if found["encoding"] is None:
         raise DataError(
             f"{file.name} is not text in a common encoding, Parquet or a workbook. "
             "Save it as CSV, or name its encoding with --encoding."
         )
-    return best.encoding
+    return found["encoding"]
+
+
+def offset_of(file: File, encoding: str, line: int) -> int:
+    """How many bytes into the text a line starts; the text's length if it has fewer lines."""
+    with Utf8Stream(file, encoding) as stream:
+        data, offset, n_ahead = stream.read(_STEP_BYTES), 0, line - 1
+        if data.startswith(codecs.BOM_UTF8):
+            data, offset = data[len(codecs.BOM_UTF8) :], len(codecs.BOM_UTF8)
+        while True:
+            more = stream.read(_STEP_BYTES)
+            if data.endswith(b"\r") and more.startswith(b"\n"):
+                data, more = data + b"\n", more[1:]
+            n_ends = data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+            if n_ends >= n_ahead or not more:
+                return offset + sum(map(len, data.splitlines(keepends=True)[:n_ahead]))
+            data, offset, n_ahead = more, offset + len(data), n_ahead - n_ends
 
 
 def line_at(file: File, encoding: str, offset: int) -> int:

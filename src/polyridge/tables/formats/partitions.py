@@ -1,5 +1,6 @@
 """Read a Dask DataFrame, Series or Array, each partition on the worker that holds it."""
 
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -50,9 +51,9 @@ class Partitions(Source):
         return [_Fetched(part) for part in self.map_parts(lambda part: part, self.columns)]
 
     def map_parts(self, use: Callable[[MemoryPart], object], names: Sequence[str]) -> list[Delayed]:
-        """`use` of each partition, delayed. Of a frame, only the columns named are loaded."""
+        """`use` of each partition, delayed. Of a lone frame, only the columns named are loaded."""
         collection, own = self.collection, self.empty.columns
-        if hasattr(collection, "columns") and collection.columns.is_unique:
+        if hasattr(collection, "columns") and collection.columns.is_unique and not self.added:
             positions = [p for p, name in enumerate(own) if name in names] or [0]
             collection = collection[[collection.columns[p] for p in positions]]
             own = tuple(own[p] for p in positions)
@@ -74,7 +75,8 @@ class Partitions(Source):
             return use(MemoryPart(where, data, memory.n_rows))
 
         task = dask.delayed(load)
-        columns = [_delayed(collection), *(column.partitions for column in added.values())]
+        partitions = _delayed(collection, paired=bool(self.added))
+        columns = [partitions, *(column.partitions for column in added.values())]
         return [task(index, *row) for index, row in enumerate(zip(*columns, strict=True))]
 
     def beside(self, name: str, values: Any, what: str) -> "Partitions":
@@ -94,11 +96,18 @@ class Partitions(Source):
             return partitions
         lengths = _lengths(values)
         cuts = self._cuts(sum(lengths), what)
-        if hasattr(values, "to_dask_array"):
-            values = values.to_dask_array(lengths=lengths)
-        elif _known_lengths(values) is None:
-            values = values.copy().compute_chunk_sizes()
-        return _delayed(values.rechunk({0: tuple(b - a for a, b in pairwise(cuts))}))
+        starts = [0, *accumulate(lengths)]
+        return [
+            dask.delayed(_joined)(
+                [
+                    (p, a - s, b - s)
+                    for p, (s, e) in zip(partitions, pairwise(starts), strict=True)
+                    if s < b and a < e
+                ]
+                or [(partitions[0], 0, 0)]
+            )
+            for a, b in pairwise(cuts)
+        ]
 
     def _cuts(self, n_values: int, what: str) -> list[int]:
         cuts = [0, *accumulate(_lengths(self.collection))]
@@ -140,10 +149,22 @@ def _first_rows(part: MemoryPart) -> Memory:
     return Memory(part.name, {n: rows_of(c, 0, SAMPLE_ROWS) for n, c in part.data.items()})
 
 
-def _delayed(collection: Any) -> list[Delayed]:
-    """The partitions, each of whole rows."""
+def _joined(runs: Sequence[tuple[Any, int, int]]) -> Any:
+    """Some rows of each of several partitions of one column, as one."""
+    pieces = [rows_of(partition, max(start, 0), stop) for partition, start, stop in runs]
+    if library_of(pieces[0]) == "pandas":
+        return sys.modules["pandas"].concat(pieces)
+    return (np.ma if any(map(np.ma.isMaskedArray, pieces)) else np).concatenate(pieces)
+
+
+def _delayed(collection: Any, paired: bool = True) -> list[Delayed]:
+    """The partitions, each of whole rows.
+
+    Optimized apart, two columns of one frame each get a shuffle and a fusion of partitions of
+    their own, and their rows no longer match. Left as they are, they share the frame's tasks.
+    """
     if not hasattr(collection, "chunks"):
-        return list(collection.to_delayed())
+        return list(collection.to_delayed(optimize_graph=not paired))
     if any(n > 1 for n in collection.numblocks[1:]):
         collection = collection.rechunk(dict.fromkeys(range(1, collection.ndim), -1))
     return list(collection.to_delayed().ravel())

@@ -16,7 +16,7 @@ from pyarrow import csv
 
 from ..cells.echo import csv_cells, csv_lines
 from ..cells.numerals import MISSING
-from ..layout.dialect import SPACES
+from ..layout.dialect import DAMAGE, SPACES
 from ..layout.words import SUMMARY
 from ..source import Block, Cells, Reading, Style
 from .arrow import arrow_cells
@@ -80,6 +80,8 @@ class _ArrowParser:
         data, dialect = chunk.data, self.part.dialect
         marks = {style.decimal for style in self.styles.values() if style.kind == "number"}
         decimal = "," if "," in marks else "."
+        if b"\0" in data and DAMAGE.encode() in data:
+            return None
         if self._may_hide_asides(data, decimal) or (dialect.padded_quotes and b'"' in data):
             return None
         if dialect.aligned:
@@ -95,13 +97,15 @@ class _ArrowParser:
             lines = self._lines(data) if self.echo else ()
         except pa.ArrowException:
             return None
+        if b'"' in data and self._may_have_swallowed(data, table.num_rows):
+            return None
         full = any(a.type == pa.float64() and not a.null_count for a in table.columns)
         if not full and _BLANK_ROW.search(b"\n" + data):
             return None
         # The user's own spelling of missing may itself be a date, so it is matched as text.
         as_text = bool(self.part.body.missing.texts)
         columns: dict[str, Cells] = {
-            name: arrow_cells(array, None if as_text else style)
+            name: arrow_cells(array, None if as_text or style.dial else style)
             for (name, style), array in zip(self.styles.items(), table.columns, strict=True)
         }
 
@@ -109,6 +113,13 @@ class _ArrowParser:
             return self.part.careful(chunk, {}, Reading()).place(row)
 
         return Block(table.num_rows, columns, place, lines)
+
+    @property
+    def _width(self) -> int:
+        """The cells in a regular row, which may leave off last columns that are not wanted."""
+        layout = self.part.body.layout
+        needed = (layout.positions[name] + 1 for name in (*self.styles, *self.echo))
+        return max(min(layout.shape.width, layout.width), *needed)
 
     def _read(self, data: bytes, types: Mapping[str, pa.DataType], decimal: str = ".") -> pa.Table:
         """The columns in `types`, in that order."""
@@ -119,7 +130,7 @@ class _ArrowParser:
             csv.ReadOptions(
                 use_threads=False,
                 block_size=len(data) + 1,
-                column_names=[str(position) for position in range(layout.width)],
+                column_names=[str(position) for position in range(self._width)],
             ),
             csv.ParseOptions(delimiter=separator, newlines_in_values=True),
             csv.ConvertOptions(
@@ -136,7 +147,7 @@ class _ArrowParser:
         lead, position = next(iter(layout.positions.items()))
         if position == 0 and lead in self.styles and _is_plain(self.styles[lead], decimal):
             return False
-        if position in layout.typed:
+        if position in layout.shape.typed:
             text = np.frombuffer(b"\n" + data, np.uint8)
             starts = text[1:][text[:-1] == (10 if b"\n" in data else 13)]
             if not bytes(starts).translate(None, b"0123456789-"):
@@ -146,6 +157,17 @@ class _ArrowParser:
         if self.part.dialect.comments and b"#" in data and re.search(rb"(?:^|[\r\n]) *#", data):
             return True
         return any(word in data for word in (b"otal", b"OTAL"))
+
+    def _may_have_swallowed(self, data: bytes, n_rows: int) -> bool:
+        """Whether a pair of quotes may have made one cell of several rows."""
+        text, mark = np.frombuffer(data, np.uint8), self.part.dialect.separator.encode()
+        n_hidden = np.count_nonzero(text == (10 if b"\n" in data else 13)) - n_rows
+        if n_hidden <= 0:
+            return False
+        n_marks = self._width - 1
+        n_quoted = np.count_nonzero(text == ord(mark)) - n_rows * n_marks
+        dittos = (mark + b'"\n', mark + b'"\r', mark + b'"' + mark, b'\n"' + mark)
+        return bool(n_quoted >= n_hidden * n_marks) or any(ditto in data for ditto in dittos)
 
     def _lines(self, data: bytes) -> list[str]:
         table = self._read(data, dict.fromkeys(self.echo, pa.string()))

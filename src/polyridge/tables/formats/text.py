@@ -1,38 +1,42 @@
 """Read delimited text of any length, a chunk of whole rows at a time."""
 
-import io
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import pairwise
+
+import numpy as np
 
 from ...errors import DataError
 from ..cells.values import Missing
-from ..layout.body import Body, warn_of_sums
-from ..layout.dialect import BrokenQuote, Comment, find_dialect
-from ..layout.finding import TOP_ROWS, find_layout
+from ..layout.body import Body
+from ..layout.columns import layout_of
+from ..layout.dialect import BrokenQuote, Comment, Dialect
+from ..layout.finding import should_turn
+from ..layout.separator import find_dialect
+from ..layout.shapes import FIRST_LINES, outline
 from ..layout.words import Row
 from ..limits import MAX_LINE_BYTES
-from ..names import listed
-from ..source import (
-    PART_BYTES,
-    SAMPLE_ROWS,
-    Block,
-    Cells,
-    Part,
-    Reading,
-    ReadOptions,
-    Source,
-    Style,
-)
+from ..names import check_width, listed
+from ..source import PART_BYTES, SAMPLE_ROWS, Block, Part, Reading, ReadOptions, Source, Style
 from .chunks import TAIL_BYTES, Chunk, ChunkReader, open_quote
-from .decoding import File, Utf8Stream, encoding_of, line_at
+from .decoding import File, Utf8Stream, encoding_of, line_at, offset_of
+from .rows import FoundSource, check_header, nothing_in, turned
 
 # Long enough to hide the cost of a call, short enough that a few in flight take little memory.
 CHUNK_BYTES = 4 << 20
 # A file no longer than this never needs Arrow, which takes longer to import than it takes to read.
 SMALL_BYTES = 128 << 10
+# The table is looked for in this much of the file.
 _HEAD_BYTES = 2 * MAX_LINE_BYTES
+_SAMPLE_LINES = SAMPLE_ROWS + FIRST_LINES
+# Lines are alike if they have the same classes of characters. An e may be that of 1e5.
+_KINDS_OF_BYTE = (b'"', b"[0-9]", b"[A-DF-Za-df-z]", b"#", b",", b";", b"[\t|]", b"[:=]")
+_CLASSES = bytes(
+    sum(1 << bit for bit, kind in enumerate(_KINDS_OF_BYTE) if re.match(kind, bytes([byte])))
+    for byte in range(256)
+)
 
 
 @dataclass(frozen=True)
@@ -42,12 +46,13 @@ class TextPart(ChunkReader):
     start: int
     stop: int | None
     size: int
+    is_last: bool = True
 
     def blocks(
         self, styles: Mapping[str, Style], report: Reading, echo: Sequence[str] = ()
     ) -> Iterator[Block]:
         chunks = self._chunks(report)
-        if self.size <= SMALL_BYTES and self.stop is None:
+        if self.size <= SMALL_BYTES and self.is_last:
             return (self.careful(chunk, styles, report, echo) for chunk in chunks)
         from .quick import quick_blocks
 
@@ -56,15 +61,16 @@ class TextPart(ChunkReader):
     def _chunks(self, report: Reading) -> Iterator[Chunk]:
         with Utf8Stream(self.file, self.encoding) as stream:
             data, offset = stream.skip(self.start), self.start
+            data = data[: None if self.stop is None else self.stop - offset]
             done = self.start if stream.is_plain else 0
             while True:
                 room = CHUNK_BYTES if self.stop is None else self.stop - offset - len(data)
-                more = stream.read(min(room, CHUNK_BYTES))
+                more = stream.read(min(max(room, 0), CHUNK_BYTES))
                 report.advance(stream.raw.tell() - done)
                 done = stream.raw.tell()
                 if not more:
                     break
-                data += more
+                data = (data + more)[: None if self.stop is None else self.stop - offset]
                 if offset == self.start and len(data) <= SMALL_BYTES:
                     continue
                 end = self.dialect.whole_rows(data, max(len(data) - TAIL_BYTES, 0))
@@ -74,60 +80,43 @@ class TextPart(ChunkReader):
                 if len(data) > MAX_LINE_BYTES + TAIL_BYTES:
                     line = line_at(self.file, self.encoding, offset)
                     raise _long_line(f"{self.file.name}, line {line}")
-        yield Chunk(data, offset, at_end=self.stop is None)
+        yield Chunk(data, offset, at_end=self.is_last)
 
 
-class Text(Source):
-    def __init__(self, file: File, options: ReadOptions) -> None:
-        missing = Missing(options.na)
-        encoding = encoding_of(file, options.encoding)
-        with Utf8Stream(file, encoding) as stream:
-            head = stream.read(_HEAD_BYTES)
-            whole, self._seekable = not stream.read(1), stream.is_plain
-        text = head.decode("utf-8", "surrogateescape").removeprefix("\ufeff")
-        bom = len(head) - len(text.encode("utf-8", "surrogateescape"))
-        _refuse_other_formats(file, text)
-        lines, cut_short = _first_lines(text)
-        for number, line in enumerate(lines, 1):
-            if len(line) > MAX_LINE_BYTES:
-                raise _long_line(f"{file.name}, line {number}")
-        whole = whole and not cut_short
-        text = "".join(lines if whole else lines[:-1])
-        dialect = find_dialect(text, missing)
+class Text(FoundSource):
+    def __init__(
+        self, file: File, encoding: str, dialect: Dialect, body: Body, last: int | None
+    ) -> None:
+        """`last` is the last line that the user allows."""
+        layout = body.layout
+        super().__init__(file.name, layout)
+        start = offset_of(file, encoding, layout.first)
+        last = layout.last or last
+        stop = None if last is None else offset_of(file, encoding, last + 1)
+        lines, self.whole = _read_lines(file, encoding, start, stop, layout.first, _SAMPLE_LINES)
         rows: list[tuple[int, Row]] = []
         try:
-            rows.extend(dialect.rows(text))
+            rows.extend(dialect.rows(_decoded(b"".join(lines))))
         except BrokenQuote as error:
-            if whole or not rows:
-                raise open_quote(f"{file.name}, line {error.line + 1}") from None
-        layout = find_layout([row for _, row in rows], missing, file.name, dialect.aligned)
-        if layout is None:
-            raise DataError(f"{file.name} is empty. Give a header row and rows of data.")
-
-        super().__init__(file.name, list(layout.positions), bool(layout.header))
-        self.separator, self.whole = dialect.separator, whole
-        self.kinds, self.roles, self.notes = layout.kinds, layout.roles, list(layout.notes)
-        if options.encoding is None and not encoding.startswith(("utf", "ascii")):
-            self.notes.insert(0, f"encoding guessed as {encoding} (--encoding sets it)")
-        body, rows = Body(layout, missing), rows[layout.first_row :]
+            if self.whole or not rows:
+                raise open_quote(f"{file.name}, line {layout.first + error.line}") from None
         widest = max((len(row) for _, row in rows if not isinstance(row, Comment)), default=0)
         if dialect.aligned and 0 < widest < layout.width:
             raise DataError(
                 f"{file.name} has {layout.width} names, {listed(self.columns)}, above {widest} "
-                "columns. Put quotes around a name with spaces, or # before a line that is a title."
+                "columns. Put quotes around a name with spaces. If that line is a title, pass "
+                "--header 0."
             )
-        self._sample = body.block(rows, self.columns, str, Reading(), at_end=whole, strict=False)
-        if whole:
-            warn_of_sums(self._sample, missing, self.notes)
+        self.separator = dialect.separator
+        self.take_sample(body, rows)
+        with Utf8Stream(file, encoding) as stream:
+            is_plain = stream.is_plain
         # A cell that spans lines could straddle the cut between two parts.
-        self._seekable &= all(b[0] == a[0] + 1 for a, b in pairwise(rows))
-        above = "".join(lines[: rows[0][0]]) if rows else text
-        start = bom + len(above.encode("utf-8", "surrogateescape"))
-        size = os.path.getsize(file.path) - (start if stream.is_plain else 0)
-        self._part = TextPart(file, encoding, dialect, body, start, None, size)
-
-    def sample(self, column: str) -> Cells:
-        return self._sample.columns[column]
+        self._seekable = is_plain and all(b[0] == a[0] + 1 for a, b in pairwise(rows))
+        size = os.path.getsize(file.path)
+        if is_plain:
+            size = (size if stop is None else stop) - start
+        self._part = TextPart(file, encoding, dialect, body, start, stop, size)
 
     def parts(self, split: bool) -> list[Part]:
         part = self._part
@@ -139,19 +128,79 @@ class Text(Source):
                     line, *rest = stream.read(MAX_LINE_BYTES).splitlines(keepends=True)
                     if rest:
                         cuts.append(near + len(line))
-        inner = [replace(part, start=a, stop=b, size=b - a) for a, b in pairwise(cuts)]
+        inner = [
+            replace(part, start=a, stop=b, size=b - a, is_last=False) for a, b in pairwise(cuts)
+        ]
         return [*inner, replace(part, start=cuts[-1], size=end - cuts[-1])]
 
 
-def _first_lines(text: str) -> tuple[list[str], bool]:
-    """Enough lines for the titles and the sample, after any comments, and whether more follow."""
-    stream, lines = io.StringIO(text, newline=""), []
-    for line in stream:
-        lines.append(line)
-        if not line.startswith(("# ", "##", "#\r", "#\n")):
-            break
-    lines += islice(stream, TOP_ROWS + SAMPLE_ROWS)
-    return lines, bool(stream.read(1))
+def open_text(file: File, options: ReadOptions) -> Source:
+    encoding = encoding_of(file, options.encoding)
+    first, last = options.line_range
+    first = max(first, (options.header or 0) + 1)
+    lines, whole = _outline(file, encoding, first, last)
+    if options.header:
+        lines[:0] = _outline(file, encoding, options.header, options.header)[0]
+    if options.lines is None and not options.header:
+        _refuse_other_formats(file, "".join(line for _, line in lines[:200]))
+    check_header(file.name, [(number, line.split()) for number, line in lines[:1]], options)
+    dialect, tables = find_dialect(lines, options)
+    if not tables:
+        if lines and lines[0][1].count('"') % 2:
+            raise open_quote(f"{file.name}, line {lines[0][0]}")
+        raise nothing_in(file.name, options)
+    check_width(tables[0].block.shape.width, file.name)
+    whole = whole and tables[0].lines[-1].number == lines[-1][0]
+    source: Source
+    if whole and should_turn(tables[0], options):
+        source = turned(file.name, tables[0], options)
+        source.separator = dialect.separator
+    else:
+        layout = layout_of(tables, whole, options, "line")
+        source = Text(file, encoding, dialect, Body(layout, Missing(options.na)), last)
+    if options.encoding is None and not encoding.startswith("utf"):
+        source.notes.insert(0, f"encoding guessed as {encoding} (--encoding sets it)")
+    return source
+
+
+def _decoded(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def _read_lines(
+    file: File, encoding: str, start: int, stop: int | None, number: int, most: int | None = None
+) -> tuple[list[bytes], bool]:
+    """The first whole lines between two offsets, and whether they are all that there is."""
+    size = _HEAD_BYTES if stop is None else min(stop - start, _HEAD_BYTES)
+    with Utf8Stream(file, encoding) as stream:
+        data = stream.skip(start) + stream.read(size + 1)
+    whole = len(data) <= size or start + size == stop
+    lines = data[:size].splitlines(keepends=True)
+    if max(map(len, lines[:most]), default=0) > MAX_LINE_BYTES:
+        number += next(i for i, line in enumerate(lines) if len(line) > MAX_LINE_BYTES)
+        raise _long_line(f"{file.name}, line {number}")
+    kept = (lines if whole else lines[:-1])[:most]
+    return kept, whole and len(kept) == len(lines)
+
+
+def _outline(
+    file: File, encoding: str, first: int, last: int | None
+) -> tuple[list[tuple[int, str]], bool]:
+    """The lines to find the table by, with their numbers, and whether they reach the end."""
+    stop = None if last is None else offset_of(file, encoding, last + 1)
+    lines, whole = _read_lines(file, encoding, offset_of(file, encoding, first), stop, first)
+    keys = np.arange(len(lines))
+    if len(lines) > FIRST_LINES:
+        data = b"".join(lines)
+        starts = np.cumsum([0, *map(len, lines[:-1])])
+        classes = np.frombuffer(data.translate(_CLASSES), np.uint8)
+        # A quoted cell that spans lines cannot be cut short, so then no line is left out.
+        if b'"' not in data or not (np.bitwise_xor.reduceat(classes, starts) & 1).any():
+            keys = np.bitwise_or.reduceat(classes, starts)
+    kept = outline(keys)
+    return [(first + i, _decoded(lines[i])) for i in kept], whole and (
+        not lines or kept[-1] == len(lines) - 1
+    )
 
 
 def _refuse_other_formats(file: File, text: str) -> None:

@@ -3,8 +3,8 @@
 import os
 import re
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from xml.etree import ElementTree
 
 from python_calamine import (
     CalamineError,
@@ -15,62 +15,19 @@ from python_calamine import (
 )
 
 from ...errors import DataError
-from ..cells.values import Missing
-from ..layout.body import Body, warn_of_sums
-from ..layout.finding import TOP_ROWS, find_layout
+from ..layout.finding import Found
 from ..layout.words import Row
 from ..limits import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES
-from ..names import alike, listed
-from ..source import SAMPLE_ROWS, Block, Cells, Part, Reading, ReadOptions, Source, Style
+from ..names import alike, check_width, listed
+from ..source import ReadOptions, Source
 from .decoding import File, reading
+from .rows import RowSource, nothing_in, table_in
 
 # A cover sheet may have a date and a version beside their labels, but not this many values.
 _FEW_VALUES = 8
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _DIMENSION = re.compile(rb'dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'c r="([A-Z]+)(\d+)"[^<>]*><(?:\w+:)?(?:v|is|f)\b')
-
-
-@dataclass(frozen=True)
-class SheetPart:
-    name: str
-    body: Body
-    rows: Sequence[tuple[int, Row]]  # Each with its number in the sheet.
-
-    @property
-    def size(self) -> int:
-        return len(self.rows)
-
-    def blocks(
-        self, styles: Mapping[str, Style], report: Reading, echo: Sequence[str] = ()
-    ) -> Iterator[Block]:
-        def place(number: int) -> str:
-            return f"{self.name}, row {number}"
-
-        yield self.body.block(self.rows, styles, place, report, at_end=True, echo=echo)
-        report.advance(self.size)
-
-
-class Sheet(Source):
-    def __init__(self, file: File, title: str, rows: Sequence[Row], body: Body) -> None:
-        layout = body.layout
-        super().__init__(file.name, list(layout.positions), bool(layout.header))
-        self.title = title
-        self.kinds, self.roles, self.notes = layout.kinds, layout.roles, list(layout.notes)
-        numbered = list(enumerate(rows, 1))[layout.first_row :]
-        self._part = SheetPart(f"{file.name}, sheet {title!r}", body, numbered)
-        self.whole = len(numbered) <= SAMPLE_ROWS
-        self._sample = body.block(
-            numbered[:SAMPLE_ROWS], self.columns, str, Reading(), at_end=self.whole, strict=False
-        )
-        self.n_values = self._sample.n_rows * len(layout.typed)
-        if self.whole:
-            warn_of_sums(self._sample, body.missing, self.notes)
-
-    def sample(self, column: str) -> Cells:
-        return self._sample.columns[column]
-
-    def parts(self, split: bool) -> list[Part]:
-        return [self._part]
 
 
 def open_workbook(file: File, options: ReadOptions) -> Source:
@@ -90,7 +47,7 @@ def open_workbook(file: File, options: ReadOptions) -> Source:
         ) from error
 
 
-def _choose_sheet(file: File, book: CalamineWorkbook, options: ReadOptions) -> Sheet:
+def _choose_sheet(file: File, book: CalamineWorkbook, options: ReadOptions) -> Source:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     titles = visible
@@ -101,30 +58,74 @@ def _choose_sheet(file: File, book: CalamineWorkbook, options: ReadOptions) -> S
                 f"{file.name} has no sheet {options.sheet!r}. "
                 f"Its sheets are {listed(sheet.name for sheet in sheets)}."
             )
-    found: list[Sheet] = []
+    found: dict[str, tuple[Found, RowSource]] = {}
     for title in titles:
-        if (sheet := _read_sheet(file, book, title, Missing(options.na))) is not None:
-            found.append(sheet)
-            if len(sheet.columns) > 1 and sheet.n_values >= _FEW_VALUES:
-                break
+        name = f"{file.name}, sheet {title!r}"
+        rows = _rows(file, book, title)
+        try:
+            table, source = found[title] = table_in(file.name, name, rows, options)
+        except DataError:
+            # The lines or the header that the user gave may be those of a later sheet.
+            if title == titles[-1] and not found:
+                raise
+            continue
+        if _rank(table, options) >= (min(len(options.columns), 1), True):
+            break
     if not found:
-        where = file.name if options.sheet is None else f"The sheet {titles[0]!r} of {file.name}"
-        raise DataError(f"{where} is empty. Give a header row and rows of data.")
-    best = max(found, key=lambda sheet: sheet.n_values)
+        raise nothing_in(file.name, options)
+    title = max(found, key=lambda t: (*_rank(found[t][0], options), found[t][0].length))
+    source = found[title][1]
     if options.sheet is None and len(visible) > 1:
-        best.notes.insert(0, f"sheet {best.title!r} of {len(visible)} read (--sheet names another)")
-    return best
+        source.notes.insert(0, f"sheet {title!r} of {len(visible)} read (--sheet names another)")
+        source.advice = (
+            f"That is the sheet {title!r} of {listed(visible)}: name another with --sheet, "
+            "or give the table's place with --lines and --header."
+        )
+    return source
 
 
-def _read_sheet(file: File, book: CalamineWorkbook, title: str, missing: Missing) -> Sheet | None:
+def _rank(table: Found, options: ReadOptions) -> tuple[int, bool]:
+    """How many of the user's columns the table has, and whether it is more than a cover sheet."""
+    block = table.block
+    n_values = len(block.rows) * len(block.shape.typed)
+    is_data = len(block.shape.dense) > 1 and n_values >= _FEW_VALUES and not block.is_settings
+    return table.rank(options.columns)[0], is_data
+
+
+def _rows(file: File, book: CalamineWorkbook, title: str) -> Sequence[Row]:
     sheet = book.get_sheet_by_name(title)
     if sheet.end is None:
-        return None
+        return []
     _check_cells(file, sheet.end[0] + 1, sheet.end[1] + 1)
     # With the empty area, so that rows have the numbers that the user sees.
     rows = sheet.to_python(skip_empty_area=False)
-    layout = find_layout(rows[: TOP_ROWS + SAMPLE_ROWS], missing, file.name)
-    return None if layout is None else Sheet(file, title, rows, Body(layout, missing))
+    check_width(len(rows[0]), file.name)
+    merged = sheet.merged_cell_ranges
+    for (top, left), (bottom, _) in _ods_merges(file, title) if merged is None else merged:
+        # A merged cell holds for all its rows. Across columns it is a title, and stays one cell.
+        for row in rows[top + 1 : bottom + 1] if left < len(rows[0]) else ():
+            row[left] = rows[top][left]
+    return rows
+
+
+def _ods_merges(file: File, title: str) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    """The cells of an OpenDocument sheet that span rows, which calamine does not report."""
+    if not zipfile.is_zipfile(file.path):
+        return []
+    with zipfile.ZipFile(file.path) as archive:
+        content = archive.read("content.xml") if "content.xml" in archive.namelist() else b""
+    if not re.search(rb'number-rows-spanned="(?!1")', content):
+        return []
+    merges, row = [], 0
+    for sheet in ElementTree.fromstring(content).iter(f"{_ODS}table"):
+        for cells in sheet.iter(f"{_ODS}table-row") if sheet.get(f"{_ODS}name") == title else ():
+            column = 0
+            for cell in cells:
+                if (n_rows := int(cell.get(f"{_ODS}number-rows-spanned", 1))) > 1:
+                    merges.append(((row, column), (row + n_rows - 1, column)))
+                column += int(cell.get(f"{_ODS}number-columns-repeated", 1))
+            row += int(cells.get(f"{_ODS}number-rows-repeated", 1))
+    return merges
 
 
 def _check_size(file: File) -> None:

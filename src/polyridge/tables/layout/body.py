@@ -11,9 +11,11 @@ from ..cells.numerals import Numeral
 from ..cells.values import Missing, interpret, is_blank, rough_number, shown
 from ..names import folded
 from ..source import Block, Coded, Reading
-from .dialect import Comment
-from .finding import Layout
-from .words import FURTHER_LABEL, SUMMARY_LABEL, TOTAL_LABEL, Row, is_rule, words_of
+from .blocks import Scan
+from .columns import Layout
+from .dialect import Comment, Damaged
+from .shapes import FIRST_LINES, TEXT, Line, Role, lines_of
+from .words import FURTHER_LABEL, SUMMARY_LABEL, TOTAL_LABEL, Row, words_of
 
 # A block of statistics under a table is no longer than this.
 _SUMMARY_ROWS = 10
@@ -43,7 +45,7 @@ class Body:
 
         With `echo`, a row of totals stays, as a row without values.
         """
-        width, typed = self.layout.width, self.layout.typed
+        width, typed = self.layout.width, self.layout.shape.typed
         footer = self._footer(rows) if at_end else len(rows)
         for _, row in rows[:footer][-_SUMMARY_ROWS:] if at_end else ():
             if self._is_labelled(row, SUMMARY_LABEL) and not self._is_level(row, rows):
@@ -51,11 +53,14 @@ class Body:
         numbers: list[int] = []
         kept: list[Row] = []
         totals: set[int] = set()
+        damaged = False
         for index, (number, row) in enumerate(rows):
-            if isinstance(row, Comment) and self._is_tagged(row):
+            if isinstance(row, Comment) and self.layout.shape.is_tagged(row):
                 row = ["#" + row[0], *row[1:]]
-            lead = row[0] if row else ""
-            ordinary = not isinstance(lead, str) or (lead[:1].isdigit() and lead[-1].isdigit())
+            if isinstance(row, Damaged) and not damaged:
+                damaged = True
+                report.note(f"NUL bytes have overwritten data at {place(number)}: rows are lost")
+            ordinary = bool(row) and _is_plainly_a_value(row[0])
             if not (ordinary and type(row) is list and index < footer and len(typed) == width):
                 what = self._aside(row, index >= footer)
                 if what == "total" and index < footer and self._label(row)[0] not in typed:
@@ -64,7 +69,7 @@ class Body:
                     if what == "total":
                         report.note(f"the {shown(self._label(row)[1])} row left out")
                     elif what:
-                        report.note(f"{what} skipped")
+                        report.note(what)
                     if not (echo and what == "total"):
                         continue
                     totals.add(len(kept))
@@ -89,11 +94,6 @@ class Body:
             csv_lines(texts_of(cells(name, set())) for name in echo),
         )
 
-    def _is_tagged(self, row: Comment) -> bool:
-        """Whether the # belongs to a label in the first column, as in #12 or #ff0000."""
-        fits = len(row) == self.layout.width and 0 not in self.layout.typed
-        return fits and re.fullmatch(r"\d+|[0-9a-fA-F]{6}", row[0]) is not None
-
     def _label(self, row: Row) -> tuple[int, object]:
         """The position and content of the row's first filled cell."""
         return next(((p, cell) for p, cell in enumerate(row) if not is_blank(cell)), (-1, ""))
@@ -101,37 +101,52 @@ class Body:
     def _aside(self, row: Row, in_footer: bool) -> str | None:
         """What the row is if it is not data; empty if that is not worth saying."""
         if isinstance(row, Comment):
-            return "comment lines"
+            return "comment lines skipped" if row else ""
         position, label = self._label(row)
         if position < 0:
             # In a single column, "" is how a missing value is told from a blank line.
             return None if self.layout.width == 1 and type(row) is list and row == [""] else ""
+        shape = self.layout.shape
         if isinstance(label, str):
-            words = SUMMARY_LABEL if position in self.layout.typed else TOTAL_LABEL
+            words = SUMMARY_LABEL if position in shape.typed else TOTAL_LABEL
             if (FURTHER_LABEL if in_footer else words).fullmatch(label):
                 return "total"
-            header = self.layout.header
-            starts_alike = header[position : position + 1] == (folded(label),)
-            if starts_alike and tuple(map(folded, words_of(row))) == header:
-                return "repeated header"
-            if label.lstrip()[:1] in "-=_:+`" and is_rule(row) and len(row) != self.layout.width:
-                return ""
-        return "notes under the table" if in_footer else None
+        if in_footer:
+            return "notes under the table skipped"
+        value = row[shape.typed[0]] if shape.typed and len(row) == shape.width else ""
+        if _is_plainly_a_value(value):
+            return None
+        line = Line(0, row, self.missing)
+        role = shape.role(line)
+        if role is Role.GAP:
+            return ""
+        if role is not Role.ROW and TEXT in line.shape and line.key in self.layout.heading:
+            return "repeated header skipped"
+        if role is Role.REMARK and shape.typed:
+            return "lines of text among the rows skipped (--lines reads one part)"
+        return None
 
     def _footer(self, rows: Sequence[tuple[int, Row]]) -> int:
         """The index of the first of the totals and footnotes that end the table."""
         start = len(rows)
-        for index in reversed(range(len(rows))):
+        if self.layout.last is None and self.layout.shape.typed:
+            # The end of a long table was out of sight when the table was found.
+            tail = rows[-FIRST_LINES:]
+            scan = Scan(lines_of(tail, self.missing), self.layout.shape)
+            if Role.ROW in scan.roles:
+                top = scan.roles.index(Role.ROW)
+                end, _ = scan.follow(top, self.layout.heading, self.layout.joined)
+                start -= len(tail) - end
+        for index in reversed(range(start)):
             row, above = rows[index][1], [r for _, r in rows[max(index - 2, 0) : index]]
             if self._label(row)[0] < 0 or isinstance(row, Comment):
                 continue
             after_gap = bool(above) and self._label(above[-1])[0] < 0
             after_summary = any(self._is_labelled(other, SUMMARY_LABEL) for other in above)
-            if self._is_labelled(row, FURTHER_LABEL if after_summary else SUMMARY_LABEL):
-                doubtful = not (after_gap or after_summary)
-                if self._is_level(row, rows) or (doubtful and self._is_name(row, rows[:index])):
-                    break
-            elif not self._is_footnote(row, after_gap):
+            if not self._is_labelled(row, FURTHER_LABEL if after_summary else SUMMARY_LABEL):
+                break
+            doubtful = not (after_gap or after_summary)
+            if self._is_level(row, rows) or (doubtful and self._is_name(row, rows[:index])):
                 break
             start = index
         return start
@@ -146,13 +161,13 @@ class Body:
         """Whether the row's label comes more than once in a column of text."""
         position, label = self._label(row)
         n_times = sum(other[position : position + 1] == [label] for _, other in rows)
-        return position not in self.layout.typed and n_times > 1
+        return position not in self.layout.shape.typed and n_times > 1
 
     def _is_name(self, row: Row, above: Sequence[tuple[int, Row]]) -> bool:
         """Whether the label is Max or Min in a column of text, and the rows above belie it."""
         position, label = self._label(row)
         sign = {"max": 1, "min": -1}.get(folded(str(label)))
-        if sign is None or position in self.layout.typed:
+        if sign is None or position in self.layout.shape.typed:
             return False
 
         def number(cell: object) -> float:
@@ -165,25 +180,6 @@ class Body:
             for _, other in above
             for cell, bound in zip(other, bounds, strict=False)
         )
-
-    def _is_footnote(self, row: Row, after_gap: bool) -> bool:
-        position, label = self._label(row)
-        typed = self.layout.typed
-        found = [interpret(cell, self.missing) for cell in row]
-        if not typed or not isinstance(found[position], str):
-            return False
-        has_values = any(not isinstance(cell, str | None) for cell in found)
-        if is_rule(row) or len(row) < self.layout.least_width:
-            return after_gap or not has_values
-        if has_values:
-            return after_gap and position in typed and ":" in str(label)
-        several = len(self.layout.positions) > 1
-        alone = several and sum(not is_blank(cell) for cell in row) == 1
-        if position in typed:
-            return after_gap or alone or (several and " " in str(label).strip())
-        # With nothing but a label in a column of labels, it may be a row of missing values.
-        worded = any(isinstance(found[p], str) for p in typed if p < len(found))
-        return (after_gap and worded) or (alone and (after_gap or ":" in str(label)))
 
     def _check_width(self, row: Row, number: int, place: Callable[[int], str]) -> None:
         width = self.layout.width
@@ -198,8 +194,14 @@ class Body:
             return
         raise DataError(
             f"{place(number)}: found {len(row)} cell{'s' * (len(row) != 1)} where the table has "
-            f"{width} column{'s' * (width != 1)}, in {shown(' | '.join(words_of(row)))}. {remedy}"
+            f"{width} column{'s' * (width != 1)}, in {shown(' | '.join(words_of(row)))}. {remedy} "
+            "If the table is not where it was found, give its place with --lines and --header."
         )
+
+
+def _is_plainly_a_value(cell: object) -> bool:
+    """A test quick enough for every row, which lets most of them pass without a closer look."""
+    return not isinstance(cell, str) or (cell.lstrip(" -")[:1].isdigit() and cell[-1].isdigit())
 
 
 def warn_of_sums(block: Block, missing: Missing, notes: list[str]) -> None:

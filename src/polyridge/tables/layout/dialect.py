@@ -1,32 +1,31 @@
-"""Split text into rows of cells, and find the separator under which it is most like a table."""
+"""Split text into rows of cells."""
 
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
 from ..cells.numerals import MISSING
-from ..cells.values import Missing, interpret
 from ..limits import MAX_LINE_BYTES
 
 SPACES = " "  # Any run of spaces and tabs.
 GAPS = "  "  # Tabs, or two or more spaces: a cell may hold single ones.
-_SEPARATORS = ("\t", ";", ",", "|", SPACES, GAPS)
 _ALIGNED = {
     GAPS: re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+(?: [^\s"]\S*)*', re.ASCII),
     # A unit in brackets belongs to the name before it.
     SPACES: re.compile(r'"(?:[^"]|"")*"(?!\S)|[^ \t\r\n]+(?: [(\[](?:[^\d\s]|1/)[^\s)\]]*[)\]])?'),
 }
-_ANY_SEPARATOR = re.compile(r"[\t;,|]")
-# Enough lines to get past the preamble of an instrument's file, and enough of those to judge by.
-_LINES_SEEN, _ROWS_JUDGED = 400, 40
+# A disk that loses data leaves whole sectors of NUL bytes. No program pads a cell with this many.
+DAMAGE = "\0" * 64
 
 
 class Comment(list[str]):
     """The cells of a line that starts with # or %, without that mark."""
+
+
+class Damaged(Comment):
+    """A line with a stretch of NUL bytes, whose remaining cells cannot be trusted."""
 
 
 class BrokenQuote(Exception):
@@ -49,19 +48,23 @@ class Dialect:
     def rows(self, text: str) -> Iterator[tuple[int, list[str]]]:
         """Each row, blank ones and comments too, with its first line counted from 0."""
         csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
-        lines = io.StringIO(text, newline="")
-        number = 0
-        for line in lines:
-            first = number
+        lines = io.StringIO(text, newline="").readlines()
+        number, damaged = 0, DAMAGE in text
+        while number < len(lines):
+            first, line = number, lines[number]
             number += 1
-            if self.comments and self._is_comment(line):
-                bare = line.lstrip(" ")[1:].lstrip("# \t")
+            if damaged and DAMAGE in line:
+                yield first, Damaged()
+            elif self.comments and self._is_comment(line):
+                bare = line.lstrip(" ")[1:].lstrip("#% \t")
                 yield first, Comment(self._split(bare.replace('"', "")))
             elif self.aligned or '"' not in line:
                 yield first, self._split(line)
             else:
+                if line.count('"') % 2 and self._has_ditto(lines, first):
+                    lines[first] = self.ditto.sub('""""', line)
                 reader = csv.reader(
-                    _continued(line, lines, first),
+                    _continued(lines, first),
                     delimiter=self.separator,
                     skipinitialspace=self.padded_quotes,
                 )
@@ -70,6 +73,20 @@ class Dialect:
                 except csv.Error:
                     raise BrokenQuote(first) from None
                 number += reader.line_num - 1
+
+    @property
+    def ditto(self) -> re.Pattern[str]:
+        """A cell that holds nothing but one quote."""
+        mark = re.escape(self.separator)
+        return re.compile(rf'(?<![^{mark}\r\n]) *" *(?![^{mark}\r\n])')
+
+    def _has_ditto(self, lines: list[str], index: int) -> bool:
+        """Whether a lone quote is a ditto mark, as the next line is a row and not more text."""
+        if not self.ditto.search(lines[index]):
+            return False
+        pair = [lines[index], *[line for line in lines[index + 1 : index + 4] if line.strip()][:1]]
+        bare = (re.sub('"[^"]*"', "", self.ditto.sub("", line)) for line in pair)
+        return len({line.count(self.separator) for line in bare}) == 1
 
     def _split(self, line: str) -> list[str]:
         if not self.aligned:
@@ -98,70 +115,15 @@ class Dialect:
             return end
         # Either a quoted cell is cut in two or a quote stands for inches: only the grammar tells.
         mark, opening = re.escape(self.separator), ' *"' if self.padded_quotes else '"'
-        cell = rf'(?:{opening}(?:[^"]++|"")*+"|(?!{opening}))[^{mark}\r\n]*+'
+        quoted, ditto = rf'{opening}(?:[^"]++|"")*+"', rf"{opening}(?=[{mark}\r\n])"
+        cell = rf"(?:{quoted}|{ditto}|(?!{opening}))[^{mark}\r\n]*+"
         rows = rf"(?:(?:#[^\r\n]*+|{cell}(?:{mark}{cell})*+)(?:\r\n|\r|\n))*+"
         found = re.compile(rows.encode()).match(data, 0, end)
         return found.end() if found else 0
 
 
-def _continued(line: str, lines: Iterator[str], number: int) -> Iterator[str]:
+def _continued(lines: list[str], first: int) -> Iterator[str]:
     """The lines of one row, for as long as the csv module finds a quote still open."""
-    yield line
-    # Not `yield from`, which would close `lines` along with this generator.
-    for following in lines:  # noqa: UP028
-        yield following
-    raise BrokenQuote(number)
-
-
-def find_dialect(text: str, missing: Missing) -> Dialect:
-    """The dialect that makes the best table of a file's first lines.
-
-    A general sniffer will not do: the choice hangs on which cells are numbers, as in `1,5;2,5`,
-    and on a header that may lie under titles.
-    """
-    # If no other line has a digit, the lines with # are the data: #1, #2 and so on.
-    comments = "#" not in text or bool(re.search(r"[\r\n](?! *#)[^\r\n]*\d", text))
-    dialects = [
-        Dialect(mark, comments, bool(re.search(f'(?m)(^|{re.escape(mark)}) +"', text)))
-        for mark in _SEPARATORS
-        # The tab also stands for a single column, and may be doubled to line columns up.
-        if mark in text or mark == "\t" or (mark == GAPS and "\t\t" in text)
-    ]
-    return max(dialects, key=lambda dialect: _merit(dialect, text, missing))
-
-
-def _merit(dialect: Dialect, text: str, missing: Missing) -> tuple[float, int, int]:
-    """How regular the rows are and how many cells are values; then what breaks ties."""
-    rows: list[list[str]] = []
-    last_comment: list[str] = []
-    with suppress(BrokenQuote):
-        for _, row in dialect.rows(text):
-            if isinstance(row, Comment):
-                last_comment = last_comment if rows else row
-            elif "".join(row).strip():
-                rows.append(row)
-            if len(rows) == _LINES_SEEN:
-                break
-    body = rows[len(rows) // 3 :][-_ROWS_JUDGED:]
-    if not body:
-        return 0.0, 0, 0
-    width, n_regular = Counter(map(len, reversed(body))).most_common(1)[0]
-
-    def worth(cell: str) -> float:
-        found = interpret(cell, missing)
-        if isinstance(found, str):
-            return 0.0 if _ANY_SEPARATOR.search(found) else 0.5
-        return 0.5 if found is None else 1.0
-
-    worths = [worth(cell) for row in body if len(row) == width for cell in row[:_ROWS_JUDGED]]
-    merit = n_regular / len(body) * sum(worths) / len(worths)
-    # R writes no name above the row names. Split at spaces, such a header might seem to agree.
-    widths = (width, width - 1) if dialect.separator == "\t" and width > 2 else (width,)
-    same_width = [row for row in rows if len(row) in widths]
-    if any(all(worth(cell) == 0.5 for cell in row) for row in same_width[:3]):
-        merit += 0.25  # A header that agrees.
-    elif len(last_comment) == width > 1:
-        merit += 0.01  # Perhaps a header, perhaps prose: enough only to break a tie.
-    # Units or a rule may fit both kinds of alignment where names with spaces fit only one.
-    n_misfits = len(rows) - len(same_width) if dialect.aligned else 0
-    return (merit if max(worths) == 1 else merit / 4), width, -n_misfits
+    for index in range(first, len(lines)):
+        yield lines[index]
+    raise BrokenQuote(first)

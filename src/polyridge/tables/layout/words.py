@@ -1,22 +1,22 @@
-"""Know a rule, a unit and the label of a summary row by their words."""
+"""Know a rule, a line of units, a sentence and the label of a summary row by their words."""
 
 import re
 from collections.abc import Sequence
 
 from ..cells.numerals import clean
+from ..cells.units import is_unit
 from ..cells.values import as_text, is_blank
 
 Row = Sequence[object]
 
 _RULE = re.compile(r"[-=_:+*~ ]*[-=_]{3}[-=_:+*~ ]*|```\w*")
-_UNIT = re.compile(
-    r"""[(\[].*[)\]] | .*[%°/^²³µμΩ$€£].* | - | (?i:(?:y+|m+|d+|h+|s+)(?:[-.: ](?:y+|m+|d+|h+|s+))+)
-    | [pnumcdhkMG]?(?:m[23]?|g|s|l|L|A|V|W|Wh|J|N|Nm|Pa|Hz|K|C|F|eV|mol|M|bar|[oO]hms?|B)
-    | (?i:units?|sec|seconds?|min|minutes?|h|hrs?|hours?|days?|yrs?|years|deg\ ?[cf]?|degrees?|rad
-      |celsius|kelvin|volts?|amps?|watts?|met(?:er|re)s?|grams?|tonnes|ft|in|lbs?|psi|mph|mpg|rpm
-      |pp[mb]|db|usd|eur|gbp|pct|percent|counts|a\.?u\.?|text|string|float|int|number)""",
-    re.VERBOSE,
+# What loggers and databases put under a name besides a unit: a type, a format or a statistic.
+_CODE = re.compile(
+    r"(?i:text|string|float|double|int|integer|number|real)\d*|\d+[sdnSDN]|[AIFE]\d+\.\d+"
+    r"|#|TS|Sequence|RN|Smp|Avg|Tot|Min|Max|Std|V vs\.? .*"
 )
+# Words that tell a sentence from as many names.
+_PROSE = frozenset(["and", "are", "by", "for", "from", "is", "of", "the", "was", "were", "with"])
 _TOTAL = (
     r"(grand |sub-? ?)?totals?( .*)?|.* total|sum|summ[ae]|suma|somm[ae]|(zwischen|end)summe"
     r"|gesamt(summe|ergebnis)?|insgesamt|(eind)?totaal|totale( complessivo)?|razem|celkem"
@@ -25,6 +25,7 @@ _TOTAL = (
 _STATISTIC = (
     r"mean|average|avg|median|std\.? ?(dev\.?)?|stdev|sd|standard deviation|variance"
     r"|min(imum)?|max(imum)?|count|all|overall|mittelwert|durchschnitt|moyenne|promedio"
+    r"|slope|intercept"
 )
 SUMMARY = f"{_TOTAL}|{_STATISTIC}"
 
@@ -35,7 +36,7 @@ def _label(words: str) -> re.Pattern[str]:
 
 TOTAL_LABEL, SUMMARY_LABEL = _label(_TOTAL), _label(SUMMARY)
 # Right under another summary, words count that are otherwise too common as names.
-FURTHER_LABEL = _label(f"{SUMMARY}|n|se|sem|cv|rsd|var|range")
+FURTHER_LABEL = _label(f"{SUMMARY}|n|se|sem|cv|rsd|var|range|r\\^?2|r²")
 
 
 def words_of(row: Row) -> list[str]:
@@ -49,5 +50,10 @@ def is_rule(row: Row) -> bool:
     return next(ruled, False) and all(ruled)
 
 
-def is_unit(word: str) -> bool:
-    return _UNIT.fullmatch(word) is not None
+def is_unit_or_code(word: str) -> bool:
+    return is_unit(word) or _CODE.fullmatch(word) is not None
+
+
+def is_prose(words: Sequence[str]) -> bool:
+    """Whether words that were split at spaces are a sentence or a banner, such as >>>Begin."""
+    return not _PROSE.isdisjoint(words[1:-1]) or re.match(r"([>*=~-])\1\1", words[0]) is not None
