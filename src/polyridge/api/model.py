@@ -1,16 +1,20 @@
 """The model that the library hands to a user."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import DataError
 from ..model import inverse, storage
+from ..model.extremes import extremes
 from ..model.fit_result import FitResult
 from ..model.sensitivity import Sensitivity
 from ..model.uncertainty import Band
-from ..pipeline import scoring
+from ..pipeline import inverting, scoring
+from ..pipeline.calculus import gradient_table, integral_between
 from ..pipeline.columns import TARGET, WEIGHTS
 from ..pipeline.passes import Passes
 from ..pipeline.predicting import Query, counts_of, predict_table
@@ -151,15 +155,75 @@ class Model:
         return score or Score(np.inf, None)
 
     @speaks_keywords
-    def invert(self, y: float, level: float | None = None) -> list[inverse.Root]:
+    def invert(
+        self,
+        y: float,
+        level: float | None = None,
+        weight: float | None = None,
+        replicates: int = 1,
+        beyond: bool = False,
+    ) -> list[inverse.Root]:
         """Every x in the training range that gives y, ascending, for a model of one feature.
 
-        Each has `.x` and, if a level such as 0.95 is given, the limits `.lower` and `.upper`.
+        Each has `.x` and, if a level such as 0.95 is given, the limits `.lower` and `.upper`. Those
+        are for a y that is the mean of `replicates` readings, each of this `weight`. `beyond` adds
+        the nearest solution outside the range on each side, whose `.extrapolated` is True.
         """
-        y, level = number("y", y), level if level is None else fraction("level", level, 0.95)
-        roots = inverse.invert(self._result, y, level)
+        predictor, y = self._result.predictor, number("y", y)
+        measurement = inverting.measurement_of(level, weight, replicates)
+        roots = inverse.invert(predictor, y, measurement, one_of("beyond", beyond, (True, False)))
         warn(inverse.remarks(self._result, y, roots))
+        warn(inverting.measurement_remarks(predictor, measurement))
         return roots
+
+    @speaks_keywords
+    def invert_rows(
+        self,
+        table: Any,
+        feature: str | None = None,
+        level: float | None = None,
+        weight: float | None = None,
+        replicates: int = 1,
+        **reading: Any,
+    ) -> dict[str, NDArray[Any]]:
+        """Solve each row for `feature`, given the target's column and the other features.
+
+        Returns the arrays `solution`, which is NaN unless there is exactly one, `solutions`, their
+        count, and `extrapolated`; with a level also `lower` and `upper`. A reading with no solution
+        in range gets the nearest beyond it. `feature` defaults to the one that the table lacks.
+        """
+        measurement = inverting.measurement_of(level, weight, replicates)
+        opened, passes = self._open(table, [self.target], **reading)
+        inversion = inverting.Inversion.of(self._result, opened, feature, measurement)
+        found = inverting.invert_table(inversion, opened, passes)
+        warn([*reading_notes(opened, passes), *inversion.remarks(inverting.counts_of(found))])
+        return found
+
+    @speaks_keywords
+    def gradient(self, X: Any, **reading: Any) -> Floats:
+        """The prediction's derivatives, (n_rows, n_numeric), by each feature that is not text.
+
+        They are in the columns' own units, and per day for a date.
+        """
+        table, passes = self._open(X, **reading)
+        slopes, said = gradient_table(Query.of(self._result, table), table, passes)
+        warn([*reading_notes(table, passes), *said])
+        return slopes
+
+    @speaks_keywords
+    def integral(self, a: Any, b: Any) -> float:
+        """The prediction's integral from a to b, for one feature. Dates count in days."""
+        area, said = integral_between(self._result.predictor, a, b)
+        warn(said)
+        return area
+
+    @speaks_keywords
+    def extremes(self) -> dict[str, dict[str, Any]]:
+        """The least and greatest prediction within the features' ranges, and where they are.
+
+        Returns {"minimum": {"at": {feature: value}, "value": prediction}, "maximum": the same}.
+        """
+        return extremes(self._result.predictor)
 
     @speaks_keywords
     def export(self, to: str) -> str:
@@ -184,9 +248,10 @@ class Model:
         """Write the model as JSON, for `polyridge.load` and the command line."""
         storage.save(self._result, path)
 
-    def _open(self, X: Any, **reading: Any) -> tuple[Table, Passes]:
-        options = read_options(self.features, **reading)
-        if library_of(X) == "pandas" and X.ndim == 1 and all(n in X.index for n in self.features):
+    def _open(self, X: Any, needed: Sequence[str] = (), /, **reading: Any) -> tuple[Table, Passes]:
+        needed = needed or self.features
+        options = read_options(needed, **reading)
+        if library_of(X) == "pandas" and X.ndim == 1 and all(name in X.index for name in needed):
             X = [X.to_dict()]  # One row of a frame.
         table = open_table(X, replace(options, na=options.na + self._result.na))
         return table, passes_for(table)
