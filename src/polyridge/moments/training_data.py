@@ -104,6 +104,10 @@ class TrainingData:
         grouped = self.sample.groups is not None
         return max(self.n_distinct, self.n_rows // _MOST_COPIES) if grouped else self.n_rows
 
+    @property
+    def weighted(self) -> bool:
+        return self.edges.weights is not None
+
     @cached_property
     def total_weight(self) -> float:
         if isinstance(self.gathered, Summary):

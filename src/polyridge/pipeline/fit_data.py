@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from ..model.predictor import Predictor
 from ..moments.training_data import TrainingData
 from ..selection.choice import Choice
 from ..selection.nested import outer_folds
-from ..selection.procedure import choose
+from ..selection.procedure import FoldMaker, choose
 from ..selection.robust import without_outliers
 from ..selection.scores import held_out_score
 from ..settings import Settings
@@ -26,6 +27,7 @@ from .passes import Progress, silent
 from .ranking import deferred_ranking
 from .residuals import Residuals
 from .row_advice import about_rows
+from .transforming import Attempt, transform_advice, with_chosen_transforms
 
 # A search of fewer terms starts no BLAS threads to speak of, and is spared loading SciPy.
 _THREADLESS_TERMS = 32
@@ -61,18 +63,35 @@ def fit_data(
 ) -> FitResult:
     with single_blas(data.shape.count(data.plan.degree) > _THREADLESS_TERMS):
         with progress("Searching", _STEPS) as bar:
-            every_row = data
-            data = without_outliers(data, settings) if settings.robust else data
-            choice = choose(data, settings, encoder, outer_folds, lambda s: bar(round(s * _STEPS)))
+            attempt = partial(_attempt, settings, bar)
+            if settings.auto_transform:
+                found = with_chosen_transforms(attempt, data, encoder, settings)
+            else:
+                found = attempt(data, encoder, outer_folds, 1)
+        encoder, every_row, data, choice = found.encoder, found.every_row, found.data, found.choice
         predictor, residuals = _predictor(choice, data, encoder, origin, settings)
         result = _result(choice, predictor, residuals, data, every_row, origin, settings)
         said = (
             *about_rows(result, data, residuals),
             *about_dependence(result, residuals),
+            *transform_advice(result, data, settings),
             *choice.notes,
             *about_search(result, choice, data, settings),
         )
     return replace(result, warnings=said)
+
+
+def _attempt(
+    settings: Settings,
+    bar: Callable[[int], None],
+    every_row: TrainingData,
+    encoder: Encoder,
+    make_folds: FoldMaker,
+    share: float,
+) -> Attempt:
+    data = without_outliers(every_row, settings) if settings.robust else every_row
+    choice = choose(data, settings, encoder, make_folds, lambda s: bar(round(s * share * _STEPS)))
+    return Attempt(encoder, every_row, data, choice)
 
 
 def _predictor(

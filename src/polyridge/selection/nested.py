@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..features.encoder import Encoder
 from ..features.transforms import restored, transformed
 from ..moments.rows import Rows
 from ..moments.training_data import TrainingData
@@ -23,19 +24,29 @@ class OuterFold:
     """Rows of the sample, as this fold's own fit encodes them: it may choose other transforms.
 
     places: where the test rows stand in the sample of `whole`.
-    as_encoded: whether the rows are just as they are there.
+    encoder: the fold's own, unless the rows are just as they are there.
     """
 
     train: TrainingData
     test: Rows
     places: Ints
     whole: TrainingData
-    as_encoded: bool = True
+    encoder: Encoder | None = None
+
+    @property
+    def as_encoded(self) -> bool:
+        return self.encoder is None
 
     def on_common_scale(self, predictions: Floats) -> Floats:
         """The fold's predictions, on the scale of the whole fit's target."""
         own, common = self.train.target_transform, self.whole.target_transform
-        return predictions if own == common else transformed(common, restored(own, predictions))
+        return predictions if own == common else on_scale_of(self.whole, restored(own, predictions))
+
+
+def on_scale_of(data: TrainingData, values: Floats) -> Floats:
+    """Values of the target as the data hold it. One below its transform's domain is their least."""
+    z = transformed(data.target_transform, values)
+    return np.where(np.isnan(z) & ~np.isnan(values), data.domain.lower[-1], z)
 
 
 def outer_folds(data: TrainingData, settings: Settings, n_folds: int) -> list[OuterFold]:

@@ -55,3 +55,8 @@ def printable(text: str) -> str:
 def counted(count: int, noun: str) -> str:
     """Such as "1 row" and "1,200 rows"."""
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def joined_with_and(names: list[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

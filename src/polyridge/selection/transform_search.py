@@ -1,0 +1,181 @@
+"""Choose transforms: none if that does as well, then one that a person would recognise.
+
+With one input, every pair of a transform for it and one for the target is tried. With several,
+each skewed input is offered the transform that spreads its values most evenly, and keeps it unless
+a quick fit does better without.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from itertools import product
+
+import numpy as np
+
+from ..features.transforms import Transform, restored, transformed
+from ..moments.rows import Rows
+from ..polynomial.terms import Shape
+from ..support.arrays import Floats
+from .quick_fit import QuickFit, quick_fit
+
+# The trials use this many rows at most, and need this many.
+_MOST_ROWS, _FEWEST_ROWS = 1500, 6
+# What a transform must gain in merit, a log-likelihood that counts three times: if it is one that
+# a person would recognise, and if it has a shift made to measure.
+_PLAIN_COST, _SHIFTED_COST = 15, 40
+# It is refused if its held-out errors are larger by this many standard errors.
+_CRITICAL_Z = 2
+# A transform is offered to an input if it halves this measure, from at least the second number.
+_EVENER, _LEAST_UNEVENNESS = 0.5, 0.01
+# Only so many of the inputs' transforms are each tried without.
+_MOST_CHECKED = 12
+_QUANTILES = np.linspace(0.005, 0.995, 67)
+
+
+@dataclass(frozen=True)
+class Transforms:
+    """For some inputs by their places, and for the target. It can be sent to a worker."""
+
+    inputs: Mapping[int, Transform] = field(default_factory=dict)
+    target: Transform | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.inputs or self.target)
+
+    def __call__(self, rows: Rows) -> Rows:
+        x = rows.x.copy()
+        for at, transform in self.inputs.items():
+            x[at] = transform.forward(x[at])
+        return replace(rows, x=x, y=transformed(self.target, rows.y))
+
+    def undone(self, rows: Rows, edges: Rows) -> Rows:
+        """The reverse, with rounding kept from taking a value past those of `edges`."""
+        x, y = rows.x.copy(), restored(self.target, rows.y).clip(edges.y.min(), edges.y.max())
+        for at, transform in self.inputs.items():
+            x[at] = transform.inverse(x[at]).clip(edges.x[at].min(), edges.x[at].max())
+        return replace(rows, x=x, y=y)
+
+    @property
+    def cost(self) -> float:
+        chosen = [*self.inputs.values(), *([self.target] if self.target else [])]
+        return sum(_PLAIN_COST if own.shift in (0, 1) else _SHIFTED_COST for own in chosen)
+
+
+@dataclass(frozen=True, eq=False)
+class TransformSearch:
+    """What may be transformed, and the rows at the ends of the ranges, which must stay defined.
+
+    free_inputs: the places of the numbers that the user left as they are. free_target: likewise.
+    given_target: the user's own transform, which the rows already hold.
+    through_origin: whether 0 must stay 0.
+    """
+
+    shape: Shape
+    edges: Rows
+    free_inputs: tuple[int, ...]
+    free_target: bool
+    given_target: Transform | None = None
+    through_origin: bool = False
+
+    def choose(self, rows: Rows) -> Transforms:
+        return self.trial(rows, thorough=True)[0]
+
+    def trial(self, rows: Rows, thorough: bool) -> tuple[Transforms, float, float]:
+        """The best transforms, and a quick fit's held-out RMSE without them and with them."""
+        rows = rows[np.argsort(rows.keys(1))[:_MOST_ROWS]]
+        unit = float(np.ptp(restored(self.given_target, rows.y)))
+        if len(rows) < _FEWEST_ROWS or not 0 < unit < np.inf:
+            return Transforms(), np.nan, np.nan
+
+        def fitted(own: Transforms) -> QuickFit:
+            return quick_fit(own(rows), self.shape, own.target or self.given_target, unit)
+
+        plain = fitted(Transforms())
+        targets = [None, *(self._plain_options(self.edges.y) if self.free_target else ())]
+        if len(rows.x) == 1:
+            options = self._options(rows.x[0], self.edges.x[0]) if self.free_inputs else []
+            choices: list[dict[int, Transform]] = [{}, *({0: option} for option in options)]
+            tried = [Transforms(*pair) for pair in product(choices, targets)]
+        else:
+            offers = self._offers(rows)
+            tried = [Transforms(*pair) for pair in product([offers], targets)]
+            tried.append(Transforms(self._logarithms(), targets[min(1, len(targets) - 1)]))
+        fits = [(own, fitted(own)) for own in tried if own]
+        best, fit = self._best([(Transforms(), plain), *fits], len(rows.x) == 1)
+        if thorough and len(rows.x) > 1:
+            for at in list(best.inputs)[:_MOST_CHECKED]:
+                fewer = replace(best, inputs={k: v for k, v in best.inputs.items() if k != at})
+                best, fit = self._best([(best, fit), (fewer, fitted(fewer))], False)
+        return best, plain.error * unit, fit.error * unit
+
+    def _best(
+        self, trials: list[tuple[Transforms, QuickFit]], alone: bool
+    ) -> tuple[Transforms, QuickFit]:
+        """The trial of best merit, among those whose errors are not clearly above the first's.
+
+        With several inputs, a quick fit understates what a transform gains, and the whole search
+        has the last word, so only the target's transform has to pay its way here.
+        """
+        reference = trials[0][1].squares
+
+        def charged(trial: tuple[Transforms, QuickFit]) -> float:
+            with np.errstate(invalid="ignore", over="ignore"):
+                excess = trial[1].squares - reference
+                worse = not excess.sum() <= _CRITICAL_Z * excess.std() * len(excess) ** 0.5
+            if trial is not trials[0] and worse:
+                return np.inf
+            if alone:
+                return trial[1].merit + trial[0].cost
+            # The evidence would take a logarithm for evening out the noise, at any cost in error.
+            return float(len(excess) * np.log(trial[1].error**2 + 1e-24) + bool(trial[0].target) * _PLAIN_COST)
+
+        return min(trials, key=charged)
+
+    def _offers(self, rows: Rows) -> dict[int, Transform]:
+        """The most uneven inputs first."""
+        offers = []
+        for at in self.free_inputs:
+            values = np.quantile(rows.x[at], _QUANTILES)
+            ends = self.edges.x[at]
+            before = _unevenness(values, ends)
+            if before < _LEAST_UNEVENNESS or len(np.unique(rows.x[at])) < 5:
+                continue
+            scored = [
+                (_unevenness(own.forward(values), own.forward(ends)) * (1 if own.shift in (0, 1) else 1.3), place, own)
+                for place, own in enumerate(self._options(rows.x[at], ends))
+            ]
+            if scored and min(scored)[0] < _EVENER * before:
+                offers.append((-before, at, min(scored)[2]))
+        return {at: transform for _, at, transform in sorted(offers)}
+
+    def _logarithms(self) -> dict[int, Transform]:
+        """Of every positive input, which makes a product of powers a plane."""
+        positive = [at for at in self.free_inputs if self.edges.x[at].min() > 0]
+        return {} if self.through_origin else dict.fromkeys(positive, Transform("log"))
+
+    def _plain_options(self, ends: Floats) -> list[Transform]:
+        low, high = ends.min(), ends.max()
+        if self.through_origin:
+            return [Transform("sqrt")] * bool(low >= 0) + [Transform("asinh")]
+        if low > 0:
+            return [Transform("log"), Transform("sqrt"), Transform("reciprocal")]
+        if low == 0:
+            return [Transform("log", 1.0), Transform("sqrt")]
+        return [Transform("asinh")] + [Transform("reciprocal")] * bool(high < 0)
+
+    def _options(self, values: Floats, ends: Floats) -> list[Transform]:
+        """Those with a shift use asinh where its fixed scale allows, as it takes any new row."""
+        low, width = float(ends.min()), float(np.ptp(ends))
+        if self.through_origin or not 0 < width < np.inf:
+            return self._plain_options(ends) if width else []
+        digits = 2 - int(np.floor(np.log10(width)))
+        kind, margins = ("asinh", (0.0, 0.03)) if width > 5 else ("log", (0.05,))
+        shifted = [Transform(kind, round(margin * width - low, digits)) for margin in margins]
+        centred = Transform("asinh", round(-float(np.median(values)), digits))
+        return list(dict.fromkeys([*self._plain_options(ends), *shifted, centred]))
+
+
+def _unevenness(quantiles: Floats, ends: Floats) -> float:
+    """How far the quantiles lie from those of values spread evenly between the ends."""
+    with np.errstate(all="ignore"):
+        places = np.sort((quantiles - ends.min()) / np.ptp(ends))
+    return float(np.nan_to_num(np.mean(np.square(places - _QUANTILES)), nan=np.inf))
