@@ -102,7 +102,7 @@ class Predictor:
         flags = np.logical_or.reduce([outside, inestimable, *encoded.unseen.values()]) & usable
         lower = upper = np.empty(0)
         if level is not None:
-            limits = self.limits(x, level, band, weights, further=self._unseen_spread(encoded))
+            limits = self.limits(x, level, band, weights, further=self.unseen_spread(encoded))
             lower, upper = np.where(usable, limits, np.nan)
         undefined = encoded.undefined
         return Prediction(values, flags | undefined, undefined, inestimable, lower, upper)
@@ -164,7 +164,7 @@ class Predictor:
                     flags[rows] = (np.abs(values) > 1).any(axis=0)
         return flags
 
-    def _unseen_spread(self, encoded: Encoded) -> Floats:
+    def unseen_spread(self, encoded: Encoded) -> Floats:
         """The standard deviation of each row's prediction over what its unseen values might be."""
         spread = np.zeros(encoded.x.shape[1])
         for place, rows in encoded.unseen.items():

@@ -25,7 +25,7 @@ _ENCODED_VALUES = 2**23
 # The names of columns that were given beside a table. No file or frame has them.
 TARGET, WEIGHTS, GROUPS, TIME = "\0y", "\0weights", "\0groups", "\0time"
 # A batch also carries each row's position: its piece's place times _PIECE_ROWS, plus its own.
-_POSITION, _PIECE_ROWS = "\0position", 2**36
+POSITION, _PIECE_ROWS = "\0position", 2**36
 
 
 class RowError(DataError):
@@ -109,7 +109,8 @@ class Columns:
                 unwanted = unwanted | weightless
             first, n_rows = place * _PIECE_ROWS + counts.lengths[0], len(batch[self.target])
             counts.lengths[0] += n_rows
-            numbered: Any = {**batch, _POSITION: np.arange(first, first + n_rows)}
+            # The rows of one level bring their positions in the whole table with them.
+            numbered: Any = {POSITION: np.arange(first, first + n_rows), **batch}
             if not unwanted.all():
                 yield rows_of(numbered, ~unwanted) if unwanted.any() else numbered
 
@@ -169,7 +170,7 @@ def _check_domain(label: str, transform: Transform, batch: Batch, name: str, z: 
 
 
 def _positions(batch: Batch) -> Ints:
-    return np.asarray(batch[_POSITION])
+    return np.asarray(batch[POSITION])
 
 
 def rows_of(batch: Batch, rows: Flags | slice) -> Batch:

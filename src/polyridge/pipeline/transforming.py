@@ -106,7 +106,9 @@ def _search(data: TrainingData, encoder: Encoder, settings: Settings) -> Transfo
     # Weights say how the noise varies in the target's own units, so they rule out another scale.
     free_target = encoder.target_transform is None and not data.weighted
     given = encoder.target_transform
-    return TransformSearch(data.shape, edges, tuple(free), free_target, given, not settings.intercept)
+    return TransformSearch(
+        data.shape, edges, tuple(free), free_target, given, not settings.intercept
+    )
 
 
 def _applied(chosen: Transforms, data: TrainingData) -> TrainingData:
@@ -160,9 +162,13 @@ def _better(plain: Attempt, changed: Attempt) -> Attempt:
         for each, own in ((plain, nested[0]), (changed, nested[1]))
     )
     predictions = _cross_fitted(plain.data, first, second)
-    if predictions is None or np.array_equal(predictions, second if best is changed else first, equal_nan=True):
+    if predictions is None or np.array_equal(
+        predictions, second if best is changed else first, equal_nan=True
+    ):
         return best
-    return replace(best, choice=replace(best.choice, nested=HeldOut(on_scale_of(best.data, predictions))))
+    return replace(
+        best, choice=replace(best.choice, nested=HeldOut(on_scale_of(best.data, predictions)))
+    )
 
 
 @np.errstate(over="ignore", invalid="ignore")

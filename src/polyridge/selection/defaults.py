@@ -26,7 +26,7 @@ TERM_BUDGET, _TERMS_PER_ROW = 1500, 10
 # The penalties on raw powers tame high ones poorly, and their paths cost more.
 _RAW_TERM_BUDGET = 500
 # Merits are on the scale of a log-likelihood, where a gap this small is no evidence at all.
-_TIE = 0.5
+TIE = 0.5
 # Raw powers must stay below this, so that their squares are finite.
 _LARGEST_POWER = 1e140
 
@@ -96,5 +96,5 @@ def best_etas(merit: Floats) -> list[int]:
 def winner(merit: Floats) -> tuple[int, int]:
     """The places of the best degree and η. Ties go to the lower degree."""
     best = merit.min(axis=1)
-    degree = int(np.argmax(best <= best.min() + _TIE))
+    degree = int(np.argmax(best <= best.min() + TIE))
     return degree, best_etas(merit)[degree]

@@ -18,8 +18,11 @@ from ..support.arrays import Floats, Ints
 
 # Up to here a table is small. Beyond, one row cannot bend the fit, and its residual tells.
 SMALL_TABLE = 200
-# The chance that a table of clean, normal rows has a row named; and that of each further step.
-_FALSE_ALARM, _FURTHER_ALARM = 0.01, 0.001
+# The chance that a table of clean, normal rows has a row named.
+_FALSE_ALARM = 0.01
+# Setting ordinary rows aside can make the rest look precise by chance. So behind each such row the
+# test is stricter by the number of rows that it was picked from, up to this factor in all.
+_MOST_STRICTER = 1e4
 # A quick search gives up once the worst row is this ordinary.
 _ORDINARY = 0.3
 # At most this share of the rows is set aside, and at least this many are kept.
@@ -49,7 +52,8 @@ def outlying_rows(rows: Rows, shape: Shape, settings: Settings, thorough: bool) 
         p = len(kept) * _p_values(own, target[kept], roots[kept], settings.intercept)
         worst = int(p.argmin())
         removed.append(kept[worst])
-        if p[worst] < (_FALSE_ALARM if len(removed) == n_found + 1 else _FURTHER_ALARM):
+        stricter = min(len(rows) ** (len(removed) - n_found - 1), _MOST_STRICTER)
+        if p[worst] * stricter < _FALSE_ALARM:
             n_found = len(removed)
         elif not thorough and (p[worst] > _ORDINARY or len(removed) > n_found + 2):
             break

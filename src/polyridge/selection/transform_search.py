@@ -126,7 +126,10 @@ class TransformSearch:
             if alone:
                 return trial[1].merit + trial[0].cost
             # The evidence would take a logarithm for evening out the noise, at any cost in error.
-            return float(len(excess) * np.log(trial[1].error**2 + 1e-24) + bool(trial[0].target) * _PLAIN_COST)
+            return float(
+                len(excess) * np.log(trial[1].error ** 2 + 1e-24)
+                + bool(trial[0].target) * _PLAIN_COST
+            )
 
         return min(trials, key=charged)
 
@@ -140,7 +143,12 @@ class TransformSearch:
             if before < _LEAST_UNEVENNESS or len(np.unique(rows.x[at])) < 5:
                 continue
             scored = [
-                (_unevenness(own.forward(values), own.forward(ends)) * (1 if own.shift in (0, 1) else 1.3), place, own)
+                (
+                    _unevenness(own.forward(values), own.forward(ends))
+                    * (1 if own.shift in (0, 1) else 1.3),
+                    place,
+                    own,
+                )
                 for place, own in enumerate(self._options(rows.x[at], ends))
             ]
             if scored and min(scored)[0] < _EVENER * before:

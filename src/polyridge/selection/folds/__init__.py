@@ -36,16 +36,7 @@ def plan_folds(data: TrainingData, settings: Settings) -> FoldPlan:
     if settings.forward:
         splits = forward_splits(data.sample, settings)
         return Forward(data, splits) if splits else none
-    summary = data.gathered
-    if settings.cv == "loo" and isinstance(summary, Summary) and not summary.by_group:
-        raise DataError(
-            f"Leave-one-out keeps every row in memory, and is limited to {MAX_HELD_ROWS:,} rows. "
-            f"This table has {data.n_rows:,}: use a number of folds, such as --cv 10."
-        )
-    n_units = data.n_units
-    n_folds = min(n_units, settings.cv if isinstance(settings.cv, int) else DEFAULT_FOLDS)
-    if settings.cv == "loo" or (settings.cv is None and data.n_rows <= LOO_ROWS):
-        n_folds = n_units
+    n_folds, n_units = fold_count(data, settings), data.n_units
     if n_folds == 1:
         return none
     if data.held is None:
@@ -55,3 +46,16 @@ def plan_folds(data: TrainingData, settings: Settings) -> FoldPlan:
         return LeaveOut(data, n_folds)
     n_subsets = n_folds if n_folds == n_units else min(subset_count(settings), n_units)
     return KFold(data, n_folds, n_subsets)
+
+
+def fold_count(data: TrainingData, settings: Settings) -> int:
+    """How many shuffled folds there are. 1 means that nothing can be held out."""
+    summary = data.gathered
+    if settings.cv == "loo" and isinstance(summary, Summary) and not summary.by_group:
+        raise DataError(
+            f"Leave-one-out keeps every row in memory, and is limited to {MAX_HELD_ROWS:,} rows. "
+            f"This table has {data.n_rows:,}: use a number of folds, such as --cv 10."
+        )
+    if settings.cv == "loo" or (settings.cv is None and data.n_rows <= LOO_ROWS):
+        return data.n_units
+    return min(data.n_units, settings.cv if isinstance(settings.cv, int) else DEFAULT_FOLDS)
