@@ -57,3 +57,38 @@ def test_dates_that_cannot_be_told(save, read, cells, message):
 def test_a_date_that_stands_for_missing(save, read, n_rows):
     path = save(table_of(["1900-01-01"] + ["2024-03-14"] * n_rows))
     assert read(path, na=("1900-01-01",)).columns["t"][:2] == [None, DAY]
+
+
+@pytest.mark.parametrize(
+    ("cells", "hours", "phrase"),
+    [
+        (["22:00", "23:30", "00:30", "02:00"], [22, 23.5, 24.5, 26], "passes midnight and runs on"),
+        (["18:00", "23:00", "06:00", "20:00"], [18, 23, 6, 20], "passes midnight and starts over"),
+        (["22:00", "03:00", "01:00", "12:00"], [22, 3, 1, 12], ""),
+        (["00:36.0", "30:00.0", "90:00,0"], [0.01, 0.5, 1.5], ""),
+        (["45:00.0", "57:00.0", "03:00.0"], [0.75, 0.95, 1.05], "passes the full hour"),
+        (["23:00", "1900-01-01 00:00", "1900-01-02 01:00"], [23, 24, 49], ""),
+        (["20:00", "PT28H30M00S", "P1DT6H0M0S"], [20, 28.5, 30], ""),
+    ],
+)
+def test_times_without_dates(save, read, cells, hours, phrase):
+    found = read(save(table_of(cells)))
+    assert [24 * days for days in found.columns["t"]] == pytest.approx(hours)
+    assert phrase in found.notes if phrase else not found.notes
+
+
+def test_midnight_far_into_a_log(save, read):
+    seconds = range(70_000, 90_000)
+    cells = [f"{s // 3600 % 24}:{s // 60 % 60:02}:{s % 60:02}" for s in seconds]
+    assert [round(86_400 * t) for t in read(save(table_of(cells))).columns["t"]] == list(seconds)
+
+
+def test_a_time_beside_its_date_stays_a_time_of_day(save, read):
+    found = read(save("d,t,y\n2024-03-14,18:00,1\n2024-03-15,03:00,2\n"))
+    assert found.columns["t"] == [0.75, 0.125]
+    assert "passes midnight" in found.notes
+
+
+def test_a_date_among_times_is_refused(save, read):
+    with pytest.raises(DataError, match=r"line 4, .* has a date, among times that have none"):
+        read(save(table_of(["10:00", "11:00", "2024-03-14 12:00"])))

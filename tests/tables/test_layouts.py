@@ -3,6 +3,8 @@
 import gzip
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from polyridge.errors import DataError
 from polyridge.tables import Reading, open_table
@@ -337,3 +339,17 @@ def test_refusals_name_the_flag(save, read, options, message):
 def test_a_table_in_memory_has_no_lines(read):
     with pytest.raises(DataError, match="has no lines"):
         read({"x": [1, 2], "y": [2, 3]}, lines="1:")
+
+
+def test_titled_groups_under_one_header_are_one_table(save, read):
+    text = "k,x,y\nDry,,\na,1,2\nb,2,3\n,,\nWet,,\na,3,5\nb,4,6\nb,5,8\n"
+    assert list(filter(None, read(save(text), "y", ["x"]).columns["y"])) == [2, 3, 5, 6, 8]
+
+
+@given(st.lists(st.sampled_from(["1.0", "2.0", "dev", "beta", "NA"]), min_size=6), st.booleans())
+def test_labels_that_look_like_numbers_do_not_cut_the_table(tmp_path_factory, labels, first):
+    path = tmp_path_factory.getbasetemp() / "labels"
+    rows = [["k", "y"], *([label, f"{row}.5"] for row, label in enumerate(labels))]
+    path.write_text("".join(",".join(row if first else row[::-1]) + "\n" for row in rows))
+    (piece,) = open_table(path).pieces({"y": "number"})
+    assert [len(batch["y"]) for batch in piece.batches(Reading())] == [len(labels)]

@@ -106,3 +106,13 @@ def test_readers_are_imported_only_when_needed(save, n_rows, unwanted):
     )
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not unwanted & set(modules)
+
+
+@pytest.mark.parametrize(
+    ("index", "warned"), [([2, 1, 0], True), ([0, 1, 2], False), ([7, 8, 9], False)]
+)
+def test_an_index_in_another_order_is_announced(read, index, warned):
+    table = open_table(pd.DataFrame({"x": [1, 2, 3]}))
+    found = read(table.with_column("y", pd.Series([4, 5, 6], index), "y"), "y")
+    assert found.columns["y"] == [4, 5, 6]
+    assert ("paired by position" in found.notes) == warned

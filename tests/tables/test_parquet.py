@@ -1,9 +1,12 @@
 """Parquet files give back what Arrow, pandas and Polars wrote into them."""
 
 import pickle
+import subprocess
+import sys
 from datetime import date
 from decimal import Decimal
 
+import dask.dataframe as dd
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -11,7 +14,7 @@ import pytest
 from pyarrow import parquet
 
 from polyridge.errors import DataError
-from polyridge.tables import Reading, open_table
+from polyridge.tables import Reading, input_files, open_table
 
 
 @pytest.fixture
@@ -84,3 +87,62 @@ def test_a_file_cut_short(path, read):
 
 def test_text_that_starts_like_parquet(save, read):
     assert read(save("PAR1,y\n1,2\n3,5\n")).columns == {"PAR1": [1, 3], "y": [2, 5]}
+
+
+@pytest.mark.parametrize("frequency", ["Y", "Q-JUN", "M", "W", "D", "h"])
+def test_periods_are_their_first_days(path, read, frequency):
+    periods = pd.PeriodIndex([*pd.period_range("2020-01-01", periods=2, freq=frequency), None])
+    pd.DataFrame({"t": periods, "y": [1, 2, 3]}).to_parquet(path)
+    days = [p.start_time.timestamp() / 86_400 for p in periods[:2]]
+    assert read(path).columns["t"] == [*days, None]
+
+
+def test_periods_before_pandas_is_loaded(path):
+    pd.DataFrame({"t": pd.period_range("1970-02", periods=2, freq="M")}).to_parquet(path)
+    script = (
+        "from polyridge.tables import Reading, open_table\n"
+        f"(piece,) = open_table({str(path)!r}).pieces({{'t': 'date'}})\n"
+        "print(*next(piece.batches(Reading()))['t'])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "31.0 59.0\n"
+
+
+def test_an_index_that_counts_runs_across_pieces(path, read, monkeypatch):
+    monkeypatch.setattr("polyridge.tables.formats.parquet.PART_BYTES", 1600)
+    index = pd.RangeIndex(3000, 0, -5, name="depth")
+    pd.DataFrame({"y": 1.0}, index).to_parquet(path, row_group_size=100)
+    assert read(path, split=True).columns["depth"] == list(index)
+
+
+@pytest.mark.parametrize("form", ["pandas", "polars", "arrow", "parquet", "arrow parquet", "dask"])
+def test_categoricals_of_integers_are_categories(path, read, form):
+    frame = pd.DataFrame({"k": pd.Categorical([10, 20, 10, None]), "y": [1.0, 2, 3, 4]})
+    source = frame
+    if form == "polars":
+        levels = pl.Series(["10", "20", "10", None], dtype=pl.Categorical)
+        source = pl.DataFrame({"k": levels, "y": [1.0, 2, 3, 4]})
+    elif form == "arrow":
+        source = pa.table(frame)
+    elif form == "dask":
+        source = dd.from_pandas(frame, npartitions=2)
+    elif form != "pandas":
+        table = pa.table(frame)
+        parquet.write_table(table if form == "parquet" else table.replace_schema_metadata(), path)
+        source = path
+    assert read(source).columns["k"] == ["10", "20", "10", None]
+
+
+@pytest.mark.parametrize("pattern", ["", "**/*.parquet"])
+def test_hive_folders_give_columns(tmp_path, read, pattern):
+    folder = tmp_path / "run=7"
+    columns = {
+        "site": ["a/b", "a/b", "c", None],
+        "year": [2020, 2021, 2020, 2020],
+        "y": [1, 2, 3, 4],
+    }
+    parquet.write_to_dataset(pa.table(columns), folder, partition_cols=["site", "year"])
+    (folder / "_SUCCESS").touch()
+    found = read(folder / pattern).columns
+    assert list(found) == ["site", "year", "y"]
+    assert set(zip(*found.values(), strict=True)) == set(zip(*columns.values(), strict=True))
+    assert len(input_files(str(folder / pattern))) == 4

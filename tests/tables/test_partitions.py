@@ -82,3 +82,38 @@ def test_an_error_names_the_partition(read):
 def test_three_dimensions():
     with pytest.raises(DataError, match="not a table"):
         open_table(da.ones((2, 2, 2)))
+
+
+def pairs(table):
+    """The values of x and y, computed as a fit computes them."""
+    pieces = dask.compute(*table.pieces({"x": "number", "y": "number"}))
+    batches = [batch for piece in pieces for batch in piece.batches(Reading())]
+    return (np.concatenate([batch[name] for batch in batches]) for name in "xy")
+
+
+@pytest.mark.parametrize("step", ["merge", "shuffle", "sort", "filter", "parquet"])
+def test_two_columns_of_one_frame_stay_paired(tmp_path, step):
+    x = np.random.default_rng(0).permutation(400).astype(float)
+    rows = pd.DataFrame({"key": x % 37, "x": x, "y": 1 + 3 * x, **dict.fromkeys("abcdef", 0.5)})
+    frame = dd.from_pandas(rows, npartitions=8)
+    if step == "merge":
+        frame = frame.merge(dd.from_pandas(pd.DataFrame({"key": np.arange(37.0), "z": 1}), 8))
+    elif step == "parquet":
+        frame.to_parquet(tmp_path)
+        frame = dd.read_parquet(tmp_path)
+    else:
+        frame = {
+            "shuffle": frame.shuffle("key"),
+            "sort": frame.sort_values("key"),
+            "filter": frame[frame.x >= 0],
+        }[step]
+    found, y = pairs(open_table(frame[["x"]]).with_column("y", frame["y"], "y"))
+    assert sorted(found) == sorted(x)
+    assert (y == 1 + 3 * found).all()
+
+
+def test_y_in_memory_beside_a_frame_read_from_parquet(tmp_path):
+    rows = pd.DataFrame({"x": np.arange(80.0), **dict.fromkeys("abcdef", 0.5)})
+    dd.from_pandas(rows, npartitions=8).to_parquet(tmp_path)
+    x, y = pairs(open_table(dd.read_parquet(tmp_path)).with_column("y", rows.x * 2, "y"))
+    assert y.tolist() == (2 * x).tolist() == list(range(0, 160, 2))

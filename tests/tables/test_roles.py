@@ -94,3 +94,14 @@ def test_a_model_finds_its_columns_by_name_or_else_by_position(save):
 def test_a_table_that_lacks_a_feature(source, message):
     with pytest.raises(DataError, match=message):
         open_table(source).match(FEATURES, True)
+
+
+def test_reserved_columns_and_the_time_are_never_the_target():
+    table = open_table({"x": X, "y": Y, "u": X, "No.": [1, 2, 3, 4]})
+    roles = choose_roles(table, None, None, None, None, reserved=["U"], time="no.")
+    assert (roles.target, names(roles), roles.time) == ("y", ["x", "No."], "No.")
+
+
+def test_a_time_of_text_is_refused():
+    with pytest.raises(DataError, match=r"'k' .* neither numbers nor dates"):
+        choose_roles(open_table({"k": [*"ppqq"], "y": Y}), None, None, None, None, time="k")

@@ -259,3 +259,66 @@ def test_pieces_share_out_the_rows(save, monkeypatch):
 def test_refusals_name_the_cause(save, read, content, message):
     with pytest.raises(DataError, match=message):
         read(save(content))
+
+
+@pytest.mark.parametrize("n_rows", [5, LONG])
+@pytest.mark.parametrize("cell", ["-nan(ind)", "nan(snan)", "-1.#IND00", "1.#QNAN", "*****"])
+def test_what_c_and_fortran_print_for_no_number(save, read, cell, n_rows):
+    rows = "1,2.5\n" * n_rows
+    assert read(save(f"x,y\n{rows}1,{cell}\n{rows}")).columns["y"][n_rows] is None
+
+
+@pytest.mark.parametrize("n_rows", [5, LONG])
+@pytest.mark.parametrize("n_dittos", [1, 2, 3])
+@pytest.mark.parametrize("row", ["{x},{note},2.5\n", "{x},2.5,{note}\n"])
+def test_ditto_marks_swallow_no_rows(save, read, row, n_dittos, n_rows):
+    notes = ["ok"] * n_rows + ['"', "ok"] * n_dittos + ["ok"] * n_rows
+    rows = "".join(row.format(x=x, note=note) for x, note in enumerate(notes))
+    path = save(row.format(x="x", note="note").replace("2.5", "y") + rows)
+    assert read(path, "y", ["x"]).columns["x"] == list(range(len(notes)))
+
+
+@pytest.mark.parametrize("n_rows", [5, LONG])
+def test_stray_quotes_that_enclose_rows_are_announced(save, read, n_rows):
+    rows = "1,2.5,ok\n" * n_rows
+    path = save(f'x,y,note\n{rows}1,2,"big\n1,2,ok\n1,2,pipe 6"\n{rows}')
+    assert f"line {n_rows + 2} makes one cell" in read(path, "y", ["x"]).notes
+
+
+def test_a_cell_that_starts_with_a_line_break_is_no_ditto(save, read):
+    assert read(save('x,y,note\n1,2,"\nfine"\n3,5,\n'), "y", ["x"]).columns["y"] == [2, 5]
+
+
+@pytest.mark.parametrize("n_rows", [5, LONG])
+def test_a_stretch_of_nul_bytes_is_announced(save, read, n_rows):
+    rows = "a,1234,2.5\n" * n_rows
+    found = read(save(f"k,x,y\n{rows}{chr(0) * 4096},34,2.5\n{rows}"), "y", ["x"])
+    assert found.columns["x"] == [1234] * 2 * n_rows
+    assert re.search(rf"NUL bytes .* line {n_rows + 2}: rows are lost", found.notes)
+
+
+@pytest.mark.parametrize(
+    ("cells", "x", "phrase"),
+    [
+        (["0", "1,5 kg", "2 kg", "2kg"], [0, 1.5, 2, 2], "numbers in kg"),
+        (["-5 °C", "20 °C"] * 2, [-5, 20] * 2, "numbers in °C"),
+        (["500 g", "1 kg"] * 2, ["500 g", "1 kg"] * 2, "its units differ (g, kg)"),
+        (["1st", "2nd"] * 2, ["1st", "2nd"] * 2, ""),
+    ],
+)
+def test_numbers_with_a_unit(save, read, cells, x, phrase):
+    found = read(save("x;y\n" + "".join(f"{cell};1\n" for cell in cells)))
+    assert found.columns["x"] == x
+    assert phrase in found.notes
+
+
+def test_another_unit_far_down_is_refused(save, read):
+    with pytest.raises(DataError, match="'5 g' is not written like the rest"):
+        read(save("x,y\n" + "1 kg,1\n" * 2000 + "5 g,1\n"))
+
+
+def test_a_tilde_is_missing_in_orange_alone(save, read):
+    rows = "~\ta\t1\n2\t~\t2\n3\ta\t3\n"
+    columns = read(save("x\tk\ty\nc\td\tc\n\t\tclass\n" + rows)).columns
+    assert (columns["x"], columns["k"]) == ([None, 2, 3], ["a", None, "a"])
+    assert read(save("x\tk\ty\n" + rows), "y", ["k"]).columns["k"] == ["a", "~", "a"]

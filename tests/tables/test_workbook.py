@@ -101,3 +101,41 @@ def test_empty_damaged_and_other_archives(book, read, save):
         archive.writestr("table.csv", "x,y\n1,2\n")
     with pytest.raises(DataError, match="Unpack it"):
         read(path)
+
+
+def test_the_sheet_with_the_columns_named(book, read):
+    assert read(book(First=[["a", "b"], *[[1, 2]] * 9], Second=ROWS), "y").columns == CLEAN
+
+
+def test_a_missing_column_points_to_the_other_sheets(book, read):
+    with pytest.raises(DataError, match=r"sheet 'First' of 'First', 'Second'.*--sheet"):
+        read(book(First=ROWS, Second=ROWS), "z")
+
+
+def test_lines_and_header_count_the_rows_of_the_sheet(book, read):
+    path = book(Data=[[], ["Trial"], *ROWS, [], ["a", "b"], *[[1, 2]] * 9])
+    assert read(path, lines="3:7").columns == read(path, header=3).columns == CLEAN
+    assert read(path, lines="5:6", header=3).columns == {"x": [2, 3], "y": [0.4, 0.9]}
+
+
+def test_a_name_merged_over_the_row_of_units(book, read):
+    rows = [
+        ["lot", "x", "y"],
+        [None, "mm", "V"],
+        ["a", 1, 2],
+        [None, 2, 3],
+        ["b", 3, 5],
+        ["b", 4, 6],
+    ]
+
+    def merge(workbook):
+        workbook["Data"].merge_cells("A1:A2")
+        workbook["Data"].merge_cells("A3:A4")
+
+    assert read(book(merge, Data=rows)).columns["lot"] == [*"aabb"]
+
+
+def test_merged_cells_of_opendocument(tmp_path, read):
+    index = pd.MultiIndex.from_product([["a", "b"], [1, 2, 3]], names=["lot", "x"])
+    pd.DataFrame({"y": range(6)}, index).to_excel(tmp_path / "book.ods")
+    assert read(tmp_path / "book.ods").columns["lot"] == [*"aaabbb"]

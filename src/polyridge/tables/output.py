@@ -45,7 +45,9 @@ def _header(table: Table, added: list[str], report: Reading) -> str:
     names: list[str] = []
     for column in table.columns:
         name = column
-        while folded(name) in added or (name != column and name in (*table.columns, *names)):
+        while folded(name) in map(folded, added) or (
+            name != column and name in (*table.columns, *names)
+        ):
             name += "_input"
         if name != column:
             report.note(f"the input's column {column!r} is written as {name!r}")

@@ -15,6 +15,7 @@ _MOST_SHAPES = 6
 _SEVERAL_VALUES_WEIGHT = 10
 
 Key = tuple[str, ...]
+_ANY_TITLE: Key = ("",)
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,15 @@ class Scan:
             else role
             for line, role in zip(self.lines, roles, strict=True)
         ]
+
+    def heading(self, top: int, start: int) -> set[Key]:
+        """The lines that may come again among the rows under them."""
+        above = [line for line in self.lines[top:start] if not line.is_blank]
+        keys = {line.key for line in above}
+        # A title under the names is that of the first of several groups of rows.
+        if len(above) > 1 and above[-1].shape.strip() == TEXT and self._is_header(above[-2]):
+            keys.add(_ANY_TITLE)
+        return keys
 
     def follow(self, start: int, heading: Collection[Key], joined: bool) -> tuple[int, bool]:
         """Where the table that has a row at `start` ends, and whether something new begins there.
@@ -88,6 +98,8 @@ class Scan:
         """Whether the lines hold new names, a title after a blank line, or several remarks."""
         texts = [i for i in gap if self.roles[i] in (Role.WORDS, Role.REMARK)]
         new = [i for i in texts if self.lines[i].key not in heading]
+        if _ANY_TITLE in heading:
+            new = [i for i in new if self.lines[i].n_filled > 1]
         return sum(self.roles[i] is Role.REMARK for i in new) > 1 or any(
             self.lines[i - 1].is_blank or self._is_header(self.lines[i]) for i in new
         )
@@ -195,7 +207,7 @@ def _blocks_of(
         if start < end or role is not Role.ROW:
             continue
         top = end
-        end, closed = scan.follow(start, {line.key for line in scan.lines[top:start]}, joined)
+        end, closed = scan.follow(start, scan.heading(top, start), joined)
         valued = [i for i in range(start, end) if scan.roles[i] in (Role.ROW, Role.ODD)]
         shapes = [scan.lines[i].shape for i in valued]
         if shape in shapes:
