@@ -16,7 +16,7 @@ from .predictor import Predictor
 from .roots import Path
 
 # Readings are solved this many at a time, so that the working arrays stay in the cache.
-_BLOCK_ROWS = 2**14
+_BLOCK_ROWS = 2**15
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,8 @@ from .sections import EPSILON, crossing
 _FIRST_STEP = 1.1
 # Its steps grow by half, but in range they stay below this share of half the range.
 _GROWTH, _LONGEST_STEP = 0.5, 1 / 32
+# Further out than this many half ranges the band hardly changes, and steps grow up to this much.
+_NEAR, _LEAP = 2, 20
 # A limit that lies further out than this many half ranges counts as unbounded.
 _FAR = 1e9
 # The slope at a solution is taken across this share of half the range.
@@ -83,8 +85,10 @@ class Band:
             bounded[walking] = at_far[walking] > 0
             walking = walking[~bounded[walking] & (far[walking] < furthest[walking])]
             near[walking], at_near[walking] = far[walking], at_far[walking]
-            longest = _LONGEST_STEP + _GROWTH * (near[walking] - edges[walking]).clip(0)
-            far[walking] += np.minimum(np.maximum(_GROWTH * near[walking], first[walking]), longest)
+            past = (near[walking] - edges[walking]).clip(0)
+            step = np.maximum(_GROWTH * near[walking], first[walking])
+            step = np.minimum(step, _LONGEST_STEP + _GROWTH * past)
+            far[walking] += step * (past / _NEAR).clip(1, _LEAP)
         own, distances = np.flatnonzero(bounded), np.full(len(roots), np.inf)
         small = self.path.rounding.max() + 1e3 * EPSILON * half[own]
         distances[own] = crossing(

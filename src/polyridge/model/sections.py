@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -14,7 +15,9 @@ EPSILON = float(np.finfo(np.float64).eps)
 # A leading coefficient below this share of the largest moves no root that matters.
 _NEGLIGIBLE = 1e-15
 # A polynomial that all rows share is tabulated at this many places, to start each row close.
-_TABLE = 1024
+_TABLE = 4096
+# Newton's method goes on until this share of the rows is solved. False position takes the rest.
+_MOSTLY, _NEWTON_STEPS = 0.85, 6
 # False position needs about 6 steps. From this one on, every third step bisects, which always ends.
 _STEPS_BEFORE_BISECTING, _MOST_STEPS = 8, 250
 
@@ -101,29 +104,62 @@ class Section:
         turning = np.flatnonzero((values.min(axis=0) < sag) & (values.max(axis=0) > -sag))
         if not len(turning):
             return np.vstack([-ends, ends])
-        found = np.sort(self[turning].critical_points().clip(-1, 1), axis=0)
-        found = np.unique(found[np.abs(found) < 1])[:, None] if self.shared else found
-        inner = np.ones((len(found), ends.shape[1]))
-        inner[:, turning] = found
-        return np.vstack([-ends, inner, ends])
+        if self.shared:
+            found = self.critical_points()
+            return np.vstack([-ends, np.unique(found[np.abs(found) < 1])[:, None], ends])
+        # Eigenvalues are slow for many rows. Between its own knots, a slope has one root at most.
+        own = self.derivative[turning]
+        knots = np.broadcast_to(own.knots, (len(own.knots), len(turning)))
+        signs, inner = own(knots) > 0, np.ones((len(knots) - 1, ends.shape[1]))
+        for place, (start, end) in enumerate(pairwise(knots)):
+            rows = np.flatnonzero(signs[place] != signs[place + 1])
+            inner[place, turning[rows]] = own[rows].solve(
+                np.zeros(len(rows)), start[rows], end[rows]
+            )
+        inner.sort(axis=0)
+        return np.vstack([-ends, inner[(inner < 1).any(axis=1)], ends])
 
+    @np.errstate(all="ignore")
     def solve(self, z: Floats, start: Floats, end: Floats) -> Floats:
         """The u at which each row's value is z, between two u where it is monotone and passes z."""
-        wanted = z - self.coef[0]
+        wanted, first, last = z - self.coef[0], self.rise(start), self.rise(end)
+        shares = (wanted - first) / (last - first)
         if self.shared and start.size == 1 and len(self.coef) > 2 and len(z) > _TABLE:
-            grid = np.linspace(start.item(), end.item(), _TABLE)
-            rises = self.rise(grid)
-            sign = np.sign(rises[-1] - rises[0])
-            cells = np.maximum.accumulate(sign * rises).searchsorted(sign * wanted)
-            cells = cells.clip(1, _TABLE - 1)
-            start, end, first, last = grid[cells - 1], grid[cells], rises[cells - 1], rises[cells]
+            u = self._looked_up(shares, np.linspace(start.item(), end.item(), _TABLE))
         else:
-            first, last = self.rise(start), self.rise(end)
+            u = start + shares * (end - start)
+        # In range, Newton's step leaves an error of at most half the largest |f''| times its square.
         small = 4 * EPSILON * np.abs(self.coef[1:]).sum(axis=0)
-        return crossing(
-            lambda u, rows: self[rows].rise(u) - wanted[rows],
-            *np.broadcast_arrays(start, end, first - wanted, last - wanted, small),
-        )
+        settled = np.sqrt(small / np.abs(self.derivative.derivative.coef).sum(axis=0))
+        for _ in range(_NEWTON_STEPS):
+            step = (self.rise(u) - wanted) / self.derivative(u)
+            u, done = u - step, np.abs(step) <= settled
+            if np.count_nonzero(done) >= _MOSTLY * len(done):
+                break
+        lower, upper = np.minimum(start, end).clip(-1, None), np.maximum(start, end).clip(None, 1)
+        left = np.flatnonzero(~(done & (u >= lower) & (u <= upper)))
+        if len(left):
+            own, wanted = self[left], wanted[left]
+            given = (
+                np.broadcast_to(each, u.shape)[left] for each in (start, end, first, last, small)
+            )
+            start, end, first, last, small = given
+            u[left] = crossing(
+                lambda u, rows: own[rows].rise(u) - wanted[rows],
+                *(start, end, first - wanted, last - wanted, small),
+            )
+        return np.asarray(u)
+
+    def _looked_up(self, shares: Floats, grid: Floats) -> Floats:
+        """About where the polynomial has made these shares of its rise along the grid."""
+        rises = self.rise(grid)
+        made = (rises - rises[0]) / (rises[-1] - rises[0])
+        # A table at even steps of the share needs no search.
+        table = np.interp(np.arange(_TABLE + 1) / _TABLE, made, grid)
+        places = shares * _TABLE
+        cells = places.astype(np.int64)
+        steps = np.diff(table).take(cells, mode="clip")
+        return np.asarray(table.take(cells, mode="clip") + (places - cells) * steps)
 
 
 @np.errstate(all="ignore")

@@ -19,8 +19,10 @@ _FIRST_FOR_EACH = 24
 _MOST_ROUNDS = 60
 
 
-def least_distance(matrix: Floats, bounds: Floats, length: float = 0.0) -> Floats | None:
-    """The z of least norm with matrix @ z ≥ bounds, or None if there is none.
+def least_distance(
+    matrix: Floats, bounds: Floats, length: float = 0.0, longest: float = np.inf
+) -> Floats | None:
+    """The z of least norm with matrix @ z ≥ bounds, or None if none is as short as `longest`.
 
     `length` is a guess at that norm, which saves a solve.
     """
@@ -32,16 +34,19 @@ def least_distance(matrix: Floats, bounds: Floats, length: float = 0.0) -> Float
     norms[norms == 0] = 1
     distances = bounds / norms
     length = max(length, float(distances.max()))
-    longest, batch = _CONFLICT * length, _FIRST_FOR_EACH * matrix.shape[1]
+    conflict, batch = _CONFLICT * length, _FIRST_FOR_EACH * matrix.shape[1]
     tried = np.zeros(len(bounds), dtype=bool)
     tried[:: 1 + len(bounds) // batch] = tried[distances.argmax()] = True
     for _ in range(_MOST_ROUNDS):
         z = _shortest(matrix[tried] / norms[tried, None], distances[tried] / length)
         if z is None:
             length *= _GUESS_WITHIN
-            if length > longest:
+            if length > conflict:
                 return None
             continue
+        # More inequalities can only lengthen it.
+        if np.linalg.norm(z) > longest / length:
+            return None
         z = z * length
         shortfalls = np.where(tried, 0, distances - matrix @ z / norms)
         unmet = np.flatnonzero(shortfalls > _SLACK * length)

@@ -86,10 +86,10 @@ def minimax(curves: Curves, corridor: Corridor, useful: float = np.inf) -> Minim
         if len(slopes):
             steeper = np.column_stack([np.zeros(len(slopes)), slopes @ axes * _PRIORITY])
             system, bounds = np.vstack([system, steeper]), np.append(bounds, least - slopes @ start)
-        found = least_distance(system, bounds, float(shortfalls.max()))
-        if found is None or found[0] > useful:
-            return None
-        return np.asarray(start + axes @ found[1:] * _PRIORITY)
+        found = least_distance(
+            system, bounds, float(shortfalls.max()), useful * (1 + 1 / _PRIORITY)
+        )
+        return None if found is None else np.asarray(start + axes @ found[1:] * _PRIORITY)
 
     vector = curves.monotone(held, _MARGIN * float(corridor.below.min()))
     if vector is None:

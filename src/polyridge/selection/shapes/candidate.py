@@ -19,6 +19,7 @@ class Candidate:
     """A curve of a family, with its RMSE on the rows and held out, or NaN.
 
     factor: F, with the vector's covariance F·F'·σ² / n_rows, if the search had that.
+    free: the vector that would be best without the direction.
     """
 
     curves: Curves
@@ -27,6 +28,7 @@ class Candidate:
     train: float = np.nan
     cv: float = np.nan
     factor: Floats | None = None
+    free: Floats | None = None
 
     @property
     def degree(self) -> int:
@@ -39,22 +41,21 @@ class Candidate:
     def held_out(self, data: TrainingData, n_folds: int) -> Floats:
         """A least-squares curve's predictions for the sample, each without that row's fold.
 
-        With H the hat matrix and r the residuals, a fold's held-out residuals are (I − H)⁻¹·r.
+        With H the hat matrix and r the residuals, a fold's held-out residuals are (I − H)⁻¹·r. A
+        direction is taken to move the curve by as much without the fold as with it.
         """
-        assert self.factor is not None
+        assert self.factor is not None and self.free is not None
         rows, table = data.sample, scaled(self.curves, data.sample, data.total_weight)
-        roots, moves = table[:, 0], table[:, :-1] @ self.factor
-        residuals = table[:, -1] - table[:, :-1] @ self.vector
+        design, moves = table[:, :-1], table[:, :-1] @ self.factor
+        residuals = table[:, -1] - design @ self.free
         if n_folds == len(rows):
-            return rows.y - residuals / one_minus_leverage(np.square(moves).sum(axis=1)) / roots
-        folds = data.units % n_folds
-        for fold in np.unique(folds):
-            own = folds == fold
-            left, singular, _ = np.linalg.svd(moves[own], full_matrices=False)
-            residuals[own] += left @ (
-                residuals[own] @ left * (1 / one_minus_leverage(singular**2) - 1)
-            )
-        return np.asarray(rows.y - residuals / roots)
+            residuals /= one_minus_leverage(np.square(moves).sum(axis=1))
+        else:
+            for own in (data.units % n_folds == fold for fold in range(n_folds)):
+                left, singular, _ = np.linalg.svd(moves[own], full_matrices=False)
+                gains = 1 / one_minus_leverage(singular**2) - 1
+                residuals[own] += left @ (residuals[own] @ left * gains)
+        return np.asarray(rows.y - (residuals - design @ (self.vector - self.free)) / design[:, 0])
 
 
 def one_minus_leverage(leverages: Floats) -> Floats:

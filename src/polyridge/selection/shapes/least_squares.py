@@ -145,7 +145,11 @@ class _Search:
                 break
             train = float(np.linalg.norm((design @ vector - target) / unit)) * unit
             error = float(np.sqrt(cv[place] + added)) * unit
-            least, best = merit, Candidate(curves, vector, eta, train, error, path.factor(eta))
+            unheld = path.vectors(etas[place : place + 1])[0]
+            least, best = (
+                merit,
+                Candidate(curves, vector, eta, train, error, path.factor(eta), unheld),
+            )
         return None if best is None else (least, best)
 
     def _neg_log_evidence(self, path: CurvePath, added: float) -> Floats | float:
