@@ -98,7 +98,7 @@ def _predictor(
     choice: Choice, data: TrainingData, encoder: Encoder, origin: Origin, settings: Settings
 ) -> tuple[Predictor, Residuals]:
     weighting = origin.weighting and replace(origin.weighting, mean=data.total_weight / data.n_rows)
-    noise = even_uncertainty(choice.solution, data.n_rows, weighting, settings)
+    noise = even_uncertainty(choice, data.n_rows, weighting, settings)
     residuals = Residuals.of(choice.solution, data, noise)
     noise = noise and refined(noise, residuals, choice, encoder, origin.time, settings)
     undetermined = undetermined_directions(choice, data)

@@ -20,6 +20,10 @@ from .residuals import Residuals
 
 # Fewer residual degrees of freedom than this are none: Student's t has no useful quantile there.
 _LEAST_FREEDOM = 0.05
+# With fewer than this, the choice of the degree and η has a say in how large the noise looks.
+_FEW_RESIDUALS = 20
+# A merit is −2·log of a likelihood, counted three times.
+_MERIT_PER_LOG_CHANCE = 6
 # An empirical quantile counts as much as the normal one once this many errors lie beyond it.
 _TAIL_ROWS = 5
 # This share of a forecast's excess variance is there from its first step. The rest grows.
@@ -30,8 +34,9 @@ _N_BLIND_CURVES = 2
 
 
 def even_uncertainty(
-    solution: Solution, n_rows: int, weighting: Weighting | None, settings: Settings
+    choice: Choice, n_rows: int, weighting: Weighting | None, settings: Settings
 ) -> Uncertainty | None:
+    solution = choice.solution
     left = n_rows - solution.freedom
     if weighting and weighting.kind == "uncertainty" and weighting.mean:
         sigma, freedom = weighting.mean**-0.5, np.inf
@@ -41,11 +46,28 @@ def even_uncertainty(
         sigma, freedom = solution.rmse * (n_rows / left) ** 0.5, left
     else:
         return None
+    if np.isfinite(freedom) and left < _FEW_RESIDUALS and not settings.fixed:
+        sigma = max(sigma, _averaged_sigma(choice, n_rows))
     if not np.isfinite(solution.factor).all():
         return None
     factor = np.asarray(np.linalg.qr(solution.factor.T, mode="r")).T.copy() / n_rows**0.5
     # Rounded as a file will round it, so that saving changes nothing. A fixed fit stays exact.
     return Uncertainty(sigma, freedom, factor if settings.fixed else rounded(factor, n_rows))
+
+
+def _averaged_sigma(choice: Choice, n_rows: int) -> float:
+    """σ averaged over the candidates that might have won, or 0 if there are none.
+
+    Among few rows, the winner is often the candidate whose residuals happen to be small.
+    """
+    search = choice.search
+    if search is None or choice.problem is None or not np.isfinite(search.merit).any():
+        return 0.0
+    left = n_rows - search.grid.freedom
+    chances = np.exp((search.merit.min() - search.merit) / _MERIT_PER_LOG_CHANCE) * (left > 0.5)
+    variances = search.grid.train * n_rows / np.maximum(left, 0.5)
+    average = np.average(variances, weights=chances) if chances.any() else 0.0
+    return float(search.grid.problem.y_half * np.sqrt(average / choice.heavier))
 
 
 @np.errstate(over="ignore", invalid="ignore")

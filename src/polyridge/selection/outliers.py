@@ -21,7 +21,7 @@ SMALL_TABLE = 200
 # The chance that a table of clean, normal rows has a row named.
 _FALSE_ALARM = 0.01
 # Setting ordinary rows aside can make the rest look precise by chance. So behind each such row the
-# test is stricter by the number of rows that it was picked from, up to this factor in all.
+# test is stricter by the number of ways to pick it, above or below, up to this factor in all.
 _MOST_STRICTER = 1e4
 # A quick search gives up once the worst row is this ordinary.
 _ORDINARY = 0.3
@@ -47,12 +47,12 @@ def outlying_rows(rows: Rows, shape: Shape, settings: Settings, thorough: bool) 
     designs, target = _designs(rows, shape, settings)
     roots = np.sqrt(rows.weights_or_ones() / rows.weights_or_ones().max())
     kept, removed, n_found = np.arange(len(rows)), list[int](), 0
-    while len(kept) > _LEAST_KEPT and len(removed) < _MOST_SHARE * len(rows):
+    while len(kept) > _LEAST_KEPT and len(removed) + 1 <= _MOST_SHARE * len(rows):
         own = [design[kept] for design in designs]
         p = len(kept) * _p_values(own, target[kept], roots[kept], settings.intercept)
         worst = int(p.argmin())
         removed.append(kept[worst])
-        stricter = min(len(rows) ** (len(removed) - n_found - 1), _MOST_STRICTER)
+        stricter = min((2 * len(rows)) ** (len(removed) - n_found - 1), _MOST_STRICTER)
         if p[worst] * stricter < _FALSE_ALARM:
             n_found = len(removed)
         elif not thorough and (p[worst] > _ORDINARY or len(removed) > n_found + 2):
