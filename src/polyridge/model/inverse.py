@@ -117,7 +117,7 @@ def invert_rows(
             raise predictor.out_of_range(x[:, outside.argmax()])
         flagged = np.logical_or.reduce([outside, encoded.undefined, *encoded.unseen.values()])
         z, whole = np.where(unusable, np.nan, z), Path(predictor.curve, at, x)
-        further = further if measurement.level is None else predictor._unseen_spread(encoded)
+        further = further if measurement.level is None else predictor.unseen_spread(encoded)
     else:
         whole = own_path(predictor)
 

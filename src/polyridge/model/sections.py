@@ -128,7 +128,7 @@ class Section:
             u = self._looked_up(shares, np.linspace(start.item(), end.item(), _TABLE))
         else:
             u = start + shares * (end - start)
-        # In range, Newton's step leaves an error of at most half the largest |f''| times its square.
+        # In range, a step of Newton's leaves at most its square times half the largest |f''|.
         small = 4 * EPSILON * np.abs(self.coef[1:]).sum(axis=0)
         settled = np.sqrt(small / np.abs(self.derivative.derivative.coef).sum(axis=0))
         for _ in range(_NEWTON_STEPS):

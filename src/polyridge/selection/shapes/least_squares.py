@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...moments.folds import DEFAULT_FOLDS
 from ...moments.training_data import TrainingData
 from ...solvers.constrained import CurvePath
 from ...support.arrays import Floats
 from .. import defaults
 from ..degree_search import too_few_to_validate
-from ..folds import LOO_ROWS
+from ..folds import fold_count
 from .candidate import Candidate, compressed, one_minus_leverage, scaled
 from .demands import Demands, degree_caps, known_rows
 from .kinks import candidate_breaks
@@ -68,13 +67,7 @@ class _Search:
         self.deviation = float((y / self.unit).std()) * self.unit
 
         curves = demands.curves(edges, self.tops.tolist())
-        self.n_folds = min(
-            data.n_units, settings.cv if isinstance(settings.cv, int) else DEFAULT_FOLDS
-        )
-        if settings.cv == "loo" or (settings.cv is None and data.n_rows <= LOO_ROWS):
-            self.n_folds = data.n_units
-        if too_few_to_validate(data, settings):
-            self.n_folds = 1
+        self.n_folds = 1 if too_few_to_validate(data, settings) else fold_count(data, settings)
         self.singly = data.held is not None and self.n_folds == data.n_rows
         if self.singly:
             self.table = scaled(curves, data.sample, data.total_weight)
@@ -105,7 +98,7 @@ class _Search:
                     continue
                 tried.add(tuple(degrees))
                 # As between whole degrees, a tie goes to the lower.
-                bar = least - step * defaults._TIE
+                bar = least - step * defaults.TIE
                 if (found := self.score(degrees, bar)) is not None and found[0] < bar:
                     (least, best), moved = found, True
         by_degree = {own.degree: own for own in [*(own for _, own in scored), best]}
