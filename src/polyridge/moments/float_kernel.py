@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..support.arrays import Floats, Ints
-from .compiling import helper, kernel
+from ..support.compiling import helper, kernel
 from .kernels import aligned, gather
 from .lanes import ONE_REGISTER, WIDTH, fma, halve, load, spread, store
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from ..support.arrays import Floats, Ints, Keys
+from ..support.compiling import helper, kernel
 from . import rows as chunk
-from .compiling import helper, kernel
 from .lanes import WIDTH, spread, store
 
 # Rows sorted into subsets at a time: they stay in cache while each subset gathers its own.

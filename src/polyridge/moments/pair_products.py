@@ -4,7 +4,7 @@ import numpy as np
 
 from ..polynomial.digits import narrow
 from ..support.arrays import Floats, Numbers
-from .compiling import kernel
+from ..support.compiling import kernel
 from .kernels import add_exactly
 from .lanes import WIDTH, fma, load, spread, store
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..support.arrays import Floats, Ints
-from .compiling import helper, kernel
+from ..support.compiling import helper, kernel
 from .kernels import add_exactly, aligned, gather
 from .lanes import WIDTH, fma, load, spread, store
 

@@ -10,6 +10,7 @@ from ..features.encoder import Encoder
 from ..features.weighting import Weighting
 from ..model.fit_result import FitResult
 from ..model.predictor import Predictor
+from ..moments.rows import Rows
 from ..moments.training_data import TrainingData
 from ..selection.choice import Choice
 from ..selection.nested import outer_folds
@@ -144,6 +145,14 @@ def _result(
         in_pieces=settings.pieces is not None,
         typical=np.partition(sample.x, ranks, axis=1)[:, ranks].T,
         exploration=explored,
-        train_sample=sample,
+        train_sample=_renumbered(sample, origin),
         **{name: getattr(settings, name) for name in _RECORDED},
     )
+
+
+def _renumbered(rows: Rows, origin: Origin) -> Rows:
+    """The rows with their numbers, less 1, for positions. In a table's first piece they are so."""
+    positions = rows.positions_or_places()
+    if origin.row_number(int(positions.max())) != positions.max() + 1:
+        positions = np.array([origin.row_number(position) - 1 for position in positions.tolist()])
+    return replace(rows, positions=positions)

@@ -27,7 +27,9 @@ _MERIT_PER_LOG_CHANCE = 6
 # An empirical quantile counts as much as the normal one once this many errors lie beyond it.
 _TAIL_ROWS = 5
 # This share of a forecast's excess variance is there from its first step. The rest grows.
-_IMMEDIATE_SHARE = 0.25
+_IMMEDIATE_SHARE = 0.4
+# A few forecasts measure that variance poorly. Student's t for four is this much wider than normal.
+_FEW_FORECASTS = 1.4
 # The curves that show where a design is blind are scaled to stay below this at its own rows.
 _AT_TRAINING_ROWS = 0.01
 _N_BLIND_CURVES = 2
@@ -94,7 +96,19 @@ def refined(
         profile = _profile(residuals, None if settings.forward else predictions, encoder, settings)
     if settings.forward and predictions is not None:
         forecast = _forecast_error(even.sigma, residuals, predictions, encoder, time, settings)
+    grouped = residuals.rows.groups is not None and np.isfinite(even.residual_freedom)
+    if grouped and predictions is not None and not settings.fixed:
+        # Rows of one group share errors, which the fit takes up, so its residuals are too small.
+        errors = _held_out_errors(residuals, predictions)
+        errors = errors[np.isfinite(errors)]
+        even = replace(even, sigma=max(even.sigma, np.hypot.reduce(errors) / len(errors) ** 0.5))
     return replace(even, profile=profile, forecast=forecast)
+
+
+def _held_out_errors(residuals: Residuals, predictions: Floats) -> Floats:
+    """Each as large as the noise of a row of average weight, if rows are independent."""
+    scales = np.sqrt(residuals.relative_weights * residuals.one_minus_leverage)
+    return np.asarray((residuals.rows.y - predictions) * scales)
 
 
 def _profile(
@@ -109,7 +123,7 @@ def _profile(
     if settings.noise == "varying":
         scale = LocalScale.along(axis, own)
         scale = scale if scale.varies else LocalScale(np.zeros(2), scale.scales.repeat(2))
-    elif settings.noise == "auto" and free and not settings.fixed:
+    elif settings.noise == "auto" and free and not (settings.fixed or settings.forward):
         scale = LocalScale.by_evidence(axis, own)
     else:
         scale = LocalScale.even(own)
@@ -118,11 +132,7 @@ def _profile(
 
     knots, scales = tuple(scale.knots.tolist()), tuple(scale.scales.tolist())
     profile = NoiseProfile(residuals.along, knots, scales, (), blanks)
-    errors = residuals.studentized
-    if held_out is not None:
-        errors = (rows.y - held_out) * np.sqrt(
-            residuals.relative_weights * residuals.one_minus_leverage
-        )
+    errors = residuals.studentized if held_out is None else _held_out_errors(residuals, held_out)
     sizes = np.abs(errors) / profile.scale(rows.x, residuals.fitted)
     return replace(profile, tails=_tails(sizes[np.isfinite(sizes)]))
 
@@ -172,7 +182,7 @@ def _forecast_error(
     misses = (rows.y - forecasts)[tested]
     unit = max(float(np.abs(misses).max()), sigma)
     noise = (sigma / unit) ** 2 * np.mean(1 / residuals.relative_weights[tested])
-    excess = unit * np.sqrt(max(np.mean((misses / unit) ** 2) - noise, 0))
+    excess = _FEW_FORECASTS * unit * np.sqrt(max(np.mean((misses / unit) ** 2) - noise, 0))
     if not excess > 0:
         return None
     along = _time_input(residuals, encoder, time)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..moments.compiling import kernel
 from ..moments.kernels import aligned
 from ..moments.lanes import WIDTH, fma, load, spread, store
 from ..support.arrays import Floats
+from ..support.compiling import kernel
 
 
 def solve_each(
