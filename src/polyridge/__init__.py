@@ -7,16 +7,22 @@ from .errors import DataError, FitWarning
 from .legacy import modules as _old_modules
 
 if TYPE_CHECKING:
-    from .api.fit import fit, load
+    from .api.fit import fit, fit_each, load
     from .api.model import Model
+    from .api.model_set import ModelSet
     from .estimator import PolynomialRidge as PolynomialRidge
 
 __version__ = "0.1.0"
 # PolynomialRidge is public too, but a star import must work without scikit-learn.
-__all__ = ["DataError", "FitWarning", "Model", "fit", "load"]
+__all__ = ["DataError", "FitWarning", "Model", "ModelSet", "fit", "fit_each", "load"]
 
 # Loaded on first use, so that `polyridge --help` imports neither NumPy nor scikit-learn.
-_HOMES = {"fit": "api.fit", "load": "api.fit", "Model": "api.model", "PolynomialRidge": "estimator"}
+_HOMES = {
+    **dict.fromkeys(("fit", "fit_each", "load"), "api.fit"),
+    "Model": "api.model",
+    "ModelSet": "api.model_set",
+    "PolynomialRidge": "estimator",
+}
 
 _old_modules.install()
 

@@ -1,9 +1,13 @@
-"""The library's entry points `fit` and `load`."""
+"""The library's entry points `fit`, `fit_each` and `load`."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping, Sequence
+from inspect import signature
+from typing import TYPE_CHECKING, Any, Literal
 
+from ..errors import DataError
+from ..model.fit_result import FitResult
 from ..pipeline.fit_table import fit_table
+from ..pipeline.roles import Request
 from ..settings import (
     KEYWORDS,
     Blanks,
@@ -18,6 +22,9 @@ from ..support.files import FilePath
 from .boundary import passes_for, speaks_keywords, warn
 from .model import Model
 from .request import request_for
+
+if TYPE_CHECKING:
+    from .model_set import ModelSet
 
 
 @speaks_keywords
@@ -108,18 +115,65 @@ def fit(
         >>> model.degree, model.coefficients.round(9).tolist()
         (2, [1.0, 0.0, 1.0])
     """
-    arguments = locals()
-    given = {name: arguments[name] for name in KEYWORDS}
-    settings = Settings.checked(**given, test_size=test_size, timed=time is not None)
-    reading = {"sheet": sheet, "na": na, "encoding": encoding, "lines": lines, "header": header}
-    request = request_for(X, y, features, weights, uncertainty, groups, time, test, **reading)
+    request, settings = _prepared(locals())
     result = fit_table(request, settings, passes_for(request.table, request.test))
     warn(result.warnings)
     return Model(result)
 
 
-def load(path: FilePath) -> Model:
-    """Read a model that `Model.save` or `polyridge fit --save` wrote, checking the file."""
-    from ..model import schema
+@speaks_keywords
+def fit_each(
+    table: Any, targets: str | Sequence[str] | None = None, by: str | None = None, **settings: Any
+) -> "ModelSet":
+    """Fit one model for each target, for each level of the column `by`, or for both.
 
-    return Model(schema.load(path))
+    No target is a feature of another. A model that cannot be fitted is left out, with a warning,
+    and its reason is kept in the set's `failures`.
+
+    Args:
+        table: A path or glob; or a pandas, Polars, Arrow or Dask table.
+        targets: The name of each column to predict. Default: the last column other than `by`.
+        by: The name of the column whose levels, such as serial numbers, tell the models apart.
+        settings: Any keywords of `fit`. They hold for every model.
+
+    Example:
+        >>> import polyridge
+        >>> y = [0, 2, 4, 6, 1, 4, 7, 10]
+        >>> table = {"unit": [7] * 4 + [8] * 4, "x": [0, 1, 2, 3] * 2, "y": y}
+        >>> models = polyridge.fit_each(table, "y", by="unit")
+        >>> models["8", "y"].coefficients.round(9).tolist()
+        [1.0, 3.0]
+    """
+    from ..pipeline import fit_each as pipeline
+    from .model_set import ModelSet
+
+    several = isinstance(targets, Iterable) and not isinstance(targets, str)
+    names: list[Any] = [] if targets is None else list(targets) if several else [targets]
+    if (several and not names) or not all(isinstance(name, str) for name in [*names, by or ""]):
+        raise DataError(
+            "targets and by take the names of the table's columns, and not their values, "
+            "as in fit_each(table, ['A', 'B'], by='serial')."
+        )
+    arguments = signature(fit).bind(table, None, **settings)
+    arguments.apply_defaults()
+    request, checked = _prepared(arguments.arguments | {"y": names[0] if names else None})
+    passes = passes_for(request.table, request.test)
+    results = pipeline.fit_each(request, names, by, checked, passes)
+    warn(results.warnings)
+    return ModelSet(results)
+
+
+def load(path: FilePath) -> "Model | ModelSet":
+    """Read a model, or a set, that `save` or `polyridge fit --save` wrote, checking the file."""
+    from ..model import set_file
+    from .model_set import ModelSet
+
+    found = set_file.load(path)
+    return Model(found) if isinstance(found, FitResult) else ModelSet(found)
+
+
+def _prepared(arguments: Mapping[str, Any]) -> tuple[Request, Settings]:
+    """What the arguments of `fit` ask for."""
+    given = {name: arguments[name] for name in (*KEYWORDS, "test_size")}
+    settings = Settings.checked(**given, timed=arguments["time"] is not None)
+    return request_for(**{n: value for n, value in arguments.items() if n not in given}), settings

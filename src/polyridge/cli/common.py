@@ -1,24 +1,53 @@
 """What the subcommands share: opening a model or a table, and writing JSON or CSV."""
 
 import json
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, BinaryIO
 
+from ..errors import DataError
+from ..model import set_file
 from ..model.fit_result import FitResult
+from ..model.model_set import ResultSet
 from ..pipeline.passes import Passes, silent
 from ..support.checks import fraction
 from ..support.files import replacing
-from ..tables import ReadOptions, Table, open_table
+from ..support.wording import option
+from ..tables import ReadOptions, Table, alike, listed, open_table
 from . import terminal
 
 
 def load_model(call: Namespace) -> FitResult:
-    from ..model import schema
+    """The file's model or, if it holds a set, the one that --level and --target choose."""
+    models, path = ResultSet.of(set_file.load(call.model)), call.model
+    if models.by is None and call.level is not None:
+        raise DataError(f"{path} was fitted without --by, so it has no levels. Leave out --level.")
+    failures = {(own.level, own.target): own.reason for own in models.failures}
+    keys = [*models.models, *failures]
+    level = models.by and _chosen("--level", call.level, [str(key[0]) for key in keys], path)
+    target = _chosen("--target", call.target, [key[1] for key in keys], path)
+    if (level, target) not in models.models:
+        reason = failures.get((level, target), "")
+        raise DataError(f"{path} has no such model, as it could not be fitted. {reason}".strip())
+    return models.models[level, target]
 
-    return schema.load(call.model)
+
+def _chosen(flag: str, given: str | None, names: list[str], path: str) -> str:
+    names, noun = list(dict.fromkeys(names)), flag.removeprefix("--")
+    found = names if given is None else alike(given, names)
+    if given is not None and not found:
+        # A level is read as a table's cell is, so that 1001.0 is 1001.
+        found = alike(re.sub(r"(?<=\d)\.0*$", "", given), names)
+    if len(found) == 1:
+        return found[0]
+    fault = f"holds a model for each of {len(names):,} {noun}s"
+    fault = fault if given is None else f"has no {noun} {given!r}"
+    raise DataError(
+        f"{path} {fault}. Choose among {listed(names)}, as in {option(flag, names[0])}."
+    )
 
 
 def open_data(

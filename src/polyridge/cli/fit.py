@@ -6,7 +6,13 @@ from contextlib import ExitStack
 from .. import report
 from ..errors import DataError, DrawingError
 from ..export.summary import summary_text
-from ..model import storage
+from ..export.set_summary import set_summary_text
+from ..model import set_file
+from ..model.fit_result import FitResult
+from ..model.model_set import ResultSet
+from ..pipeline import routing
+from ..pipeline.coefficient_table import coefficient_table
+from ..pipeline.fit_each import fit_each
 from ..pipeline.fit_table import fit_table
 from ..pipeline.passes import Passes
 from ..pipeline.predicting import write_residuals
@@ -28,6 +34,13 @@ def fit(call: Namespace) -> None:
         report.picture_format(call.plot)
     if call.data == call.test == "-":
         raise DataError("Standard input can be DATA or --test, but not both. Name a file.")
+    if call.target is not None and call.targets is not None:
+        raise DataError("Give --target, for one, or --targets, for several, but not both.")
+    if "-" in (call.residuals, call.coefficients):
+        raise DataError(
+            "Standard output holds the fit's summary. Name a file for --residuals or "
+            "--coefficients to write."
+        )
 
     terminal.show_notices()
     roles = call.weights, call.uncertainty, call.groups, call.time
@@ -36,8 +49,8 @@ def fit(call: Namespace) -> None:
     test = None if call.test is None else open_data(call, call.test, known)
     with ExitStack() as stack:
         request = Request(table, call.target, call.features, *roles, test, na=tuple(call.na))
-        result = fit_table(request, settings, _passes(call, stack))
-    text = as_json(result.summary()) if call.json else summary_text(result)
+        result = _fitted(call, request, settings, _passes(call, stack))
+    text = as_json(result.summary()) if call.json else _in_words(result)
 
     # No file is replaced until every one has been written.
     with ExitStack() as stack:
@@ -48,18 +61,23 @@ def fit(call: Namespace) -> None:
             stream.flush()
 
         if call.save is not None:
-            write(call.save, storage.as_bytes(storage.document_of(result)))
+            write(call.save, set_file.as_bytes(result))
+        if call.coefficients is not None:
+            write(call.coefficients, coefficient_table(ResultSet.of(result).models))
         if call.residuals is not None:
             stream = stack.enter_context(replacing(call.residuals))
-            write_residuals(result, table, stream, Passes(terminal.progress))
+            if isinstance(result, ResultSet):
+                routing.write_residuals(result, table, stream, Passes(terminal.progress))
+            else:
+                write_residuals(result, table, stream, Passes(terminal.progress))
             stream.flush()
         undrawn = None
         try:
             with terminal.progress("Drawing", None):
                 if call.report is not None:
-                    write(call.report, report.page_bytes(result))
+                    write(call.report, _page(result))
                 if call.plot is not None:
-                    write(call.plot, report.picture_bytes(result, call.plot))
+                    write(call.plot, _picture(result, call.plot))
         except DrawingError as error:
             undrawn = error
     print(text, flush=True)
@@ -67,6 +85,31 @@ def fit(call: Namespace) -> None:
     if undrawn is not None:
         saved = f" The model was saved as {call.save}." if call.save else ""
         raise DataError(f"{undrawn}{saved}")
+
+
+def _fitted(
+    call: Namespace, request: Request, settings: Settings, passes: Passes
+) -> FitResult | ResultSet:
+    if call.by is None and call.targets is None:
+        return fit_table(request, settings, passes)
+    targets = [] if call.targets is None else [call.targets]
+    return fit_each(request, targets, call.by, settings, passes)
+
+
+def _in_words(result: FitResult | ResultSet) -> str:
+    return set_summary_text(result) if isinstance(result, ResultSet) else summary_text(result)
+
+
+def _page(result: FitResult | ResultSet) -> bytes:
+    if isinstance(result, ResultSet):
+        raise DrawingError("A set of models has no page.")
+    return report.page_bytes(result)
+
+
+def _picture(result: FitResult | ResultSet, path: str) -> bytes:
+    if isinstance(result, ResultSet):
+        raise DrawingError("A set of models has no picture.")
+    return report.picture_bytes(result, path)
 
 
 def _passes(call: Namespace, stack: ExitStack) -> Passes:

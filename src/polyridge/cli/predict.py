@@ -2,17 +2,25 @@
 
 from argparse import Namespace
 
+from ..model import set_file
+from ..model.model_set import ResultSet
+from ..pipeline import routing
 from ..pipeline.predicting import Query, write_table
 from ..pipeline.remarks import reading_notes
 from . import terminal
-from .common import interval_level, load_model, open_data, table_output
+from .common import interval_level, open_data, table_output
 from .outputs import check_outputs
 
 
 def predict(call: Namespace) -> None:
-    result, level = load_model(call), interval_level(call)
+    saved, level = set_file.load(call.model), interval_level(call)
     check_outputs({"--output": call.output}, [call.model, call.data])
-    table = open_data(call, call.data, [feature.name for feature in result.features], result.na)
+    models = ResultSet.of(saved)
+    table = open_data(call, call.data, models.columns, models.first.na)
     with table_output(call.output) as (stream, passes):
-        said = write_table(Query.of(result, table, level), table, stream, passes)
+        if isinstance(saved, ResultSet):
+            router = routing.Router.of(saved, table, level)
+            said = routing.write_table(router, table, stream, passes)
+        else:
+            said = write_table(Query.of(saved, table, level), table, stream, passes)
     terminal.warn([*reading_notes(table, passes), *said])

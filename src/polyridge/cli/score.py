@@ -2,21 +2,33 @@
 
 from argparse import Namespace
 from dataclasses import asdict
+from typing import Any
 
+from ..export.set_summary import scores_text
 from ..export.summary import in_words
-from ..pipeline import scoring
+from ..model import set_file
+from ..model.model_set import ResultSet
+from ..pipeline import routing, scoring
 from ..pipeline.passes import Passes
+from ..selection.scores import Score
 from . import terminal
-from .common import as_json, load_model, open_data
+from .common import as_json, open_data
 
 
 def score(call: Namespace) -> None:
-    result = load_model(call)
-    known = [result.target, *(feature.name for feature in result.features)]
-    table = open_data(call, call.data, known, result.na)
-    found, n_rows, said = scoring.score(result, table, result.target, Passes(terminal.progress))
-    if call.json:
-        print(as_json({"rows": n_rows, **(asdict(found) if found else {"rmse": None, "r2": None})}))
+    saved, passes = set_file.load(call.model), Passes(terminal.progress)
+    models = ResultSet.of(saved)
+    table = open_data(call, call.data, [*models.targets, *models.columns], models.first.na)
+    if isinstance(saved, ResultSet):
+        scores, said = routing.score(saved, table, passes)
+        records = [{"level": key[0], "target": key[1], **_record(*scores[key])} for key in scores]
+        print(as_json({"models": records}) if call.json else scores_text(saved, scores))
     else:
-        print(f"On {n_rows:,} rows: {in_words(found) if found else 'the error overflows'}.")
+        found, n_rows, said = scoring.score(saved, table, saved.target, passes)
+        words = f"On {n_rows:,} rows: {in_words(found) if found else 'the error overflows'}."
+        print(as_json(_record(found, n_rows)) if call.json else words)
     terminal.warn(said)
+
+
+def _record(found: Score | None, n_rows: int) -> dict[str, Any]:
+    return {"rows": n_rows, **(asdict(found) if found else {"rmse": None, "r2": None})}
