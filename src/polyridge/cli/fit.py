@@ -5,8 +5,8 @@ from contextlib import ExitStack
 
 from .. import report
 from ..errors import DataError, DrawingError
-from ..export.summary import summary_text
 from ..export.set_summary import set_summary_text
+from ..export.summary import summary_text
 from ..model import set_file
 from ..model.fit_result import FitResult
 from ..model.model_set import ResultSet

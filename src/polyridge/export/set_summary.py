@@ -48,7 +48,7 @@ def set_summary_text(models: ResultSet) -> str:
 def scores_text(models: ResultSet, scores: Mapping[Key, tuple[Score | None, int]]) -> str:
     """A line for each model that was scored."""
     cells = {
-        key: [f"{n_rows:,}", _figure(score and score.rmse), _figure(score and score.r2, 8)]
+        key: [f"{n_rows:,}", _rmse(score), _figure(score.r2 if score else None, 8)]
         for key, (score, n_rows) in scores.items()
     }
     return "\n".join(_table(models, ["rows", "RMSE", "R²"], cells))
@@ -70,9 +70,9 @@ def _cells(result: FitResult) -> list[str]:
         str(result.degree),
         f"{result.eta:g}",
         f"{result.n_terms:,}",
-        _figure(expected and expected.rmse) + "*" * bool(expected and not result.nested),
-        _figure(worst and worst.value),
-        _figure(result.test and result.test.rmse),
+        _rmse(expected) + "*" * bool(expected and not result.nested),
+        _figure(worst.value if worst else None),
+        _rmse(result.test),
     ]
 
 
@@ -88,6 +88,10 @@ def _worst(models: ResultSet) -> list[Key]:
     ranked = sorted(models.models, key=error, reverse=True)
     each = max(1, _MOST_ROWS // len(models.targets))
     return [key for own in models.targets for key in [k for k in ranked if k[1] == own][:each]]
+
+
+def _rmse(score: Score | None) -> str:
+    return _figure(score.rmse if score else None)
 
 
 def _figure(value: float | None, digits: int = 4) -> str:

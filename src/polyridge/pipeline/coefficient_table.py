@@ -55,7 +55,7 @@ def _rows(level: str | None, result: FitResult) -> Iterator[dict[Column, Cell]]:
                 row[_COEFFICIENTS, f"coef({term})"] = float(coef)
                 row[_STANDARD_ERRORS, f"se({term})"] = float(error)
         row |= {(_ERRORS, f"{name}_rmse"): score and score.rmse for name, score in scores.items()}
-        row[_ERRORS, "max_error"] = worst and worst.value
+        row[_ERRORS, "max_error"] = worst.value if worst else None
         for place, feature in enumerate(result.features):
             if feature.kind != "text":
                 ends = _range(result, at, place)

@@ -21,7 +21,7 @@ from .roles import Request, assign_roles
 def fit_each(
     request: Request, targets: Sequence[str], by: str | None, settings: Settings, passes: Passes
 ) -> ResultSet:
-    """Each entry of `targets` may join names by commas. Without any, the target is the request's."""
+    """An entry of `targets` may join names by commas. With none, the target is the request's."""
     table, test = request.table, request.test
     if test is not None and settings.test_size is not None:
         raise DataError("Give test rows or a test size, but not both.")
@@ -29,7 +29,8 @@ def fit_each(
     jobs = _jobs(request, _names(targets, table), by, settings)
     levels = tests = None
     if by is not None:
-        levels, tests = Levels(table, by, passes), test and Levels(test, by, passes)
+        levels = Levels(table, by, passes)
+        tests = None if test is None else Levels(test, by, passes)
         _check_levels(levels)
 
     found: dict[Key, FitResult | Failure] = {}
@@ -99,7 +100,8 @@ def _jobs(
         if name in targets:
             raise DataError(f"{name!r} is a target, so it can have no other role. Name it once.")
     jobs = {}
-    for target in targets or [request.target]:
+    each: Sequence[str | None] = targets or (request.target,)
+    for target in each:
         others = [name for name in targets if name != target]
         own = replace(request, table=without(table, [by or "", *others]), target=target)
         kept = [pair for pair in settings.transforms if not _is_among(pair[0], others, table)]

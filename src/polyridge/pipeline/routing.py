@@ -106,7 +106,7 @@ class Router:
 
     def named(self, columns: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
         """The columns for a file. With several targets, all but `extrapolated` name theirs."""
-        flat = {}
+        flat: dict[str, Any] = {}
         for name, values in columns.items():
             if name == "extrapolated" or len(self.targets) == 1:
                 flat[name] = values.any(axis=1) if name == "extrapolated" else values[:, 0]
