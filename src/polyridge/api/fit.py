@@ -149,7 +149,8 @@ def fit_each(
 
     several = isinstance(targets, Iterable) and not isinstance(targets, str)
     names: list[Any] = [] if targets is None else list(targets) if several else [targets]
-    if (several and not names) or not all(isinstance(name, str) for name in [*names, by or ""]):
+    named = all(isinstance(name, str) for name in names) and isinstance(by, str | None)
+    if not named or (several and not names):
         raise DataError(
             "targets and by take the names of the table's columns, and not their values, "
             "as in fit_each(table, ['A', 'B'], by='serial')."
