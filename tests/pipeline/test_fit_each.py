@@ -237,7 +237,7 @@ def test_the_table_of_coefficients_gives_the_predictions(run):
 
 def test_the_table_of_one_model_in_pieces_with_transforms(run):
     production(1).to_csv("run.csv", index=False)
-    shape = "--transform x=reciprocal --transform A=log --pieces 5 --max-degree 3"
+    shape = "--transform x=reciprocal --transform A=log --pieces 5 --max-degree 3 --json"
     run(f"fit run.csv --target A --features x {shape} --coefficients c.csv --residuals r.csv")
     pieces, rows = pd.read_csv("c.csv"), pd.read_csv("r.csv")
     assert pieces.equation_for.tolist() == ["log(A)"] * 2
