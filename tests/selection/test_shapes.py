@@ -74,6 +74,14 @@ def test_noise_between_the_rows_does_not_cost_a_degree(seed):
     model = fit(x, y, tolerance=tolerance)
     assert model.degree == next(d for d in range(8) if least_largest_error(x, y, d) <= tolerance)
     assert largest_error(model, x, y) <= tolerance
+    assert "tolerance" not in " ".join(model.warnings)
+
+
+def test_the_best_error_on_noisy_rows_is_their_noise():
+    random = np.random.default_rng(0)
+    x = random.uniform(0, 1, 3000)
+    with pytest.raises(DataError, match=r"largest error of 0\.0(09|10)"):
+        fit(x, x + random.uniform(-0.01, 0.01, 3000), tolerance=0.001)
 
 
 def test_a_curve_that_swings_between_the_rows_is_no_answer():

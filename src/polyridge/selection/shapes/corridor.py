@@ -69,7 +69,7 @@ def _widths(low: Floats, high: Floats, demands: Demands) -> tuple[Floats, Floats
         # Past the pole of a reciprocal, both steps have one sign, and the shorter is the true one.
         width = np.where(side * steps > 0, np.abs(steps), np.inf).min(axis=0)
         least = np.nanmin(np.abs(steps), axis=0, initial=np.inf)
-        rounding = np.finfo(np.float64).eps * np.abs(y) + np.finfo(np.float64).tiny
+        rounding = np.finfo(np.float64).eps * np.abs(y).max() + np.finfo(np.float64).tiny
         return np.asarray(np.maximum(np.minimum(width, _OPEN_SIDE * least), rounding))
 
     return reach(low, -1), reach(high, 1)

@@ -23,9 +23,8 @@ _MOST_FOLDS = 30
 _ROUNDING = 16 * float(np.finfo(np.float64).eps)
 # The direction is enforced at the best η without it, and then a decade higher each time.
 _ETAS_IN_DECADE = 3
-# A found break costs 2·log(n) in likelihood, as is usual for a change point, and a merit counts
-# the likelihood up to three times.
-_BREAK_COST = 6
+# A found break costs this many times log(n) in −2·log(likelihood), as is usual for a change point.
+_BREAK_COST = 2
 # A curve that moves by less than this share of the target's deviation is level.
 _LEVEL = 1e-6
 
@@ -44,7 +43,10 @@ def fit_least_squares(data: TrainingData, demands: Demands) -> Searched:
     options, cost = [demands.edges(known_rows(data))], 0.0
     if demands.breaks == "auto":
         options += candidate_breaks(data.sample, options[0], demands)
-        cost = _BREAK_COST * np.log(data.n_independent)
+        # A merit counts the likelihood in the errors, and again in the evidence.
+        n_rows = data.n_independent
+        loss = _BREAK_COST * np.log([n_rows])
+        cost = float(defaults.merits(np.exp(loss / n_rows), np.zeros(1), loss, n_rows)[0])
     found = [best for edges in options if (best := _Search(data, demands, edges).best())]
     if not found:
         raise demands.impossible()

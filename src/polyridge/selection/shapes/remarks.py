@@ -12,6 +12,8 @@ from .tolerance import Toleranced
 
 # The rows vouch for the tolerance between them if they leave the true value within twice that.
 _DOUBT = 2
+# Noise alone leaves several times as much. That is allowed for from this many rows a coefficient.
+_NOISY_DOUBT, _FEW_ROWS_EACH = 10, 3
 # New rows miss a minimax curve about as often as it has coefficients in rows, and rarely by much.
 # A remark is made if this share of the held-out rows miss by half as much again as the tolerance.
 _MISSED_SHARE, _CLEAR_MISS, _FEWEST_MISSED = 0.1, 1.5, 3
@@ -26,7 +28,12 @@ def tolerance_remarks(
     tolerance, decode = demands.settings.tolerance, demands.encoder.decode_target
     assert tolerance is not None
     doubts = np.abs(decode(corridor.high) - decode(corridor.low)) / 2 * ~corridor.measured
-    if demands.one_input and doubts.max() > _DOUBT * tolerance:
+    owners = found.best.curves.curve(found.best.vector).owners(corridor.x)
+    rows_each = np.bincount(owners, corridor.measured)[owners] / (
+        np.array(found.best.curves.degrees)[owners] + 1
+    )
+    doubts *= doubts > tolerance * np.where(rows_each < _FEW_ROWS_EACH, _DOUBT, _NOISY_DOUBT)
+    if demands.one_input and doubts.any():
         yield (
             f"The tolerance holds at every row, but near "
             f"{demands.written(corridor.x[0, doubts.argmax()])} the rows are so far apart that the "

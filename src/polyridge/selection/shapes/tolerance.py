@@ -61,12 +61,12 @@ class Toleranced:
         assert tolerance is not None
         if not np.isfinite(self.best.share):
             raise demands.impossible()
-        curve = curves.curve(self.best.vector)
+        enough, curve = self._enough(tolerance)
         largest = float(np.abs(decode(curve(self.rows.x)) - decode(self.rows.y)).max())
         tried = f"degree {curves.degrees[0]}"
         if len(curves.bases) > 1:
             tried = f"{len(curves.bases)} pieces and {curve.starts[-1]} coefficients"
-        cures = [f"--tolerance {self._enough(largest):g}"]
+        cures = [f"--tolerance {enough:g}"]
         reason, curable = self._reason(tolerance)
         if curable and settings.top_degree is not None:
             cures.append("a higher degree")
@@ -77,17 +77,23 @@ class Toleranced:
             f"error of {largest:.4g}. {reason}Try {', or '.join(cures)}."
         )
 
-    def _enough(self, largest: float) -> float:
-        """A round tolerance that the best curve's family meets, between the rows too."""
-        settings, enough = self.demands.settings, largest
+    def _enough(self, tolerance: float) -> tuple[float, Curve]:
+        """A round tolerance that the best curve's family meets, between the rows too, and how.
+
+        The corridor between the rows depends on the tolerance, which is raised in steps.
+        """
+        settings, curves = self.demands.settings, self.best.curves
+        share = minimax(curves, self.corridor[self.corridor.measured]).share
+        enough, best = tolerance * (max(share, 1) if np.isfinite(share) else 1), self.best
         for _ in range(_MOST_PASSES):
             enough = float(Context(2, ROUND_CEILING).create_decimal(enough * _NEAR_ENOUGH))
             wider = replace(self.demands, settings=replace(settings, tolerance=enough))
-            share = minimax(self.best.curves, corridor_of(self.rows, wider)).share
-            if share <= 1 or not np.isfinite(share):
+            if not np.isfinite((found := minimax(curves, corridor_of(self.rows, wider))).share):
                 break
-            enough *= share
-        return enough
+            if (best := found).share <= 1:
+                break
+            enough *= best.share**0.5
+        return enough, curves.curve(best.vector)
 
     def _reason(self, tolerance: float) -> tuple[str, bool]:
         """What stands in the way, if that can be told, and whether a longer curve could help."""
