@@ -8,7 +8,8 @@ from export import cases, runners
 
 import polyridge
 from polyridge.errors import DataError
-from polyridge.export import LANGUAGES, checking, nesting, newton
+from polyridge.export import LANGUAGES, checking, nesting, tree
+from polyridge.model import rewriting
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
@@ -22,15 +23,15 @@ def test_a_form_that_loses_digits_is_refused(language, monkeypatch):
 def test_a_fault_that_shows_only_out_of_range_is_caught(fault, monkeypatch):
     name = "category and date, linear"
     if fault == "tangent":
-        monkeypatch.setattr(nesting._Builder, "_tangent", lambda self, at: [])
+        monkeypatch.setattr(nesting._Nest, "tangents", lambda self, *sides: [])
     elif fault == "average level":
-        right = newton.indicator_in_marks
+        right = rewriting.indicator_in_marks
         monkeypatch.setattr(
-            newton, "indicator_in_marks", lambda at, shares, *rest: right(at, [1, 0, 0], *rest)
+            rewriting, "indicator_in_marks", lambda at, shares, *rest: right(at, [1, 0, 0], *rest)
         )
     else:
-        name, formula = "category and date, error", nesting.Formula
-        monkeypatch.setattr(nesting, "Formula", lambda value, used, _: formula(value, used, ()))
+        name, formula = "category and date, error", tree.Formula
+        monkeypatch.setattr(tree, "Formula", lambda *parts: formula(*parts[:-1], ()))
     with pytest.raises(DataError, match="would miss"):
         cases.synthetic(name).model.export("c")
 

@@ -12,12 +12,28 @@ from ..support.checks import one_of
 
 # Each has a module of its name, loaded on use: every fit imports this package for its equation.
 LANGUAGES = ("python", "c", "excel", "sql", "latex")
+# These give a function, and the others an expression.
+_FUNCTIONS = ("python", "c")
 
 
 def export(result: FitResult, to: str, name: str | None = None, float32: bool = False) -> str:
     """Source text that gives the model's predictions, or a DataError if it would not."""
     language = one_of("The language to export to", to, LANGUAGES)
-    if name is not None or float32:
-        raise DataError("An export cannot take --name or --float32 yet.")
-    text: str = import_module(f".{language}", __name__).write(result)
+    options: dict[str, object] = {}
+    if name is not None:
+        if language not in _FUNCTIONS:
+            raise DataError(
+                f"The {language} export is one expression, so it has no function to name. "
+                "Export without --name, or to python or c."
+            )
+        if not isinstance(name, str):
+            raise DataError(f"--name must be text, not {name!r}.")
+        options["name"] = name
+    if float32:
+        if language != "c":
+            raise DataError(
+                f"The {language} export has only one precision. Export without --float32, or to c."
+            )
+        options["float32"] = True
+    text: str = import_module(f".{language}", __name__).write(result, **options)
     return text

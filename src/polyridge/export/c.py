@@ -1,67 +1,130 @@
 """A model as a C99 function."""
 
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from ..errors import DataError
+from ..features.columns import BLANK
 from ..model.fit_result import FitResult
 from . import tree
+from .c_names import NOT_FOR_ARGUMENTS, NOT_FOR_FUNCTIONS
 from .checking import checked
-from .header import block_comment, header
+from .header import block_comment, coded_levels, header
 from .naming import ascii_word, distinct, variable_names
-from .printing import BREAK, Printer, unbroken, wrapped
+from .precision import DOUBLE, SINGLE
+from .printing import ATOM, BREAK, Printer, wrapped
 
 _DATES = "Pass a date as days since 1970-01-01 UTC, which is Unix time / 86400.0."
-# Arguments are in lower case, as few macros are. These are the keywords of C and C++, and the
-# lower-case macros of compilers and of the standard headers.
-_RESERVED = """
-    auto break case char const continue default do double else enum extern float for goto if
-    inline int long register restrict return short signed sizeof static struct switch typedef
-    union unsigned void volatile while alignas alignof asm bool constexpr false nullptr
-    static_assert thread_local true typeof typeof_unqual
-    and and_eq bitand bitor catch class compl concept const_cast consteval constinit decltype
-    delete dynamic_cast explicit export friend mutable namespace new noexcept not not_eq operator
-    or or_eq private protected public reinterpret_cast requires static_cast template this throw
-    try typeid typename using virtual xor xor_eq
-    complex errno i386 imaginary isnan linux math_errhandling noreturn stderr stdin stdout sun unix
-"""
+# All that C99 promises (5.2.4.1): parameters of a function, and names in a block. It tells names
+# apart by 63 characters, of which an argument's own takes this many.
+_MOST_PARAMETERS, _MOST_NAMES, _LONGEST_NAME = 127, 511, 48
 
 
-def write(result: FitResult) -> str:
-    check = checked(result, digits=17)
-    formula = check.formula
-    columns = [feature.name for feature in result.features]
-    names = distinct((ascii_word(name).lower() for name in columns), _RESERVED.split(), columns)
-    printer = _C(result, names)
-    printer.names = variable_names(formula, names)
+def write(result: FitResult, name: str = "predict", float32: bool = False) -> str:
+    _check_name(name)
+    check, columns = checked(result, SINGLE if float32 else DOUBLE), [f.name for f in result.features]
+    # Arguments are in lower case, as few macros are.
+    wishes = (ascii_word(column).lower()[:_LONGEST_NAME].rstrip("_") for column in columns)
+    names = distinct(wishes, NOT_FOR_ARGUMENTS | {f"{name}_array"}, columns)
+    wide = len(names) > _MOST_PARAMETERS
+    printer = _C(result, [f"x[{at}]" for at in range(len(names))] if wide else names, float32)
+    body, real = list(printer.body(check.formula, names)), printer.type
 
-    lines = block_comment(header(result, check, "NaN", _DATES, names, coded=True))
-    parameters = f",{BREAK}".join(f"double {name}" for name in names)
-    signature = wrapped(f"double predict({parameters})", " " * 15)
-    lines += ["#include <math.h>", "", signature[0].lstrip(), *signature[1:], "{"]
-    # Every argument is tested, so none is unused even where no term holds it.
-    refusals = {place: f"isnan({name})" for place, name in enumerate(names)}
-    for span in formula.required:
-        name, lower, upper = names[span.place], printer.write(span.lower), printer.write(span.upper)
-        refusals[span.place] += f" || {name} < {lower} || {name} > {upper}"
-    lines += [f"    if ({refusal}) return NAN;" for refusal in refusals.values()]
-    for variable, name in printer.names.items():
-        lines.append(f"    const double {name} = {unbroken(printer.write(variable.value))};")
-    returned = wrapped(f"return {printer.write(formula.value)};", " " * 8)
-    return "\n".join([*lines, "    " + returned[0].lstrip(), *returned[1:], "}", ""])
+    notes = []
+    if printer.needs_maths:
+        notes.append("Link with the maths library: -lm.")
+    parameters = f",{BREAK}".join(f"{real} {each}" for each in names)
+    signature = wrapped(f"{real} {name}({parameters})", " " * 8, first="")
+    if wide:
+        notes.append(
+            f"C99 promises only {_MOST_PARAMETERS} parameters, so {name}_array takes the values as "
+            f"an array, in the order above. With GCC and Clang, {name} takes them one by one."
+        )
+        values = wrapped(f"const {real} X[] = {{{f',{BREAK}'.join(names)}}};", " " * 8, " " * 4)
+        code = [f"{real} {name}_array(const {real} x[{len(names)}])", "{", *body, "}", ""]
+        code += ["#ifdef __GNUC__", *signature, "{", *values, f"    return {name}_array(X);"]
+        code += ["}", "#endif"]
+    else:
+        code = [*signature, "{", *body, "}"]
+    comment = block_comment(header(result, check, "NaN", _DATES, names, coded=True, notes=notes))
+    return "\n".join([*comment, "#include <math.h>", "", *code, ""])
+
+
+def _check_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name) or "__" in name:
+        raise DataError(
+            f"{name!r} cannot name a C function. Use letters, digits and single underscores, and "
+            f"start with a letter, as in --name {ascii_word(name)}_model."
+        )
+    if name in NOT_FOR_FUNCTIONS:
+        raise DataError(
+            f"C or C++ already has a meaning for {name!r}. Choose another, as in "
+            f"--name {name}_model."
+        )
 
 
 class _C(Printer):
-    def __init__(self, result: FitResult, arguments: list[str]) -> None:
-        super().__init__()
+    def __init__(self, result: FitResult, arguments: list[str], float32: bool) -> None:
+        super().__init__(result)
         self.arguments = arguments
-        self.levels = [sorted(feature.levels) for feature in result.features]
+        self.type, self.suffix = ("float", "f") if float32 else ("double", "")
+        self.codes = [
+            {level: code for code, level in enumerate(coded_levels(feature))}
+            for feature in result.features
+        ]
+        self.used: set[int] = set()
+        self.needs_maths = False
+
+    def body(self, formula: tree.Formula, names: Sequence[str]) -> Iterator[str]:
+        self.names = variable_names(formula, names, ["x"])
+        declared, lines = f"const {self.type} ", []
+        if len(self.names) + min(len(names), _MOST_PARAMETERS) >= _MOST_NAMES:
+            self.names = {variable: f"V[{at}]" for at, variable in enumerate(self.names)}
+            declared, lines = "", [f"{self.type} V[{len(self.names)}];"]
+        lines += self._refusals([*formula.blank, *formula.undefined])
+        lines += (f"{declared}{name} = {self.write(v.value)};" for v, name in self.names.items())
+        lines += [*self._refusals(formula.out_of_range), f"return {self.write(formula.value)};"]
+        unused = (name for place, name in enumerate(self.arguments) if place not in self.used)
+        for line in [*(f"(void){name};" for name in unused), *lines]:
+            yield from wrapped(line, " " * 8, first=" " * 4)
+
+    def _refusals(self, tests: Iterable[tree.Test]) -> list[str]:
+        return [f"if ({self.test(test)}) return NAN;" for test in tests]
+
+    def number(self, value: float) -> str:
+        return str(np.float32(value)) + self.suffix if self.suffix else repr(value)
 
     def argument(self, place: int) -> str:
+        self.used.add(place)
         return self.arguments[place]
+
+    def blank(self, place: int) -> str:
+        x, numeric = self.argument(place), self.features[place].kind != "text"
+        own = [f"{x} == {self.number(value)}" for value in self.na_numbers if numeric]
+        return " || ".join([f"isnan({x})", *own])
+
+    def holds(self, place: int, level: str | None) -> str:
+        x, codes = self.argument(place), self.codes[place]
+        if level is not None:
+            return self.blank(place) if level == BLANK else f"{x} == {codes[level]}"
+        unseen = f"!({x} >= 0 && {x} < {len(codes)} && {x} == ({self.type})(long){x})"
+        return f"{unseen} && !isnan({x})" if BLANK in self.features[place].levels else unseen
+
+    def call(self, function: tree.Function, of: tree.Node) -> str:
+        x, zero = self.write(of, ATOM), self.number(0.0)
+        if function == "reciprocal":
+            return f"({self.number(1.0)} / {x})"
+        if function == "square":
+            return self.cases([(f"{x} < {zero}", zero)], f"{x} * {x}")
+        self.needs_maths = True
+        return f"{function}{self.suffix}({self.write(of)})"
 
     def nearest(self, x: str, lower: str, upper: str) -> str:
         # Not fmin and fmax, which would need the maths library at link time.
-        return f"({x} < {lower} ? {lower} : {x} > {upper} ? {upper} : {x})"
+        return self.cases([(f"{x} < {lower}", lower), (f"{x} > {upper}", upper)], x)
 
-    def holds(self, test: tree.Holds) -> str:
-        return f"{self.argument(test.place)} == {self.levels[test.place].index(test.level)}"
-
-    def when(self, test: str, value: tree.Node) -> str:
-        return f"({test} ? {self.write(value)} : 0.0)"
+    def cases(self, branches: Sequence[tuple[str, str]], otherwise: str) -> str:
+        chosen = "".join(f"{test} ? {value}{BREAK}: " for test, value in branches)
+        return f"({chosen}{otherwise})"

@@ -1,170 +1,116 @@
-"""The equation that the terminal and the report print.
+"""The equation that the terminal and the report print."""
 
-It is the first of three forms that reproduces the model in range once its digits are rounded:
-raw powers, powers of centred variables, or the model's own Chebyshev terms.
-"""
-
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from itertools import count
 
-import numpy as np
-
+from ..features.columns import BLANK, Feature
+from ..features.transforms import Transform
 from ..model.fit_result import FitResult
-from ..polynomial import bases
-from ..support.arrays import Floats
-from .centring import round_centring, significant
-from .probes import probes
 from .quoting import named, quoted
+from .readable import Form, readable_forms
 
 # Nobody reads more terms than this.
 MAX_TERMS = 60
-# The equation may miss a prediction by this share of the RMSE: a fifth of the 1% that we promise.
-_SHARE_OF_RMSE = 0.002
-# An exact fit has no RMSE to speak of, so it may miss by this share of y's standard deviation.
-_SHARE_OF_DEVIATION = 1e-11
-# A coefficient that hardly matters still shows its size.
-_FEWEST_DIGITS = 3
-_N_PROBES = 200
-_EPSILON = float(np.finfo(np.float64).eps)
-
-
-@dataclass(frozen=True, eq=False)
-class _Form:
-    """Σ coef[j] · term j, whose variables are (x − centre) / half: in powers, or T_k of them."""
-
-    coef: Floats
-    centre: Floats
-    half: Floats
-    chebyshev: bool = False
-
-    def terms_at(self, result: FitResult, x: Floats) -> Floats:
-        """Each term's value, (n_terms, n_rows), for x of shape (n_inputs, n_rows)."""
-        terms, u = (
-            result.predictor.curve.series.basis.terms,
-            (x - self.centre[:, None]) / self.half[:, None],
-        )
-        if self.chebyshev:
-            return bases.chebyshev(terms, u)
-        return np.array([np.prod(u[row > 0] ** row[row > 0, None], axis=0) for row in terms.powers])
 
 
 def equation(result: FitResult) -> list[str]:
-    """The equation on one line, then a line starting with "where" for each symbol it needs."""
-    n_terms = result.n_terms
-    if n_terms > MAX_TERMS:
-        return [
-            f"The equation has {n_terms:,} terms, too many to print. "
-            "Save the model, and `polyridge export` writes it out."
-        ]
-    series = result.predictor.curve.series
-    rounding = 8 * _EPSILON * np.abs(series.cheb_coef).sum()
-    floor = max(_SHARE_OF_DEVIATION * result.y_deviation, rounding)
-    tolerance = max(_SHARE_OF_RMSE * result.train.rmse, floor)
-    x = result.predictor.encoder.encode(probes(result, _N_PROBES)).x
-    with np.errstate(all="ignore"):
-        for form in _forms(result):
-            values, reach = form.terms_at(result, x), _reach(result, form)
-            coef = _rounded(form.coef, reach, tolerance / 2, floor / 2)
-            # Another order of summing rounds differently, so leave room for any.
-            any_order = 2 * _EPSILON * (np.abs(coef) * reach).sum()
-            if np.abs(coef @ values - series(x)).max() + any_order <= tolerance:
-                break
-    return _lines(result, form, coef)
+    """The equation on one line, then a line starting with "where" for each symbol it needs.
 
-
-def _forms(result: FitResult) -> Iterator[_Form]:
-    series = result.predictor.curve.series
-    terms, domain = series.basis.terms, series.basis.domain
-    centre, half = np.zeros(len(domain.lower)), np.ones(len(domain.lower))
-    yield _Form(result.power_coef, centre.copy(), half.copy())
-
-    # Indicators stay 0 or 1 in every form.
-    numeric = np.array(
-        [
-            feature.kind != "text"
-            for feature in [result.features[at] for at in result.predictor.encoder.owners]
-        ],
-        dtype=bool,
-    )
-    for place in np.flatnonzero(numeric).tolist():
-        centre[place], half[place] = round_centring(domain, place)
-    degree = int(terms.powers.max(initial=0))
-    table = bases.chebyshev_in_powers(
-        half / domain.half, (centre - domain.centre) / domain.half, degree
-    )
-    yield _Form(series.cheb_coef @ terms.expand(table), centre, half)
-
-    table[numeric] = np.eye(degree + 1)
-    centre, half = np.where(numeric, domain.centre, 0), np.where(numeric, domain.half, 1)
-    yield _Form(series.cheb_coef @ terms.expand(table), centre, half, chebyshev=True)
-
-
-def _reach(result: FitResult, form: _Form) -> Floats:
-    """The largest size of each term in range."""
-    if form.chebyshev:
-        return np.ones(len(form.coef))
-    basis = result.predictor.curve.series.basis
-    farthest = np.maximum(form.centre - basis.domain.lower, basis.domain.upper - form.centre)
-    return np.asarray(np.prod((farthest / form.half) ** basis.terms.powers, axis=1))
-
-
-def _rounded(coef: Floats, reach: Floats, budget: float, noise: float) -> Floats:
-    """The shortest coefficients that move the sum by at most `budget`, given each term's reach.
-
-    Terms that together stay below `noise` are what rounding left of a zero, and become zero.
+    A curve in pieces has a line for each, which ends with "for" and its stretch.
     """
-    short = coef.copy()
-    for term, (value, size) in enumerate(zip(coef.tolist(), reach.tolist(), strict=True)):
-        if abs(value) * size <= noise / len(coef):
-            short[term] = 0
-            continue
-        for digits in range(_FEWEST_DIGITS, 17):
-            if abs(significant(value, digits) - value) * size <= budget / len(coef):
-                short[term] = significant(value, digits)
-                break
-    return short
+    advice = "Save the model, and `polyridge export` writes it out."
+    if result.n_terms > MAX_TERMS:
+        return [f"The equation has {result.n_terms:,} terms, too many to print. {advice}"]
+    forms = readable_forms(result)
+    # Centring a short equation brings back the terms that it left out.
+    if sum(len(form.terms) for form in forms) > MAX_TERMS + 1:
+        return [f"These {result.n_terms} terms cancel too far to be printed as they are. {advice}"]
+    encoder = result.predictor.encoder
+    symbols = [symbol for feature in result.features for symbol in _symbols(feature)]
+    left = _transformed(named(result.target), encoder.target_transform)
+    letters = iter(_letters(result, sum(len(_centred(form)) for form in forms)))
+    lines, notes = [], []
+    for form, stretch in zip(forms, _stretches(result), strict=True):
+        own = [f"({symbol})" if symbol.startswith("1/") else symbol for symbol in symbols]
+        for at in _centred(form):
+            centre, shifted, own[at] = form.centre[at], own[at], next(letters)
+            if centre:
+                shifted = f"({shifted} {'-' if centre > 0 else '+'} {_number(abs(centre))})"
+            notes.append(f"where {own[at]} = {shifted} / {_number(form.half[at])}")
+        lines.append(f"{left} = {_right_side(form, own)}{stretch}")
+    # A falling transform puts the pieces in the reverse of the feature's own order.
+    lines = lines[::-1] if _is_reversed(result) else lines
+    return [*lines, *notes, *_explanations(result, forms, symbols)]
 
 
-def _lines(result: FitResult, form: _Form, coef: Floats) -> list[str]:
-    powers, owner = (
-        result.predictor.curve.series.basis.terms.powers[coef != 0],
-        [result.features[at] for at in result.predictor.encoder.owners],
-    )
-    used = np.flatnonzero(powers.any(axis=0)).tolist()
-    symbols = [
-        symbol
-        for feature in result.features
-        for symbol in (
-            [f"[{named(feature.name)}={quoted(level)}]" for level in feature.levels[1:]]
-            if feature.kind == "text"
-            else [named(feature.name)]
-        )
+def _symbols(feature: Feature) -> list[str]:
+    """How each of the feature's inputs is written."""
+    name = named(feature.name)
+    if feature.kind == "text":
+        levels = feature.levels[1:]
+        return [f"blank({name})" if each == BLANK else f"[{name}={quoted(each)}]" for each in levels]
+    return [_transformed(name, feature.transform), *[f"blank({name})"] * feature.marks_blanks]
+
+
+def _transformed(name: str, transform: Transform | None) -> str:
+    return transform.label(name) if transform else name
+
+
+def _used(form: Form) -> list[int]:
+    return sorted({at for term in form.terms for at, _ in term})
+
+
+def _centred(form: Form) -> list[int]:
+    return [at for at in _used(form) if form.centre[at] != 0 or form.half[at] != 1]
+
+
+def _is_reversed(result: FitResult) -> bool:
+    transform = result.features[0].transform
+    return transform is not None and not transform.increasing
+
+
+def _stretches(result: FitResult) -> list[str]:
+    """For each of the predictor's pieces, the words that say where it holds."""
+    if len(result.predictor.pieces) == 1:
+        return [""]
+    feature, pieces = result.features[0], result.piece_equations or ()
+    found = [
+        f"   for {feature.written(piece.lower)} {'<' if at else '<='} {named(feature.name)} "
+        f"<= {feature.written(piece.upper)}"
+        for at, piece in enumerate(pieces)
     ]
-    notes = []
-    centred = [place for place in used if form.centre[place] != 0 or form.half[place] != 1]
-    for place, letter in zip(centred, _letters(result, len(centred)), strict=True):
-        centre, shifted = form.centre[place], symbols[place]
-        if centre:
-            shifted = f"({shifted} {'-' if centre > 0 else '+'} {_number(abs(centre))})"
-        notes.append(f"where {letter} = {shifted} / {_number(form.half[place])}")
-        symbols[place] = letter
-    if form.chebyshev and powers.max(initial=0) > 1:
-        notes.append("where Tk(t) = cos(k*acos(t)), the Chebyshev polynomial of degree k")
-    notes += [
-        f"where {named(owner[place].name)} is in days since 1970-01-01"
-        for place in used
-        if owner[place].kind == "date"
-    ]
-    if marks := [symbols[place] for place in used if owner[place].kind == "text"]:
-        notes.append(f"where a bracket such as {marks[0]} is 1 if it holds, and 0 if not")
+    return found[::-1] if _is_reversed(result) else found
 
+
+def _right_side(form: Form, symbols: Sequence[str]) -> str:
+    """The terms in scikit-learn's order: by degree, and then the earlier inputs first."""
     right = ""
-    for value, row in zip(coef[coef != 0].tolist(), powers.tolist(), strict=True):
-        factors = [_factor(symbols[at], k, form.chebyshev) for at, k in enumerate(row) if k]
+    for term in sorted(form.terms, key=lambda t: (sum(k for _, k in t), [(at, -k) for at, k in t])):
+        value, factors = form.terms[term], [_factor(symbols[at], k, form.chebyshev) for at, k in term]
         sign = (" - " if value < 0 else " + ") if right else "-" * (value < 0)
         right += sign + "*".join([_number(abs(value)), *factors])
-    return [f"{named(result.target)} = {right or 0}", *notes]
+    return right or "0"
+
+
+def _explanations(result: FitResult, forms: Sequence[Form], symbols: Sequence[str]) -> Iterator[str]:
+    encoder = result.predictor.encoder
+    if any(k > 1 for form in forms if form.chebyshev for term in form.terms for _, k in term):
+        yield "where Tk(t) = cos(k*acos(t)), the Chebyshev polynomial of degree k"
+    used = sorted({at for form in forms for at in _used(form)})
+    numeric = [result.features[encoder.owners[at]] for at in used if not encoder.indicators[at]]
+    transforms = [encoder.target_transform, *(feature.transform for feature in numeric)]
+    if any(transform and transform.kind == "log" for transform in transforms):
+        yield "where log is the natural logarithm"
+    for feature in numeric:
+        if feature.kind == "date":
+            yield f"where {named(feature.name)} is in days since 1970-01-01"
+    if fills := [f"{_number(f.fill)} in {named(f.name)}" for f in numeric if f.fill is not None]:
+        yield f"where a blank counts as {', '.join(fills)}"
+    marks = [symbols[at] for at in used if encoder.indicators[at]]
+    if blanks := [mark for mark in marks if mark.startswith("blank(")]:
+        yield f"where a mark such as {blanks[0]} is 1 if that cell is blank, and 0 if not"
+    if brackets := [mark for mark in marks if mark.startswith("[")]:
+        yield f"where a bracket such as {brackets[0]} is 1 if it holds, and 0 if not"
 
 
 def _letters(result: FitResult, n_letters: int) -> list[str]:

@@ -1,42 +1,68 @@
 """A model as one spreadsheet formula on the cells A2, B2, …."""
 
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from ..errors import DataError
+from ..features.columns import BLANK
 from ..model.fit_result import FitResult
-from . import tree
-from .checking import checked
-from .printing import Printer
+from . import excel_cells, tree
+from .checking import checked, roughly_checked
+from .excel_cells import address
+from .precision import SPREADSHEET, SPREADSHEET_DIGITS
+from .printing import ATOM, Printer
+from .shortening import terms_that_fit
 
-# Excel's limits: characters in a formula, characters in one of its texts, and digits in a number.
+# Excel's limits: characters in a formula, and the values that CHOOSE takes besides a first.
 _MAX_LENGTH = 8192
-_MAX_TEXT = 255
-_DIGITS = 15
+_MAX_CHOICES = 253
 # The serial number of 1970-01-01.
 _EPOCH = 25569
 # A time of day or a duration is a "date" near 1970 to the model, but near 1900 to a spreadsheet.
 # So where the whole range is this few days from 1970, a small serial number is not shifted.
 _LONGEST_DURATION = 1000
 _EARLIEST_DATE = 10000
+_FUNCTIONS = {"log": "LN({})", "square": "(MAX({},0)^2)", "reciprocal": "(1/({}))"}
+_OPPOSITES = {"<": ">=", "<=": ">", "==": "<>", ">": "<="}
 
 
 def write(result: FitResult) -> str:
-    check = checked(result, _DIGITS)
-    printer = _Excel(result)
-    conditions = [printer.present(place) for place in range(len(result.features))]
-    conditions += [printer.within(span) for span in check.formula.required]
-    # A product, since AND takes no more than 255 conditions.
-    text = f"=IF({'*'.join(conditions)},{printer.write(check.formula.value)},NA())"
+    text = _shortest(result, checked(result, SPREADSHEET).formula)
+    if _length(text) > _MAX_LENGTH and result.max_terms:
+        rough = roughly_checked(result, SPREADSHEET)
+        text = min(text, _shortest(result, rough.formula), key=_length) if rough else text
     if _length(text) > _MAX_LENGTH:
-        clips = result.predictor.curve.series.basis.extrapolation in ("linear", "constant")
-        shorter = ", or with --extrapolation continue" if clips and result.degree > 1 else ""
         raise DataError(
             f"The formula for these {result.n_terms:,} terms takes {_length(text):,} "
-            f"characters, and Excel's limit is {_MAX_LENGTH:,}. Fit again with a lower "
-            f"--max-degree or fewer features{shorter}. Or let `polyridge predict` write the "
-            "predictions as CSV, or export to python, c or sql."
+            f"characters, and Excel's limit is {_MAX_LENGTH:,}. {_advice(result)} Or let "
+            "`polyridge predict` write the predictions as CSV, or export to python, c or sql."
         )
     return text
+
+
+def _shortest(result: FitResult, formula: tree.Formula) -> str:
+    """The formula that reads every spelling of a level, or if that is too long the lean one."""
+    text = _Excel(result, lean=False).formula(formula)
+    if _length(text) <= _MAX_LENGTH:
+        return text
+    return min(text, _Excel(result, lean=True).formula(formula), key=_length)
+
+
+def _advice(result: FitResult) -> str:
+    def fits(short: FitResult, formula: tree.Formula) -> bool:
+        return _length(_shortest(short, formula)) <= _MAX_LENGTH
+
+    if result.in_pieces or result.tolerance is not None:
+        return "Fit again with fewer pieces, a lower degree or a wider tolerance."
+    if result.through or result.monotone:
+        return "Fit again with a lower degree."
+    n_terms = terms_that_fit(result, SPREADSHEET, fits)
+    if n_terms is None:
+        return "Fit again with fewer features, or fewer levels."
+    advice = f"Fit again with --max-terms {n_terms}, which leaves a formula that is short enough."
+    if result.predictor.extrapolation in ("linear", "constant") and result.degree > 1:
+        advice += " With --extrapolation continue, more terms fit."
+    return advice
 
 
 def _length(text: str) -> int:
@@ -44,92 +70,133 @@ def _length(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
 
 
-def _cell(place: int) -> str:
-    letters = ""
-    while place >= 0:
-        letters = chr(ord("A") + place % 26) + letters
-        place = place // 26 - 1
-    return f"{letters}2"
-
-
-def _text(level: str) -> str:
-    """An expression for the text, on one line and in pieces that are short enough."""
-    pieces = []
-    for printable, run in groupby(level, str.isprintable):
-        chars = "".join(run)
-        if printable:
-            size = _MAX_TEXT // 2  # A character may take two units, and a quote is doubled.
-            cuts = (chars[start : start + size] for start in range(0, len(chars), size))
-            pieces += ['"' + cut.replace('"', '""') + '"' for cut in cuts]
-        else:
-            pieces += [f"{'CHAR' if char.isascii() else 'UNICHAR'}({ord(char)})" for char in chars]
-    return "&".join(pieces) or '""'
-
-
 class _Excel(Printer):
+    """A `lean` formula reads levels briefly, and is #N/A for a cell that it would misread."""
+
     space = gap = ""
     times = "*"
+    power = "{}^{}"
 
-    def __init__(self, result: FitResult) -> None:
-        super().__init__()
-        self.features = result.features
-        domain = result.predictor.curve.series.basis.domain
-        self.brief: set[str] = set()
-        self.switches: set[str] = set()
-        for feature, low, high in zip(
-            [self.features[at] for at in result.predictor.encoder.owners],
-            domain.lower,
-            domain.upper,
-            strict=True,
-        ):
+    def __init__(self, result: FitResult, lean: bool) -> None:
+        super().__init__(result)
+        self.lean = lean
+        self.brief: set[int] = set()
+        self.switches: set[int] = set()
+        # For each text feature that the formula reads, the levels that it tells apart.
+        self.matched: dict[int, set[str]] = {}
+        for place, feature in enumerate(self.features):
+            low, high = (0, 0) if feature.kind == "text" else result.predictor.range_of(place)
             if feature.kind == "date" and max(-low, high) < _LONGEST_DURATION:
-                self.brief.add(feature.name)
+                self.brief.add(place)
             # TRUE and FALSE were read as 1 and 0, but MIN, MAX and < would not take them so.
-            if feature.kind == "number" and (low, high) == (0, 1):
-                self.switches.add(feature.name)
+            if feature.kind == "number" and {low, high} <= {0, 1}:
+                self.switches.add(place)
+
+    def formula(self, formula: tree.Formula) -> str:
+        text = self.write(formula.value)
+        first = [*self._readable(), *map(self._fails, formula.undefined)]
+        # IF works out only the value that it takes, so no logarithm sees a value that is refused.
+        for conditions in map(self._fails, formula.out_of_range), first:
+            # A product, since AND takes no more than 255 conditions.
+            if product := "*".join(conditions):
+                text = f"IF({product},{text},NA())"
+        return f"={text}"
 
     def number(self, value: float) -> str:
-        return f"{value:.{_DIGITS}G}"
+        return f"{value:.{SPREADSHEET_DIGITS}G}"
 
     def argument(self, place: int) -> str:
-        return f"({_cell(place)}-{epoch})" if (epoch := self._epoch(place)) else self._value(place)
-
-    def _value(self, place: int) -> str:
-        return f"N({_cell(place)})" if self.features[place].name in self.switches else _cell(place)
+        cell = address(place)
+        if epoch := self._epoch(place):
+            return f"({cell}-{epoch})"
+        return f"N({cell})" if place in self.switches else cell
 
     def _epoch(self, place: int) -> str:
-        feature = self.features[place]
-        if feature.kind != "date":
+        if self.features[place].kind != "date":
             return ""
-        brief = feature.name in self.brief
-        return f"IF({_cell(place)}<{_EARLIEST_DATE},0,{_EPOCH})" if brief else str(_EPOCH)
+        brief = place in self.brief
+        return f"IF({address(place)}<{_EARLIEST_DATE},0,{_EPOCH})" if brief else str(_EPOCH)
+
+    def blank(self, place: int) -> str:
+        if self.features[place].kind == "text":
+            return excel_cells.blank(address(place), self.na)
+        return f"NOT({self._present(place)})"
+
+    def _present(self, place: int) -> str:
+        cell = address(place)
+        test = f"ISNUMBER({cell})"
+        test = f"OR({test},ISLOGICAL({cell}))" if place in self.switches else test
+        others = "*".join(f"({cell}<>{self.number(value)})" for value in self.na_numbers)
+        return f"IF({test},{others},0)" if others else test
+
+    def filled(self, place: int, fill: str) -> str:
+        return f"IF({self._present(place)},{self.argument(place)},{fill})"
+
+    def holds(self, place: int, level: str | None) -> str:
+        return f"{self._code(place, [level])}=1"
+
+    def by_level(self, node: tree.ByLevel) -> tuple[str, int]:
+        levels, parts = list(node.values), []
+        for start in range(0, len(levels), _MAX_CHOICES):
+            some = levels[start : start + _MAX_CHOICES]
+            values = ",".join(self.write(node.values[level]) for level in some)
+            parts.append(f"CHOOSE(1+{self._code(node.place, some)},0,{values})")
+        return parts[0] if len(parts) == 1 else f"({'+'.join(parts)})", ATOM
+
+    def _code(self, place: int, levels: Sequence[str | None]) -> str:
+        """The position of the cell's level among these, counted from 1, or 0."""
+        codes = {level: at for at, level in enumerate(levels, start=1)}
+        known, unseen = self.features[place].levels, codes.get(None, 0)
+        # Any other cell gets the code of a level never seen, from which the known ones differ.
+        steps = {level: codes.get(level, 0) - unseen for level in known if level != BLANK}
+        steps = {level: step for level, step in steps.items() if step}
+        self.matched.setdefault(place, set()).update(steps)
+        text = f"{unseen}+" * bool(unseen) + excel_cells.code(address(place), steps, self.lean)
+        if not self.fills_blanks:
+            return text
+        return f"IF({self.blank(place)},{codes.get(BLANK, 0) if BLANK in known else unseen},{text})"
+
+    def call(self, function: tree.Function, of: tree.Node) -> str:
+        return _FUNCTIONS.get(function, function.upper() + "({})").format(self.write(of))
 
     def nearest(self, x: str, lower: str, upper: str) -> str:
         return f"MIN(MAX({x},{lower}),{upper})"
 
-    def holds(self, test: tree.Holds) -> str:
-        cell = _cell(test.place)
-        if test.level in ("true", "false"):
-            # A spreadsheet may have read the word as a truth value.
-            truth = cell if test.level == "true" else f"NOT({cell})"
-            return f'IF(ISLOGICAL({cell}),{truth},LOWER(TRIM({cell}))="{test.level}")'
-        # TRIM also joins inner spaces. EXACT, unlike =, tells upper case from lower.
-        spaced = any("  " in level for level in self.features[test.place].levels)
-        return f"EXACT({cell if spaced else f'TRIM({cell})'},{_text(test.level)})"
+    def cases(self, branches: Sequence[tuple[str, str]], otherwise: str) -> str:
+        opened = "".join(f"IF({test},{value}," for test, value in branches)
+        return opened + otherwise + ")" * len(branches)
 
-    def when(self, test: str, value: tree.Node) -> str:
-        return f"IF({test},{self.write(value)},0)"
+    def pieces(self, node: tree.Pieces) -> str:
+        passed = "".join(f"+({self.test(tree.Compared(node.x, '>', at))})" for at in node.breaks)
+        return f"CHOOSE(1{passed},{','.join(map(self.write, node.values))})"
 
-    def present(self, place: int) -> str:
-        cell, feature = _cell(place), self.features[place]
-        if feature.kind == "text":
-            return f'(TRIM({cell})<>"")'
-        if feature.name in self.switches:
-            return f"OR(ISNUMBER({cell}),ISLOGICAL({cell}))"
-        return f"ISNUMBER({cell})"
+    def _readable(self) -> Iterator[str]:
+        """Conditions on each cell: that it has a value, or if blanks are filled, none as text."""
 
-    def within(self, span: tree.Range) -> str:
-        # A serial date is rounded more coarsely than a count of days, so move the bounds instead.
-        shift = f"+{epoch}" if (epoch := self._epoch(span.place)) else ""
-        cell, lower, upper = self._value(span.place), self.write(span.lower), self.write(span.upper)
-        return f"({cell}>={lower}{shift})*({cell}<={upper}{shift})"
+        def counted(place: int) -> bool:
+            plain = place not in self.switches and not self.na_numbers
+            return self.features[place].kind != "text" and (plain or self.fills_blanks)
+
+        for together, run in groupby(range(len(self.features)), counted):
+            places = list(run)
+            cells = ":".join(dict.fromkeys([address(places[0]), address(places[-1])]))
+            if together and self.fills_blanks:
+                yield f"(SUMPRODUCT(ISTEXT({cells})*ISNUMBER(-{cells}))=0)"
+            elif together and len(places) > 1:
+                yield f"(COUNT({cells})={len(places)})"
+            elif not self.fills_blanks:
+                for place in places:
+                    text = self.features[place].kind == "text"
+                    yield f"NOT({self.blank(place)})" if text else self._present(place)
+        for place, levels in self.matched.items() if self.lean else ():
+            codes = dict.fromkeys(sorted(levels), 1)
+            full, lean = (excel_cells.code(address(place), codes, way) for way in (False, True))
+            agree = f"({full}={lean})"
+            yield f"IF({self.blank(place)},1,{agree})" if self.fills_blanks else agree
+
+    def _fails(self, test: tree.Compared) -> str:
+        x, bound = self.write(test.x), self.write(test.bound)
+        if isinstance(test.x, tree.Argument) and not test.x.fill and self._epoch(test.x.place):
+            # A serial date is rounded more coarsely than a count of days, so move the bound.
+            x, bound = address(test.x.place), f"{bound}+{self._epoch(test.x.place)}"
+        return f"({x}{_OPPOSITES[test.sign]}{bound})"

@@ -1,12 +1,19 @@
-"""The comment above an export: what it takes, where it holds, and how well it was checked."""
+"""The comment above an export: what it takes, where it holds, and how far off it may be."""
 
 import re
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterator, Sequence
 
+from ..features.columns import BLANK, Feature
 from ..model.fit_result import FitResult
-from .checking import N_PROBES, Checked
-from .quoting import quoted
+from ..support.text import counted
+from .checking import Checked
+from .precision import SINGLE
+from .quoting import quoted, visible
+from .sentences import honest_error, residual_figures
+from .spellings import missing_texts
 
+_WIDTH = 92
 _OUTSIDE = {
     "linear": "follows the tangent from the nearest point in range",
     "continue": "continues the polynomial",
@@ -22,54 +29,114 @@ def header(
     dates: str,
     arguments: Sequence[str] | None = None,
     coded: bool = False,
+    notes: Sequence[str] = (),
 ) -> list[str]:
     """The comment's lines.
 
     missing, dates: the language's word for no value, and its sentence on how to pass a date.
     arguments: what it calls the features. coded: whether levels are passed by number.
+    notes: whatever else its user must know.
     """
-    domain, kinds = (
-        result.predictor.curve.series.basis.domain,
-        {feature.kind for feature in result.features},
-    )
+    n_pieces = len(result.predictor.pieces)
+    shape = "A polynomial" if n_pieces == 1 else f"A polynomial in {counted(n_pieces, 'piece')}"
     # Python looks for an encoding in the first two lines, so no name may come that early.
     lines = [
-        f"A polynomial of degree {result.degree}, fitted by polyridge. Rows: {result.rows:,}.",
+        f"{shape} of degree {'up to ' * (n_pieces > 1)}{result.degree}, fitted by polyridge. "
+        f"Rows: {result.rows:,}.",
         "",
         f"Predicts {quoted(result.target)} from:",
     ]
-    at = 0
     for place, feature in enumerate(result.features):
         label = quoted(feature.name)
         if arguments and arguments[place] != feature.name:
             label = f"{arguments[place]} (column {label})"
-        if feature.kind == "text":
-            lines.append(f"  {label}, one of:")
-            for code, level in enumerate(sorted(feature.levels)):
-                lines.append(f"    {code} for {quoted(level)}" if coded else f"    {quoted(level)}")
-        else:
-            lower, upper = (feature.written(float(end[at])) for end in (domain.lower, domain.upper))
-            lines.append(f"  {label}, in the range {lower} to {upper}")
-        at += len(feature.inputs)
-    lines.append("")
+        lines += _argument(result, place, label, coded)
+    usage = [*_usage(result, missing, dates, coded), *notes]
+    for paragraph in usage, _fit_errors(result), _rounding(result, check):
+        lines.append("")
+        for sentence in paragraph:
+            lines += textwrap.wrap(sentence, _WIDTH, break_on_hyphens=False)
+    return lines
+
+
+def coded_levels(feature: Feature) -> list[str]:
+    """The levels, in the order of their codes. A blank has none."""
+    return sorted(set(feature.levels) - {BLANK})
+
+
+def _argument(result: FitResult, place: int, label: str, coded: bool) -> Iterator[str]:
+    feature = result.features[place]
+    if feature.kind == "text":
+        yield f"  {label}, {'missing or ' * (BLANK in feature.levels)}one of:"
+        for code, level in enumerate(coded_levels(feature)):
+            yield f"    {code} for {quoted(level)}" if coded else f"    {quoted(level)}"
+        return
+    lower, upper = map(feature.written, result.predictor.range_of(place))
+    yield f"  {label}, in the range {lower} to {upper}"
+    if breaks := [feature.written(piece.lower) for piece in result.piece_equations or ()][1:]:
+        yield from (f"    {line}" for line in textwrap.wrap(f"with breaks at {', '.join(breaks)}"))
+    if feature.fill is not None:
+        yield f"    counts as {feature.written(feature.fill)} if it is missing"
+
+
+def _usage(
+    result: FitResult, missing: str, dates: str, coded: bool
+) -> Iterator[str]:
+    encoder, kinds = result.predictor.encoder, {feature.kind for feature in result.features}
     if "date" in kinds:
-        lines += dates.splitlines()
+        yield dates
     if "text" in kinds:
-        lines.append(f"Any other {'code' if coded else 'text'} predicts as the average level.")
-    extrapolation = result.predictor.curve.series.basis.extrapolation
+        yield f"Any other {'code' if coded else 'text'} predicts as the average level."
     if kinds != {"text"}:
-        lines.append(f"Out of range, the result {_OUTSIDE[extrapolation].format(missing=missing)}.")
-    lines += [
-        f"If a value is missing, the result is {missing}.",
-        f"Checked against the model at {2 * N_PROBES:,} points, in 64-bit floating point.",
-    ]
-    if kinds == {"text"} or extrapolation == "error":
-        return [*lines, f"Worst error: {max(check.inside, check.outside):.2g}."]
-    return [
-        *lines,
-        f"Worst error: {check.inside:.2g} in range, "
-        f"and {check.outside:.2g} up to half the range's width beyond it.",
-    ]
+        outside = _OUTSIDE[result.predictor.extrapolation].format(missing=missing)
+        yield f"Out of range, the result {outside}."
+    transforms = [(feature.name, feature.transform) for feature in result.features]
+    transforms.append((result.target, encoder.target_transform))
+    if applied := [each.label(quoted(name)) for name, each in transforms if each]:
+        yield (
+            f"The polynomial was fitted in {', '.join(applied)}. The arguments and the result "
+            "are in their columns' own units."
+        )
+    for name, transform in transforms[:-1]:
+        if transform and transform.kind != "asinh":
+            yield f"Unless {quoted(name)} is {transform.needs}, the result is {missing}."
+    if encoder.fills_blanks:
+        yield f"A value may be missing. Pass it as {missing}."
+    else:
+        yield f"If a value is missing, the result is {missing}."
+    if own := missing_texts(result.na):
+        yield f"These also mean that a value is missing: {', '.join(map(quoted, own))}."
+
+
+def _fit_errors(result: FitResult) -> Iterator[str]:
+    # In ASCII, unless the user's own names are not.
+    yield visible(honest_error(result)).replace("R² ", "R^2 ")
+    if result.diagnostics.max_error:
+        yield f"Largest error on the training rows: {dict(residual_figures(result))['Largest error']}."
+    if result.tolerance is not None:
+        yield f"It was fitted to a tolerance of {result.tolerance:g}."
+
+
+def _rounding(result: FitResult, check: Checked) -> Iterator[str]:
+    single = check.precision == SINGLE
+    yield (
+        f"Rounding adds to that. It was measured against the model at {check.n_probes:,} points, "
+        f"in {'32' if single else '64'}-bit floating point"
+        f"{', the rounding of the arguments included' * single}."
+    )
+    texts_alone = all(feature.kind == "text" for feature in result.features)
+    if texts_alone or result.predictor.extrapolation == "error":
+        yield f"Worst error: {max(check.inside, check.outside):.2g}."
+    else:
+        yield (
+            f"Worst error: {check.inside:.2g} in range, "
+            f"and {check.outside:.2g} up to half the range's width beyond it."
+        )
+    worst, tolerance = result.diagnostics.max_error, result.tolerance
+    if single and worst and tolerance is not None:
+        both = worst.value + check.inside
+        verdict = "is within" if both <= tolerance else "may exceed"
+        yield f"With the largest error that makes {both:.4g}, which {verdict} the tolerance."
 
 
 def line_comment(lines: Sequence[str], mark: str) -> list[str]:

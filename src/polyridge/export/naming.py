@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 
-from .tree import Formula, Variable
+from .tree import Formula, Variable, variables_in
 
 
 def ascii_word(name: str) -> str:
@@ -33,7 +33,10 @@ def distinct(
     return names
 
 
-def variable_names(formula: Formula, arguments: Sequence[str]) -> dict[Variable, str]:
+def variable_names(
+    formula: Formula, arguments: Sequence[str], reserved: Collection[str] = ()
+) -> dict[Variable, str]:
     """A name for each variable, such as u_speed, that no argument has."""
-    wishes = (f"{variable.role}_{arguments[variable.place]}" for variable in formula.variables)
-    return dict(zip(formula.variables, distinct(wishes, arguments), strict=True))
+    variables = variables_in([formula.value, *formula.out_of_range])
+    wishes = (v.role if v.place is None else f"{v.role}_{arguments[v.place]}" for v in variables)
+    return dict(zip(variables, distinct(wishes, [*arguments, *reserved]), strict=True))

@@ -1,198 +1,182 @@
-"""Build the nested expression of a model, with its extrapolation."""
+"""Build the nested expression of a model, with its pieces and its extrapolation."""
 
-import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..model import rewriting
 from ..model.fit_result import FitResult
+from ..model.rewriting import Polynomial
 from ..support.arrays import Floats
-from . import newton
-from .centring import round_centring, significant
-from .newton import Polynomial
-from .tree import (
-    Argument,
-    Difference,
-    Formula,
-    Holds,
-    Nearest,
-    Node,
-    Number,
-    Past,
-    Product,
-    Quotient,
-    Range,
-    Sum,
-    Variable,
-    When,
-)
+from . import tree
+from .inputs import Inputs, transformed_deviation
+from .precision import Precision, round_centring
+from .tree import Compared, Node, Number, When, minus, times, total
 
-# Degrees in one nest of brackets. Two nests stay within Excel's 64 levels, C99's 63, and the 100
+if TYPE_CHECKING:
+    from ..polynomial.series import Series
+
+# Brackets that a term's factors may open between them. An input takes at most half of what is
+# left. With the rest of an expression this stays within C99's 63 levels, Excel's 64, and the 100
 # entries of SQLite's parser stack.
-_LONGEST_NEST = 24
-# Each addition deepens a parser's tree, and SQLite stops at 1,000, so long sums go in groups.
-_LONGEST_SUM = 40
+_ROOM = 40
+# More parts than this are added up before they join a nest, or each of its levels would deepen a
+# parser's tree by their number.
+_LOOSE_PARTS = 8
 # A literal may move a prediction by about this share of y's standard deviation.
 _SLACK = 1e-12
 
 
-def nested(result: FitResult, knots: Floats, digits: int) -> Formula:
-    """The model in Newton's form on these knots, with no literal longer than `digits`."""
-    return _Builder(result, knots, digits).formula()
+def nested(result: FitResult, knots: Floats, precision: Precision) -> tree.Formula:
+    """The model in Newton's form on these knots."""
+    given = [rewriting.in_chebyshev(piece) for piece in result.predictor.pieces]
+    return _formula(result, given, knots, precision)
 
 
-class _Builder:
-    """Throughout, `at` is the position of an input and `place` that of its feature."""
+def nested_raw(result: FitResult, given: Sequence[Polynomial], precision: Precision) -> tree.Formula:
+    """The model with these raw terms for each piece, which are not centred and so stay few."""
+    return _formula(result, given, None, precision)
 
-    def __init__(self, result: FitResult, knots: Floats, digits: int) -> None:
-        self.result, self.knots, self.digits = result, knots, digits
-        self.basis = result.predictor.curve.series.basis
-        self.domain = self.basis.domain
-        self.places: list[int] = []
-        self.tables: list[Floats] = []
-        self.slope_tables: dict[int, Floats] = {}
-        for place, feature in enumerate(result.features):
-            for level in range(1, len(feature.inputs) + 1):
-                self._add_input(place, level)
 
-        numeric = list(self.slope_tables)
-        self.degree = int(self.basis.terms.powers[:, numeric].sum(axis=1).max())
-        self.extrapolation = self.basis.extrapolation
-        if self.extrapolation == "linear" and self.degree <= 1:
+def _formula(
+    result: FitResult, given: Sequence[Polynomial], knots: Floats | None, precision: Precision
+) -> tree.Formula:
+    inputs, pieces = Inputs(result, precision), result.predictor.pieces
+    nests = [_Nest(result, inputs, *pair, knots) for pair in zip(pieces, given, strict=True)]
+    values = [nest.parts() for nest in nests]
+    if len(nests) == 1:
+        return inputs.formula(total(values[0] + nests[0].tangents("<", ">")))
+    values[0] += nests[0].tangents("<")
+    values[-1] += nests[-1].tangents(">")
+    breaks = (inputs.bound(0, piece.basis.domain.lower[0]) for piece in pieces[1:])
+    return inputs.formula(tree.Pieces(inputs.nodes[0], tuple(breaks), tuple(map(total, values))))
+
+
+class _Nest:
+    """One piece. Throughout, `at` is the position of an input and `place` that of its feature."""
+
+    def __init__(
+        self,
+        result: FitResult,
+        inputs: Inputs,
+        piece: "Series",
+        given: Polynomial,
+        knots: Floats | None,
+    ) -> None:
+        self.inputs, self.piece, self.raw = inputs, piece, knots is None
+        self.domain, self.features = piece.basis.domain, result.features
+        self.slack = _SLACK * transformed_deviation(result)
+        self.extrapolation = result.predictor.extrapolation
+        degrees = (sum(j for at, j in term if at in inputs.nodes) for term in given)
+        if self.extrapolation == "linear" and max(degrees, default=0) <= 1:
             self.extrapolation = "continue"  # A plane is its own tangent.
-        self.near = {self.places[at]: self._near(at) for at in numeric}
-        self.u = {self.places[at]: self._centred(at) for at in numeric}
-        self.used: set[Variable] = set()
+        # Where every level has the same terms, a mark for each spares a test for unseen ones.
+        self.every_level = not (result.max_terms or result.penalty == "adaptive")
 
-    def formula(self) -> Formula:
-        parts = self._nest(
-            newton.rebased(self.result.predictor.curve.series, self.tables, self.places)
-        )
-        if self.extrapolation == "linear":
-            parts += [part for at in self.slope_tables for part in self._tangent(at)]
-        variables = [v for v in (*self.near.values(), *self.u.values()) if v in self.used]
-        required = self.slope_tables if self.extrapolation == "error" else ()
-        return Formula(_sum(parts), tuple(variables), tuple(self._range(at, 0) for at in required))
+        self.knots: dict[int, Floats] = {}
+        self.centring: dict[int, tuple[float, float]] = {}
+        self.u: dict[int, Node] = {}
+        tables, firsts = {}, {}
+        for at, top in rewriting.top_degrees(given).items():
+            place = inputs.places[at]
+            if at in inputs.nodes:
+                tables[at] = self._numeric(at, np.zeros(top) if knots is None else knots[:top])
+                continue
+            tables[at] = self._from_given(at, 0, 1, np.zeros(1))
+            if shares := self.features[place].shares:
+                firsts[at] = int(inputs.encoder.firsts[place])
+                marks = rewriting.indicator_in_marks(at - firsts[at] + 1, shares, self.every_level)
+                tables[at] = tables[at] @ marks
+        self.polynomial = rewriting.rebased(given, tables, firsts)
 
-    def _add_input(self, place: int, level: int) -> None:
-        at, feature = len(self.places), self.result.features[place]
-        centre, half = float(self.domain.centre[at]), float(self.domain.half[at])
-        self.places.append(place)
-        if feature.kind == "text":
-            self.tables.append(newton.indicator_in_marks(level, feature.shares, centre, half))
-            return
-        new_centre, new_half = round_centring(self.domain, at)
-        scale, shift = new_half / half, (new_centre - centre) / half
-        values, slopes = newton.chebyshev_in_newton(scale, shift, self.knots)
-        self.tables.append(values)
-        self.slope_tables[at] = slopes / half
+    def parts(self) -> list[Node]:
+        return self._nest(self.polynomial, self.slack)
 
-    def _range(self, at: int, slack: float = _SLACK / 100) -> Range:
-        lower, upper = (
-            self._number(float(end[at]), slack * self.domain.half[at])
-            for end in (self.domain.lower, self.domain.upper)
-        )
-        return Range(self.places[at], lower, upper)
+    def tangents(self, *sides: str) -> list[Node]:
+        """(x − nearest x)·∂f/∂x at the nearest point, for x below or above its range or both."""
+        holders = rewriting.by_input(self.polynomial) if self.extrapolation == "linear" else {}
+        numeric = (at for at in holders if at in self.u)
+        return [part for at in numeric for part in self._tangent(at, holders[at], sides)]
 
-    def _near(self, at: int) -> Variable:
-        return Variable("near", self.places[at], Nearest(self._range(at)))
+    def _from_given(self, at: int, centre: float, half: float, knots: Floats) -> Floats:
+        if self.raw:
+            return np.eye(len(knots) + 1)
+        return rewriting.chebyshev_in_newton(self.piece, at, centre, half, knots)
 
-    @property
-    def _clips(self) -> bool:
-        return self.extrapolation in ("linear", "constant")
+    def _numeric(self, at: int, knots: Floats) -> Floats:
+        """Set up a numeric input's variable u, and give its table."""
+        rounded = self.inputs.precision.rounded
+        centre, half = (0.0, 1.0) if self.raw else map(rounded, round_centring(self.domain, at))
+        clips = self.extrapolation in ("linear", "constant")
+        x = self.inputs.nearest[at] if clips else self.inputs.nodes[at]
+        u = minus(x, Number(centre))
+        u = u if half == 1 else tree.Quotient(u, Number(half))
+        self.u[at] = u if u is x else tree.Variable("u", self.inputs.places[at], u)
+        self.knots[at] = np.array([rounded(knot) for knot in knots.tolist()])
+        self.centring[at] = centre, half or np.nan
+        return self._from_given(at, centre, half, self.knots[at])
 
-    def _centred(self, at: int) -> Variable:
-        place, (centre, half) = self.places[at], round_centring(self.domain, at)
-        value = _minus(self.near[place] if self._clips else Argument(place), Number(centre))
-        return Variable("u", place, value if half == 1 else Quotient(value, Number(half)))
-
-    def _number(self, value: float, slack: float) -> Node:
-        """A literal, or the sum of two where one would be off by more than `slack`."""
-        short = significant(value, self.digits)
-        if self.digits < 17 and abs(short) < sys.float_info.min:
-            return Number(0.0)  # A spreadsheet has no subnormal numbers either.
-        if not abs(value - short) > slack:
-            return Number(short)
-        return Sum((Number(short), Number(significant(value - short, 3))))
-
-    def _nest(self, polynomial: Polynomial, unit: float = 1.0) -> list[Node]:
-        """The polynomial, as parts to add. An error in it reaches y multiplied by `unit`."""
+    def _nest(self, polynomial: Polynomial, slack: float, room: int = _ROOM) -> list[Node]:
+        """The polynomial, as parts to add. It may be off by `slack` for each literal."""
         groups: dict[int, dict[int, Polynomial]] = defaultdict(lambda: defaultdict(dict))
         for term, coefficient in polynomial.items():
             if term:
-                # Levels go outermost, so that each is tested once.
+                # Marks go outermost, so that each is tested once.
                 first = min(term, key=lambda factor: (factor[0] in self.u, factor))
                 rest = tuple(factor for factor in term if factor != first)
                 groups[first[0]][first[1]][rest] = coefficient
         parts: list[Node] = []
-        for place, group in sorted(groups.items()):
-            if place in self.u:
-                parts += self._horner(place, group, unit)
+        for at, group in sorted(groups.items()):
+            place = self.inputs.places[at]
+            if at in self.u:
+                parts += self._horner(at, group, slack, room)
+                continue
+            values = {j: total(self._nest(group[j], slack, room - 4)) for j in sorted(group)}
+            if self.features[place].kind == "text":
+                levels = (*self.features[place].levels, None)
+                parts.append(tree.ByLevel(place, {levels[j - 1]: v for j, v in values.items()}))
             else:
-                levels = self.result.features[place].levels
-                parts += [
-                    When(Holds(place, levels[j - 1]), _sum(self._nest(group[j], unit)))
-                    for j in sorted(group)
-                ]
+                parts.append(When(tree.Blank(place), values[1]))
         if () in polynomial:
-            parts.append(self._number(polynomial[()], _SLACK * self.result.y_deviation / unit))
+            parts.append(self.inputs.literal(polynomial[()], slack))
         return parts
 
-    def _horner(self, place: int, group: dict[int, Polynomial], unit: float) -> Iterator[Node]:
+    def _horner(
+        self, at: int, group: dict[int, Polynomial], slack: float, room: int
+    ) -> Iterator[Node]:
         """Σ group[j]·N_j(u) for j ≥ 1, as one part for each nest."""
-        u, top = self.u[place], max(group)
-        self.used |= {u, self.near[place]} if self._clips else {u}
-        factors = [_minus(u, Number(knot)) for knot in self.knots[:top].tolist()]
-        for start in range(0, top, _LONGEST_NEST):
+        top, longest = max(group), max(1, room // 2)
+        factors = [minus(self.u[at], Number(knot)) for knot in self.knots[at][:top].tolist()]
+        # On Leja's knots, N_j is of size 2^−j.
+        reach = max(-self.domain.lower[at], self.domain.upper[at]) if self.raw else 0.5
+        for start in range(0, top, longest):
             parts: list[Node] = []
-            for j in range(min(top, start + _LONGEST_NEST), start, -1):
-                # On Leja's knots, N_j is of size 2^−j.
-                parts += self._nest(group.get(j, {}), unit / 2**j)
-                parts = [_times(_sum(parts), factors[j - 1])] if parts else []
-            yield from (_times(part, *factors[:start]) for part in parts)
+            for j in range(min(top, start + longest), start, -1):
+                own = self._nest(group.get(j, {}), slack / reach**j, room - (j - start) - 2)
+                parts += own if len(own) <= _LOOSE_PARTS else [total(own)]
+                parts = [times(total(parts), factors[j - 1])] if parts else []
+            yield from (times(part, *factors[:start]) for part in parts)
 
-    def _tangent(self, at: int) -> list[Node]:
-        """(x − nearest x)·∂f/∂x at the nearest point, in the shorter of two forms."""
-        place, half, span = self.places[at], float(self.domain.half[at]), self._range(at)
-        anywhere = self._slope(at, self.slope_tables[at])
-        if not anywhere:
-            return []
-        # The slope counts only where x is past an end, so it can be worked out at each end.
-        ends = np.array([self.domain.lower[at], self.domain.upper[at]]) - self.domain.centre[at]
-        degree = len(self.knots)
-        slopes = np.polynomial.chebyshev.chebder(np.eye(degree + 1))
-        at_ends = np.polynomial.chebyshev.chebval(ends / half, slopes) / half
-        below, above = (self._slope(at, at_ends[:, [end]]) for end in (0, 1))
-        x = Argument(place)
-        if len(anywhere) < len(below) + len(above):
-            self.used.add(self.near[place])
-            return [_times(_sum(self._nest(anywhere, half)), Difference(x, self.near[place]))]
-        tests = Past(place, "<", span.lower), Past(place, ">", span.upper)
+    def _tangent(self, at: int, holders: Polynomial, sides: tuple[str, ...]) -> list[Node]:
+        """In the shorter of two forms: one slope for anywhere, or one for each end."""
+        (centre, half), knots, span = self.centring[at], self.knots[at], self.inputs.ranges[at]
+        slopes, slack = rewriting.newton_slopes(knots) / half, self.slack / self.domain.half[at]
+        at_ends: dict[Compared, Polynomial] = {}
+        for test, end in (
+            (Compared(span.x, "<", span.lower), self.domain.lower[at]),
+            (Compared(span.x, ">", span.upper), self.domain.upper[at]),
+        ):
+            if test.sign in sides:
+                there = slopes @ rewriting.newton_values(knots, (end - centre) / half)
+                at_ends[test] = rewriting.substituted(holders, at, there[:, None])
+        anywhere = rewriting.substituted(holders, at, slopes)
+        if len(sides) == 2 and len(anywhere) < sum(map(len, at_ends.values())):
+            step = tree.Difference(span.x, self.inputs.nearest[at])
+            return [times(total(self._nest(anywhere, slack)), step)]
         return [
-            When(test, _times(_sum(self._nest(slope, half)), _minus(x, test.bound)))
-            for test, slope in zip(tests, (below, above), strict=True)
+            When(test, times(total(self._nest(slope, slack)), minus(span.x, test.bound)))
+            for test, slope in at_ends.items()
             if slope
         ]
-
-    def _slope(self, at: int, table: Floats) -> Polynomial:
-        tables = [*self.tables[:at], table, *self.tables[at + 1 :]]
-        return newton.rebased(self.result.predictor.curve.series, tables, self.places, holding=at)
-
-
-def _sum(parts: list[Node]) -> Node:
-    if len(parts) > _LONGEST_SUM:
-        starts = range(0, len(parts), _LONGEST_SUM)
-        return _sum([_sum(parts[start : start + _LONGEST_SUM]) for start in starts])
-    return Sum(tuple(parts)) if len(parts) > 1 else parts[0] if parts else Number(0.0)
-
-
-def _times(first: Node, *others: Node) -> Node:
-    parts = first.parts if isinstance(first, Product) else (first,)
-    return Product((*parts, *others))
-
-
-def _minus(left: Node, right: Node) -> Node:
-    if isinstance(right, Number):
-        return Sum((left, Number(-right.value))) if right.value else left
-    return Difference(left, right)

@@ -2,84 +2,49 @@
 
 import keyword
 import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 
+from ..errors import DataError
+from ..features.columns import BLANK
 from ..model.fit_result import FitResult
 from . import tree
 from .checking import checked
 from .header import header, line_comment
 from .naming import ascii_word, distinct, variable_names
-from .printing import BREAK, Printer, unbroken, wrapped
+from .printing import ATOM, BREAK, Printer, unbroken, wrapped
+from .python_helpers import HELPERS
 from .quoting import quoted
+from .spellings import missing_texts
 
 _DATES = (
-    "Pass a date as a date, a datetime (UTC unless it has a zone), ISO 8601 text,\n"
+    "Pass a date as a date, a datetime (UTC unless it has a zone), ISO 8601 text, "
     "or a number of days since 1970-01-01."
 )
-# For each kind of feature, a function that gives the argument's value, or None if it is missing.
-_READERS = {
-    "number": """\
-def _number(value):
-    return None if value is None or value != value else float(value)""",
-    "date": """\
-def _date(value):
-    from datetime import date, datetime, time, timedelta, timezone
-
-    if value is None or value != value:
-        return None
-    if hasattr(value, "dtype") and value.dtype.kind in "Mm":
-        value = value.astype(value.dtype.kind + "8[us]").item()
-    if isinstance(value, timedelta):
-        return value / timedelta(days=1)
-    if isinstance(value, str):
-        text = value.strip().replace("Z", "+00:00")
-        value = (time if text[2:3] == ":" else datetime).fromisoformat(text)
-    if isinstance(value, time):
-        value = datetime.combine(date(1970, 1, 1), value)
-    if not isinstance(value, date):
-        return float(value)
-    if not isinstance(value, datetime):
-        value = datetime(value.year, value.month, value.day)
-    zone = None if value.utcoffset() is None else timezone.utc
-    return (value - datetime(1970, 1, 1, tzinfo=zone)) / timedelta(days=1)""",
-    "text": """\
-def _text(value):
-    import re
-    import unicodedata
-
-    if value is None or value != value:
-        return None
-    text = unicodedata.normalize("NFC", str(value).strip())
-    if text.lower() in ("true", "false"):
-        return text.lower()
-    return re.sub(r"^(-?\\d+)\\.0*$", r"\\1", text) or None""",
-}
-_RESERVED = {*keyword.kwlist, "__debug__", "float", "min", "max", *(f"_{k}" for k in _READERS)}
+_RESERVED = {*keyword.kwlist, "__debug__", "float", "min", "max", *HELPERS}
+# The helpers need these too, so the function's name may not hide them.
+_GLOBALS = "math str bytes type isinstance hasattr ValueError OverflowError ZeroDivisionError"
 
 
-def write(result: FitResult) -> str:
-    check = checked(result, digits=17)
-    formula, kinds = check.formula, [feature.kind for feature in result.features]
+def write(result: FitResult, name: str = "predict") -> str:
+    if name != _identifier(name) or name in {*_RESERVED, *_GLOBALS.split()}:
+        raise DataError(
+            f"{name!r} cannot name this Python function. Use letters, digits and underscores, in "
+            f"a word that Python has no use for, as in --name {ascii_word(name)}_model."
+        )
+    check, encoder = checked(result), result.predictor.encoder
     columns = [feature.name for feature in result.features]
-    names = distinct(map(_identifier, columns), _RESERVED, columns)
-    printer = _Python(names)
-    printer.names = variable_names(formula, names)
+    imported = ["math"] if encoder.transforms else []
+    names = distinct(map(_identifier, columns), {*_RESERVED, *imported}, columns)
+    printer = _Python(result, names)
 
     lines = line_comment(header(result, check, "NaN", _DATES, names), "#")
-    signature = wrapped(f"def predict({f',{BREAK}'.join(names)}):", " " * 12)
-    lines += [signature[0].lstrip(), *signature[1:]]
-    refusals = {place: f"{name} is None" for place, name in enumerate(names)}
-    for span in formula.required:
-        ordered = printer.write(span.lower), names[span.place], printer.write(span.upper)
-        refusals[span.place] += f" or not {' <= '.join(ordered)}"
-    for name, kind in zip(names, kinds, strict=True):
-        lines.append(f"    {name} = _{kind}({name})")
-    for refusal in refusals.values():
-        lines += [f"    if {refusal}:", '        return float("nan")']
-    for variable, name in printer.names.items():
-        lines.append(f"    {name} = {unbroken(printer.write(variable.value))}")
-    lines += ["    return (", *wrapped(printer.write(formula.value), " " * 8), "    )"]
-    readers = [source for kind, source in _READERS.items() if kind in kinds]
-    return "\n\n\n".join(["\n".join(lines), *readers]) + "\n"
+    lines += [f"import {module}\n\n" for module in imported]
+    lines += wrapped(f"def {name}({f',{BREAK}'.join(names)}):", " " * 8, first="")
+    lines += printer.body(check.formula)
+    called = {"_blank", "_stripped", *(f"_{feature.kind}" for feature in result.features)}
+    called |= {"_unbounded"} if encoder.target_transform else set()
+    helpers = [source for helper, source in HELPERS.items() if helper in called]
+    return "\n\n\n".join(["\n".join(lines), *helpers]) + "\n"
 
 
 def _identifier(name: str) -> str:
@@ -89,18 +54,66 @@ def _identifier(name: str) -> str:
 
 
 class _Python(Printer):
-    def __init__(self, arguments: list[str]) -> None:
-        super().__init__()
+    def __init__(self, result: FitResult, arguments: list[str]) -> None:
+        super().__init__(result)
         self.arguments = arguments
+        # The text features that are tested for a level never seen, which is then made None.
+        self.unseen: set[int] = set()
+
+    def body(self, formula: tree.Formula) -> Iterator[str]:
+        self.names = variable_names(formula, self.arguments)
+        steps = [(f"{name} =", self.write(v.value)) for v, name in self.names.items()]
+        returned = self.write(formula.value)
+        na = (*missing_texts(self.na), *self.na_numbers)
+        for name, feature in zip(self.arguments, self.features, strict=True):
+            yield f"    {name} = _{feature.kind}({name}{f', {na!r}' if na else ''})"
+        yield from self._refusals([*formula.blank, *formula.undefined])
+        for place in sorted(self.unseen):
+            name, levels = self.arguments[place], map(quoted, self.features[place].levels)
+            yield from wrapped(f"if {name} not in {{{f',{BREAK}'.join(levels)}}}:", " " * 12, " " * 4)
+            yield f"        {name} = None"
+        for start, value in steps:
+            yield from _statement(start, value)
+        yield from self._refusals(formula.out_of_range)
+        yield from _statement("return", returned)
+
+    def _refusals(self, tests: Iterable[tree.Test]) -> Iterator[str]:
+        for test in tests:
+            yield from [f"    if {unbroken(self.test(test))}:", '        return float("nan")']
 
     def argument(self, place: int) -> str:
         return self.arguments[place]
 
+    def blank(self, place: int) -> str:
+        if self.features[place].kind == "text":
+            return self.holds(place, BLANK)
+        return f"{self.argument(place)} is None"
+
+    def holds(self, place: int, level: str | None) -> str:
+        if level is None:
+            self.unseen.add(place)
+            return f"{self.argument(place)} is None"
+        return f"{self.argument(place)} == {quoted(level)}"
+
+    def call(self, function: tree.Function, of: tree.Node) -> str:
+        x, of_target = self.write(of), isinstance(of, tree.Variable) and of.role == "fitted"
+        if function == "square":
+            return f"(0.0 if {x} < 0.0 else {x} * {x})"
+        if function == "reciprocal":
+            inverse = f"(1.0 / {self.write(of, ATOM)})"
+            return f"_unbounded(lambda z: 1.0 / z, {x})" if of_target else inverse
+        return f"_unbounded(math.{function}, {x})" if of_target else f"math.{function}({x})"
+
     def nearest(self, x: str, lower: str, upper: str) -> str:
         return f"min(max({x}, {lower}), {upper})"
 
-    def holds(self, test: tree.Holds) -> str:
-        return f"{self.argument(test.place)} == {quoted(test.level)}"
+    def cases(self, branches: Sequence[tuple[str, str]], otherwise: str) -> str:
+        chosen = "".join(f"{value}{BREAK}if {test} else " for test, value in branches)
+        return f"({chosen}{otherwise})"
 
-    def when(self, test: str, value: tree.Node) -> str:
-        return f"({self.write(value)}{BREAK}if {test} else 0.0)"
+
+def _statement(start: str, value: str) -> list[str]:
+    lines = wrapped(value, " " * 8)
+    if len(lines) == 1:
+        return [f"    {start} {unbroken(value)}"]
+    return [f"    {start} (", *lines, "    )"]

@@ -1,0 +1,108 @@
+"""Formulas that read a text cell as the table reader would.
+
+TRIM strips only plain spaces, and joins inner ones too. So a cell is taken to hold a text if,
+once that text is taken out of it, all that is left is as long as the padding around it.
+"""
+
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+
+from ..features.labels import MISSING_LABELS, NOT_MISSING
+from .spellings import PADDING, TRUTHS, is_whole, missing_texts, spellings
+
+# A text in a formula holds 255 UTF-16 units. A character may take two, and a quote is doubled.
+_LONGEST_TEXT = 127
+# A column of what may follow a whole number, from nothing to a point and 10 zeros.
+_POINTS = 'LEFT(".0000000000",{0;1;2;3;4;5;6;7;8;9;10;11})'
+
+
+def address(place: int) -> str:
+    letters = ""
+    while place >= 0:
+        letters = chr(ord("A") + place % 26) + letters
+        place = place // 26 - 1
+    return f"{letters}2"
+
+
+def code(cell: str, codes: Mapping[str, int], lean: bool = False) -> str:
+    """The code of the level that the cell holds, or 0. The cell must not be blank.
+
+    The `lean` formula is far shorter. It knows no padding but spaces, and no other spellings.
+    """
+    truths = {level: n for level, n in codes.items() if level in TRUTHS}
+    # A spreadsheet may have read the word as a truth value.
+    lowered = f'IF(ISLOGICAL({cell}),IF({cell},"true","false"),LOWER({cell}))'
+    others = {level: n for level, n in codes.items() if level not in TRUTHS}
+    if lean:
+        spaced = any("  " in level for level in codes)
+        groups = [(f"TRIM({lowered})", truths), (cell if spaced else f"TRIM({cell})", others)]
+        parts = [
+            _weighted(f"EXACT({text},{_array(run)})", [group[each] for each in run])
+            for text, group in groups
+            for run in _runs(list(group))
+        ]
+        return "+".join(parts) or "0"
+    wholes = {level: n for level, n in others.items() if is_whole(level)}
+    spelled = {s: n for level, n in others.items() if level not in wholes for s in spellings(level)}
+    parts = [
+        _weighted(_holds(cell, text, run, ending), [group[each] for each in run])
+        for text, group, ending in [
+            (lowered, truths, ""),
+            (cell, wholes, f"&{_POINTS}"),
+            (cell, spelled, ""),
+        ]
+        for run in _runs(list(group))
+    ]
+    return "+".join(parts) or "0"
+
+
+def blank(cell: str, na: Sequence[str]) -> str:
+    """Whether the cell is empty, an error, or text that stands for a missing value."""
+    # A spreadsheet turns the words for its own errors into errors.
+    words = sorted(word for word in MISSING_LABELS if word[:1] not in ("", "#"))
+    real = {word.lower(): word for word in NOT_MISSING}
+    unless = _array([real.get(word, "_") for word in words])
+    found = f"SUMPRODUCT({_holds(cell, f'LOWER({cell})', words)}*ISERROR(FIND({unless},{cell})))"
+    if own := missing_texts(na):
+        found += "+" + code(cell, dict.fromkeys(own, 1))
+    return f"IFERROR({found}>0,TRUE)"
+
+
+def _holds(cell: str, text: str, run: Sequence[str], ending: str = "") -> str:
+    """For each text of the run, whether the cell is that text with padding around it."""
+    marks = ",".join(str(ord(char)) for char in PADDING)
+    padding = f'SUMPRODUCT(LEN({cell})-LEN(SUBSTITUTE({cell},UNICHAR({{{marks}}}),"")))'
+    inner = [sum(char in PADDING for char in each) for each in run]
+    own = f"+{_numbers(inner)}" if any(inner) else ""
+    return f'(LEN(SUBSTITUTE({text},{_array(run)}{ending},"",1)){own}={padding})'
+
+
+def _weighted(matches: str, codes: Sequence[int]) -> str:
+    return f"SUMPRODUCT({matches}*{_numbers(codes)})"
+
+
+def _numbers(values: Sequence[int]) -> str:
+    return str(values[0]) if len(set(values)) == 1 else "{" + ",".join(map(str, values)) + "}"
+
+
+def _runs(texts: Sequence[str]) -> list[list[str]]:
+    """All the texts that an array constant can hold, then each of the others alone."""
+    plain = [text for text in texts if text.isprintable() and len(text) <= _LONGEST_TEXT]
+    return [run for run in [plain, *([text] for text in texts if text not in plain)] if run]
+
+
+def _array(run: Sequence[str]) -> str:
+    return _text(run[0]) if len(run) == 1 else "{" + ",".join(map(_text, run)) + "}"
+
+
+def _text(level: str) -> str:
+    """An expression for the text, on one line and in pieces that are short enough."""
+    pieces = []
+    for printable, run in groupby(level, str.isprintable):
+        chars = "".join(run)
+        if printable:
+            cuts = (chars[at : at + _LONGEST_TEXT] for at in range(0, len(chars), _LONGEST_TEXT))
+            pieces += ['"' + cut.replace('"', '""') + '"' for cut in cuts]
+        else:
+            pieces += [f"{'CHAR' if char.isascii() else 'UNICHAR'}({ord(char)})" for char in chars]
+    return "&".join(pieces)

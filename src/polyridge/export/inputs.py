@@ -1,0 +1,99 @@
+"""Build the ends of an expression: from the features to its inputs, and back to the target."""
+
+from functools import cached_property
+from typing import Literal, cast
+
+import numpy as np
+
+from ..model.fit_result import FitResult
+from . import tree
+from .precision import SPREADSHEET, Precision, significant
+from .tree import Argument, Call, Compared, Nearest, Node, Number, Sum, Variable
+
+# For each transform: the function that undoes it, and how a value outside its domain compares to 0.
+_TRANSFORMS: dict[str, tuple[tree.Function, Literal["<", "<=", "=="] | None]] = {
+    "log": ("exp", "<="),
+    "sqrt": ("square", "<"),
+    "reciprocal": ("reciprocal", "=="),
+    "asinh": ("sinh", None),
+}
+# A literal that stands for a feature's value may be off by this share of its range.
+_SLACK = 1e-14
+# Libraries' logarithms differ by a unit in the last place or so. A range is widened by this many,
+# so that its own ends are never refused.
+_LAST_PLACES = 4
+
+
+def transformed_deviation(result: FitResult) -> float:
+    """y's standard deviation, in the units that the polynomial gives."""
+    transform = result.predictor.encoder.target_transform
+    if transform is None or not result.y_deviation:
+        return result.y_deviation
+    return result.y_deviation * abs(float(transform.slope(np.array([result.y_mean]))[0]))
+
+
+class Inputs:
+    """The nodes of the numeric inputs, by their position `at` among all inputs."""
+
+    def __init__(self, result: FitResult, precision: Precision) -> None:
+        self.predictor, self.precision = result.predictor, precision
+        self.encoder, self.domain = self.predictor.encoder, self.predictor.domain
+        self.places: list[int] = self.encoder.owners.tolist()
+        self.undefined: list[Compared] = []
+        self.nodes = {at: self._input(at) for at in np.flatnonzero(~self.encoder.indicators).tolist()}
+
+    def literal(self, value: float, slack: float = 0.0) -> Node:
+        """A number, or in a spreadsheet the sum of two where one is off by more than `slack`."""
+        short = self.precision.rounded(value)
+        if self.precision != SPREADSHEET or not short or not abs(value - short) > slack:
+            return Number(short)
+        return Sum((Number(short), Number(self.precision.rounded(significant(value - short, 3)))))
+
+    def bound(self, at: int, value: float) -> Node:
+        return self.literal(float(value), _SLACK * self.domain.half[at])
+
+    @cached_property
+    def ranges(self) -> dict[int, Nearest]:
+        lower, upper = self.domain.lower, self.domain.upper
+        return {
+            at: Nearest(x, self.bound(at, lower[at]), self.bound(at, upper[at]))
+            for at, x in self.nodes.items()
+        }
+
+    @cached_property
+    def nearest(self) -> dict[int, Node]:
+        return {at: Variable("near", self.places[at], span) for at, span in self.ranges.items()}
+
+    def formula(self, polynomial: Node) -> tree.Formula:
+        """The prediction in the target's own units, and when there is none."""
+        value, refuses = polynomial, self.predictor.extrapolation == "error"
+        if transform := self.encoder.target_transform:
+            value = Call(_TRANSFORMS[transform.kind][0], Variable("fitted", None, polynomial))
+            value = tree.minus(value, self.literal(transform.shift))
+        needed = () if self.encoder.fills_blanks else range(len(self.encoder.features))
+        beyond = [test for at in self.nodes for test in self._beyond(at)] if refuses else []
+        blank = tuple(map(tree.Blank, needed))
+        return tree.Formula(value, blank, tuple(self.undefined), tuple(beyond))
+
+    def _input(self, at: int) -> Node:
+        place = self.places[at]
+        feature = self.encoder.features[place]
+        x: Node = Argument(place, None if feature.fill is None else self.literal(feature.fill))
+        if feature.transform is None:
+            return x if feature.fill is None else Variable("input", place, x)
+        edge = self.literal(0.0 - feature.transform.shift)
+        if sign := _TRANSFORMS[feature.transform.kind][1]:
+            self.undefined.append(Compared(x, sign, edge))
+        function = cast(tree.Function, feature.transform.kind)
+        return Variable("input", place, Call(function, tree.minus(x, edge)))
+
+    def _beyond(self, at: int) -> tuple[Compared, Compared]:
+        ends = np.array([self.domain.lower[at], self.domain.upper[at]])
+        if transform := self.encoder.features[self.places[at]].transform:
+            raw = transform.inverse(ends)
+            with np.errstate(invalid="ignore"):
+                passed_on = np.abs(transform.slope(raw)) * (np.abs(raw) + abs(transform.shift))
+            doubt = np.abs(ends) + np.nan_to_num(passed_on, posinf=0)
+            ends += np.array([-1, 1]) * _LAST_PLACES * self.precision.epsilon * doubt
+        lower, upper = map(self.literal, ends.tolist())
+        return Compared(self.nodes[at], "<", lower), Compared(self.nodes[at], ">", upper)

@@ -1,0 +1,118 @@
+"""SQL that reads a column as the table reader would, in SQLite, PostgreSQL and DuckDB alike.
+
+Databases share no date functions, but a DATE or a TIMESTAMP casts to ISO 8601 text, which is also
+how SQLite stores one. So this reads the text. Years start in March, which puts the leap day last,
+and each division of integers is exact, so it does not matter whether a database truncates.
+
+DuckDB works a subquery out for every row, even inside a CASE, so each cast is safe on its own.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from ..errors import DataError
+from ..features.columns import BLANK, Feature
+from ..features.labels import MISSING_LABELS, NOT_MISSING
+from .printing import BREAK, wrapped
+from .spellings import PADDING, TRUTHS, is_whole, missing_texts, spellings
+
+_DAYS = """\
+(SELECT COALESCE(
+    ((365 * y + (y - y % 4) / 4 - (y - y % 100) / 100 + (y - y % 400) / 400
+        + (153 * m + 2 - (153 * m + 2) % 5) / 5 + CAST(SUBSTR(clock, 9, 2) AS INTEGER) - 719469)
+        * 86400E0
+      + CAST('0' || SUBSTR(clock, 12, 2) AS INTEGER) * 3600
+      + CAST('0' || SUBSTR(clock, 15, 2) AS INTEGER) * 60
+      + CAST('0' || SUBSTR(clock, 18) AS DOUBLE PRECISION)
+      + CASE SUBSTR(shift, 1, 1) WHEN '-' THEN 60 ELSE -60 END
+        * (CAST('0' || SUBSTR(shift, 2, 2) AS INTEGER) * 60
+          + CAST('0' || SUBSTR(shift, 4, 2) AS INTEGER))) / 86400E0,
+    CAST(CASE WHEN TRIM(LTRIM({cell}, '-'), '0123456789') IN ('', '.')
+        OR {cell} LIKE '%_e-0_' THEN NULLIF({cell}, '') END AS DOUBLE PRECISION))
+  FROM (SELECT {cell},
+      CAST(SUBSTR(iso, 1, 4) AS INTEGER)
+        - CASE WHEN SUBSTR(iso, 6, 2) < '03' THEN 1 ELSE 0 END AS y,
+      (CAST(SUBSTR(iso, 6, 2) AS INTEGER) + 9) % 12 AS m,
+      RTRIM(SUBSTR(iso, 1, LENGTH(iso) - LENGTH(tail))) AS clock,
+      REPLACE(REPLACE(tail, ':', ''), 'UTC', '') AS shift
+    FROM (SELECT {cell}, iso, LTRIM(SUBSTR(iso, 12), ' :.0123456789') AS tail
+      FROM (SELECT {cell}, CASE WHEN {cell} LIKE '__:__%' THEN '1970-01-01 ' || {cell}
+          WHEN {cell} LIKE '____-__-__%' THEN {cell} END AS iso
+        FROM (SELECT NULLIF(TRIM(CAST({column} AS VARCHAR(64))), '-') AS {cell}) AS given
+      ) AS dated) AS split) AS parts)"""
+# How a missing number reads as text: NaN in each database, and what an imported file may hold.
+_NO_NUMBER = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "?", "-")
+
+
+def quoted(text: str, mark: str = "'") -> str:
+    if "\0" in text or any("\ud800" <= char <= "\udfff" for char in text):
+        raise DataError(
+            f"SQL has no way to write {text!r}, which holds a NUL or a byte that is not text. "
+            "Rename it and fit again, or export to python."
+        )
+    return mark + text.replace(mark, mark * 2) + mark
+
+
+def _among(texts: Iterable[str]) -> str:
+    return f"IN ({f',{BREAK}'.join(map(quoted, texts))})"
+
+
+def _alias(column: str) -> str:
+    # DuckDB would take the column for the alias of the same name.
+    return "entry" if column.lower() == '"cell"' else "cell"
+
+
+def days(column: str) -> str:
+    """A subquery for the days in this quoted column. A number is days already; other text, NULL."""
+    return _DAYS.replace("\n", "\n  ").format(column=column, cell=_alias(column))
+
+
+def number(column: str, switch: bool) -> str:
+    """The column as a float. A `switch` may hold truth values, which PostgreSQL casts to no float."""
+    if not switch:
+        return f"CAST({column} AS DOUBLE PRECISION)"
+    words = f"CASE {_lowered(column)} WHEN 'true' THEN '1' WHEN 'false' THEN '0'"
+    return f"CAST({words}{BREAK}ELSE CAST({column} AS VARCHAR(64)) END AS DOUBLE PRECISION)"
+
+
+def no_number(column: str, na: Sequence[str]) -> str:
+    """Whether a numeric column is NULL, NaN or text that stands for a missing value."""
+    texts = dict.fromkeys([*_NO_NUMBER, *(text.lower() for text in missing_texts(na))])
+    return f"COALESCE({_lowered(column)}, ''){BREAK}{_among(texts)}"
+
+
+def _lowered(column: str) -> str:
+    return f"LOWER(TRIM(CAST({column} AS VARCHAR(64))))"
+
+
+def level(column: str, feature: Feature, na: Sequence[str]) -> str:
+    """A subquery for the level in this quoted column: empty if it is missing, NULL if unseen."""
+    cell, levels = _alias(column), [each for each in feature.levels if each != BLANK]
+    branches = [(f"{cell} {_among(levels)}", cell)] if levels else []
+    for known in levels:
+        branches += [(test, quoted(known)) for test in _other_spellings(cell, known)]
+        # SQLite stores a truth value as a digit.
+        if known in TRUTHS and (digit := "01"[known == "true"]) not in levels:
+            branches.append((f"{cell} = '{digit}'", quoted(known)))
+    for text in missing_texts(na):
+        tests = f"{cell} = {quoted(text)}", *_other_spellings(cell, text)
+        branches += [(test, "''") for test in tests]
+    # SQLite's LOWER changes only ASCII.
+    shouted = ("".join(c if c.isascii() else c.upper() for c in text) for text in MISSING_LABELS)
+    missing = f"LOWER({cell}) {_among(sorted({*MISSING_LABELS, *shouted}))}"
+    branches.append((f"{missing}{BREAK}AND {cell} NOT {_among(NOT_MISSING)}", "''"))
+    lines = ["(SELECT CASE"]
+    for test, value in branches:
+        lines += wrapped(f"WHEN {test} THEN {value}", " " * 6, first=" " * 4)
+    # The databases share no escapes, so the padding stands here as it is. Ctrl-Z is left out, as
+    # Windows may take it for the end of the file.
+    padding = quoted(PADDING.replace("\x1a", ""))
+    text = f"TRIM(COALESCE(CAST({column} AS VARCHAR(4000)), ''), {padding})"
+    return "\n".join([*lines, f"    END FROM (SELECT {text} AS {cell}) AS given)"])
+
+
+def _other_spellings(cell: str, known: str) -> list[str]:
+    if known in TRUTHS:
+        return [f"LOWER({cell}) = {quoted(known)}"]
+    if is_whole(known):
+        return [f"RTRIM({cell}, '0') = {quoted(known + '.')}"]
+    return [f"{cell} {_among(others)}"] if (others := spellings(known)[1:]) else []
