@@ -78,3 +78,15 @@ def wavy(n_rows, n_features=1, noise=0.1, seed=0):
     rng = np.random.default_rng(seed)
     X = rng.uniform(size=(n_rows, n_features))
     return X, np.sin(5 * X[:, 0]) + X[:, -1] * X.sum(axis=1) + noise * rng.normal(size=n_rows)
+
+
+def ishigami(n_rows, seed=0):
+    X = np.random.default_rng(seed).uniform(-np.pi, np.pi, (n_rows, 3))
+    return X, np.sin(X[:, 0]) * (1 + 0.1 * X[:, 2] ** 4) + 7 * np.sin(X[:, 1]) ** 2
+
+
+def coverage_by_fifth(model, X, y):
+    """The share of rows within their 95% interval, in each fifth of the predictions."""
+    lower, upper = model.interval(X)
+    fifths = np.argsort(np.argsort(model.predict(X))) * 5 // len(y)
+    return np.bincount(fifths, (lower <= y) & (y <= upper)) / np.bincount(fifths)

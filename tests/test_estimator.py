@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import design, held_out_rmse, wavy
 from sklearn.base import clone
@@ -81,3 +82,90 @@ def test_partial_fit_refuses_changed_settings():
     with pytest.raises(ValueError, match="Call fit"):
         estimator.partial_fit(X, y)
     assert len(estimator.fit(X, y).model_.by_degree) == 6
+
+
+@pytest.fixture(scope="module")
+def mixed():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {
+            "size": rng.uniform(1, 5, 120),
+            "town": rng.choice(["Ely", "Ayr"], 120),
+            "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(300, size=120), "D"),
+            "line": pd.Categorical(rng.choice([1, 2, 3], 120)),
+        }
+    )
+    y = 3 * X["size"] + (X["town"] == "Ayr") + 2.0 * (X["line"] == 2) + rng.normal(0, 0.1, 120)
+    return X, y
+
+
+def test_text_dates_and_categories_are_read_as_fit_reads_them(mixed):
+    X, y = mixed
+    estimator = PolynomialRidge(max_degree=2).fit(X, y)
+    assert sum(name.startswith("line=") for name in estimator.model_.inputs) == 2
+    assert_array_equal(estimator.predict(X), polyridge.fit(X, y, max_degree=2).predict(X))
+    assert estimator.feature_importances_.sum() == pytest.approx(1)
+    assert np.argsort(estimator.feature_importances_).tolist() == [2, 1, 3, 0]
+    assert cross_val_score(estimator, X, y, cv=3).min() > 0.99
+
+
+def test_blanks_are_refused_unless_they_are_to_be_filled(mixed):
+    X, y = mixed[0].assign(size=mixed[0]["size"].mask(np.arange(120) % 9 == 0)), mixed[1]
+    for table in X, X[["size"]].to_numpy():
+        with pytest.raises(ValueError, match="NaN"):
+            PolynomialRidge(max_degree=1).fit(table, y)
+        filling = PolynomialRidge(max_degree=1, missing="fill").fit(table, y)
+        assert np.isfinite(filling.predict(table)).all()
+    with pytest.raises(ValueError, match="NaN"):
+        PolynomialRidge().fit(np.ma.masked_greater(mixed[0][["size"]].to_numpy(), 4), y)
+
+
+def test_several_targets_and_standard_deviations():
+    X, y = wavy(50)
+    Y = np.column_stack([y, X[:, 0] - y])
+    mean, deviation = PolynomialRidge(degree=3, eta=0).fit(X, Y).predict(X, return_std=True)
+    for place in range(2):
+        peer = sm.OLS(Y[:, place], np.vander(X[:, 0], 4)).fit().get_prediction()
+        assert_allclose(mean[:, place], peer.predicted_mean)
+        assert_allclose(deviation[:, place], peer.se_obs)
+
+
+def test_a_transform_is_a_parameter_and_makes_no_transformer():
+    x = np.geomspace(1, 100, 30)[:, None]
+    assert not hasattr(PolynomialRidge(), "transform")
+    estimator = clone(PolynomialRidge().set_params(transform="auto")).fit(x, x[:, 0] ** 1.5)
+    assert estimator.model_.transforms == {"x": "log", "y": "log"}
+
+
+class Offset(PolynomialRidge):
+    def __init__(self, *, max_degree=3, offset=0.0):
+        super().__init__(max_degree=max_degree)
+        self.offset = offset
+
+
+def test_a_subclass_may_have_parameters_of_its_own():
+    X, y = wavy(30)
+    fitted = pickle.loads(pickle.dumps(clone(Offset(offset=1.0)).fit(X, y)))
+    assert fitted.get_params() == {"max_degree": 3, "offset": 1.0}
+    assert_array_equal(fitted.predict(X), PolynomialRidge(max_degree=3).fit(X, y).predict(X))
+
+
+def test_a_failed_refit_leaves_the_old_model_whole():
+    X, y = wavy(30, 2)
+    old = pd.DataFrame(X, columns=["a", "b"])
+    estimator = PolynomialRidge(max_degree=2).fit(old, y)
+    before = estimator.predict(old)
+    with pytest.raises(ValueError, match="negative"):
+        estimator.fit(pd.DataFrame({"c": X[:, 0]}), y, sample_weight=-np.ones(30))
+    assert_array_equal(estimator.predict(old), before)
+
+
+def test_partial_fit_refuses_what_sums_cannot_carry(mixed):
+    X, y = mixed
+    with pytest.raises(ValueError, match="robust=True would have to read them again"):
+        PolynomialRidge(robust=True).partial_fit(X, y)
+    estimator = PolynomialRidge(max_degree=1).partial_fit(X[:60], y[:60])
+    with pytest.raises(ValueError, match="category that the first one lacked"):
+        estimator.partial_fit(X[60:].assign(town="Rye"), y[60:])
+    whole = PolynomialRidge(max_degree=1).fit(X, y)
+    assert_allclose(estimator.partial_fit(X[60:], y[60:]).predict(X), whole.predict(X), atol=0.01)
