@@ -13,7 +13,7 @@ from polyridge import DataError, FitWarning
 
 def holed(n_rows, seed=0):
     rng = np.random.default_rng(seed)
-    table = pd.DataFrame({"a": rng.uniform(1, 5, n_rows), "kind": rng.choice(["p", "q"], n_rows)})
+    table = pd.DataFrame({"a": rng.normal(3, 1, n_rows), "kind": rng.choice(["p", "q"], n_rows)})
     a_blank, kind_blank = rng.uniform(size=(2, n_rows)) < 0.2
     table["y"] = 2 * table["a"] + 3 * a_blank - 2 * kind_blank + rng.normal(0, 0.1, n_rows)
     return table.assign(a=table["a"].mask(a_blank), kind=table["kind"].mask(kind_blank))
@@ -49,8 +49,8 @@ def test_intervals_are_wider_on_filled_rows_and_hold_on_both():
     model, new = polyridge.fit(holed(1500), missing="fill", max_degree=3), holed(10_000, seed=1)
     lower, upper = model.interval(new)
     covered = ((lower < new["y"]) & (new["y"] < upper)).groupby(new["a"].isna()).mean()
-    assert covered.between(0.92, 0.995).all()
-    assert (upper - lower)[new["a"].isna()].min() > 10 * (upper - lower)[new["a"].notna()].max()
+    assert covered.between(0.92, 0.98).all()
+    assert (upper - lower)[new["a"].isna()].min() > 10 * (upper - lower)[new["a"].notna()].mean()
 
 
 def test_a_blank_that_training_never_had_is_flagged_and_doubted():

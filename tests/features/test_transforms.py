@@ -44,7 +44,8 @@ def test_a_transformed_fit_is_the_one_done_by_hand(of_x, of_y, tmp_path):
     assert_allclose(model.predict(x_new), back(peer.predict(new)))
     assert model.train.rmse == rmse(peer.fittedvalues, y)
     assert model.cv.rmse == rmse(forward(y) - peer.get_influence().resid_press, y)
-    assert model.test.rmse == model.by_degree[0].test.rmse == rmse(peer.predict(new), y_new)
+    for score in model.test, model.by_degree[0].test:
+        assert score.rmse == rmse(peer.predict(new), y_new)
     assert model.max_error.value == pytest.approx(np.abs(back(peer.fittedvalues) - y).max())
     limits = peer.get_prediction(new).conf_int(obs=True, alpha=0.5)
     assert_allclose(np.transpose(model.interval(x_new, 0.5)), np.sort(back(limits)))

@@ -85,13 +85,13 @@ def test_the_advice_on_replicates_works():
 
 def test_the_advice_on_families_works():
     rng = np.random.default_rng(0)
-    mixes = rng.uniform(size=(60, 3))
-    table = pd.DataFrame(mixes.repeat(4, axis=0), columns=["a", "b", "c"])
+    mixes = rng.uniform(size=(60, 5))
+    table = pd.DataFrame(mixes.repeat(4, axis=0), columns=list("abcde"))
     table["age"] = np.tile([3.0, 7, 28, 90], 60)
     table["y"] = table["a"] + table["age"] / 50 + rng.normal(0, 0.3, 60).repeat(4)
-    flattered = polyridge.fit(table, max_degree=5)
-    model = polyridge.fit(table, max_degree=5, **advised(flattered, "groups"))
-    assert model.features == ["a", "b", "c", "age"]
+    flattered = polyridge.fit(table, max_degree=4)
+    model = polyridge.fit(table, max_degree=4, **advised(flattered, "groups"))
+    assert model.features == [*"abcde", "age"]
     assert flattered.nested.rmse < 0.2 and model.nested.rmse == pytest.approx(0.3, rel=0.25)
 
 

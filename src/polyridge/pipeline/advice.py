@@ -35,7 +35,7 @@ def about_search(
         yield from _edges(result, explored, shape, budget, settings)
     yield from _wrong_tool(result, budget, settings)
     if len(result.predictor.pieces) == 1:
-        yield from _digits(result, choice.solution)
+        yield from _digits(result, choice.solution, settings)
     if choice.trace is not None and not choice.trace.converged:
         yield _unconverged(result, choice.trace)
 
@@ -151,7 +151,7 @@ def _wrong_tool(result: FitResult, budget: str, settings: Settings) -> Iterator[
         )
 
 
-def _digits(result: FitResult, solution: Solution) -> Iterator[str]:
+def _digits(result: FitResult, solution: Solution, settings: Settings) -> Iterator[str]:
     series = solution.series
     basis, spread = series.basis, result.y_deviation or abs(result.y_mean)
     rmse, mean = solution.rmse, abs(result.y_mean)
@@ -187,9 +187,13 @@ def _digits(result: FitResult, solution: Solution) -> Iterator[str]:
             "reading: to compute, use predict or export, which work from the centred form."
         )
     if solution.doubt > 1e-3:
+        chosen = settings.degree is None and settings.etas is None
+        remedy = (
+            "That does not harm the predictions." if chosen else "Use a lower degree or a larger η."
+        )
         yield (
             "The terms are so nearly dependent that the coefficients keep few digits, as happens "
-            "with skewed features. Use a lower degree or a larger η, or try --transform auto."
+            f"with skewed features or more terms than rows. {remedy}"
         )
 
 

@@ -29,6 +29,7 @@ _ORDINARY = 0.3
 _MOST_SHARE, _LEAST_KEPT = 0.35, 4
 _DEGREES = (1, 2, 3, 4, 6, 9, 14, 20)
 _MOST_TERMS = 300
+_ROUGHER = 1.6
 _RIDGES = np.logspace(-22, 1, 24)
 # A residual this small beside the target's size or spread is rounding.
 _ROUNDING = 1e-11
@@ -74,7 +75,9 @@ def _designs(rows: Rows, shape: Shape, settings: Settings) -> tuple[list[Floats]
     values = np.ldexp(values.T, -terms.degrees)
     target = (rows.y - settings.intercept * domain.centre[-1]) / domain.half[-1]
     counts = sorted({terms.count(degree) for degree in degrees})
-    return [values[:, 1:count] for count in counts], target
+    designs = [values[:, 1:count] for count in counts]
+    # Last, a rougher prior, under which a peak or a knee is no outlier.
+    return [*designs, designs[-1] * _ROUGHER ** terms.degrees[1:]], target
 
 
 def _p_values(designs: list[Floats], target: Floats, roots: Floats, intercept: bool) -> Floats:
@@ -97,7 +100,9 @@ def _p_values(designs: list[Floats], target: Floats, roots: Floats, intercept: b
         one_minus_leverage = unspanned + shrinkage @ np.square(axes)
         explained = np.square(rest + (shrinkage * along) @ axes) / one_minus_leverage
         cost = (rest @ rest + shrinkage @ along**2)[:, None]
-        without = np.maximum(cost - explained, 1e-14 * cost + floor)
+        # Where the other rows are fitted exactly this cancels, and rounding must not pass for that.
+        rounding = 1e-13 * cost / (1 if spanned else one_minus_leverage)
+        without = np.maximum(cost - explained, rounding + floor)
         log_determinant = np.log(one_minus_leverage) - np.log(shrinkage).sum(axis=1)[:, None]
         parts.append((freedom * np.log(without) + log_determinant, explained / without))
     neg_log_evidence, ratios = (np.concatenate(each) for each in zip(*parts, strict=True))

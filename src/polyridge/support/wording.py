@@ -23,7 +23,7 @@ _KEYWORDS = {f"--{name}": name.replace("-", "_") for name in _WITH_VALUES.split(
 # A word of the sentence that may follow a flag, and so is never taken for its value.
 _PROSE = """
     a also an and are as at but can cannot chooses does finds fits for gives has holds if in is it
-    keeps leaves lets lists may must names needs of on or reads says sets settles shows so takes
+    keeps leaves lets lists may must names needs of on only or reads says sets settles shows so takes
     than that the then to too unless uses was when where which will with without works would
 """
 _SMALL_WORDS = frozenset(_PROSE.split())
