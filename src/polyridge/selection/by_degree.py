@@ -31,10 +31,12 @@ def choose_degree(
     folds: Sequence[OuterFold],
     settings: Settings,
     uncapped: TrainingData | None = None,
+    only_from_sums: bool = False,
 ) -> Choice:
     """The nested score is taken on `folds`, if there are any.
 
     `uncapped` holds the rows with their true weights, if those in `data` were capped.
+    `only_from_sums` leaves out a nested score that would need `nested_search`.
     """
     final, heavier = _final_data(data, uncapped)
     given = settings.etas
@@ -64,7 +66,9 @@ def choose_degree(
     cv = nested = trace = None
     if validation.n_folds > 1:
         cv = HeldOut(search.held_out_predictions(), float(validation.errors[search.winner]))
-        nested = validation.nested or _nested(search, folds, settings)
+        nested = validation.nested or nested_search(
+            search, () if only_from_sums else folds, settings
+        )
     if settings.solver == "descent":
         exact, (solution, trace) = solution, descend(problem, solution, eta)
         if not trace.converged and solution.rmse > (1 + _AS_GOOD) * exact.rmse:
@@ -91,7 +95,10 @@ def _final_data(data: TrainingData, uncapped: TrainingData | None) -> tuple[Trai
     return data, 1.0
 
 
-def _nested(search: DegreeSearch, folds: Sequence[OuterFold], settings: Settings) -> HeldOut | None:
+def nested_search(
+    search: DegreeSearch, folds: Sequence[OuterFold], settings: Settings
+) -> HeldOut | None:
+    """The nested score, by a search of its own in each fold."""
     top = search.grid.degrees[-1] if settings.degree is None else None
     inner = replace(inner_settings(settings), max_degree=top)
 

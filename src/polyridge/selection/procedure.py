@@ -1,12 +1,16 @@
 """Hand the rows to the way of choosing that the settings call for."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from ..features.encoder import Encoder
 from ..moments.training_data import TrainingData
 from ..settings import Settings
-from .by_degree import choose_degree
+from ..support.threads import single_blas
+from .by_degree import choose_degree, nested_search
 from .choice import Advance, Choice
+from .degree_search import too_few_to_validate
+from .far_rows import sharing_far_rows
 from .heavy_rows import with_capped_weights
 from .nested import OuterFold
 
@@ -16,6 +20,10 @@ FoldMaker = Callable[[TrainingData, Settings, int], list[OuterFold]]
 _OUTER_FOLDS = 10
 # A procedure that costs more than a search over degrees is repeated this many times.
 _FEWER_FOLDS = 5
+# With fewer distinct rows, five folds cannot tell whether learned terms help.
+_FEWEST_TO_LEARN = 24
+# A held-out error below this share of the target's range is under the learner's noise floor.
+_EXACT = 1e-6
 
 
 def choose(
@@ -31,5 +39,45 @@ def choose(
         from .shapes import choose_shape
 
         return choose_shape(data, make_folds(data, settings, _FEWER_FOLDS), settings, encoder)
-    folds = make_folds(data, settings, _OUTER_FOLDS) if settings.nested else []
-    return choose_degree(data, folds, settings, uncapped)
+
+    def outer(n_folds: int) -> list[OuterFold]:
+        return [sharing_far_rows(fold) for fold in make_folds(data, settings, n_folds)]
+
+    if settings.max_terms is None and not _may_learn(data, settings, uncapped is not None):
+        folds = outer(_OUTER_FOLDS) if settings.nested else []
+        return choose_degree(data, folds, _smooth(settings), uncapped)
+
+    folds = [] if too_few_to_validate(data, settings) else outer(_FEWER_FOLDS)
+    scored = folds if settings.nested and settings.max_terms is None else []
+    smooth = choose_degree(data, scored, _smooth(settings), uncapped, only_from_sums=True)
+    if settings.max_terms is None and (not folds or _is_exact(smooth, settings)):
+        assert smooth.search is not None
+        nested = smooth.nested or nested_search(smooth.search, scored, _smooth(settings))
+        return replace(smooth, nested=nested)
+    with single_blas():
+        if settings.max_terms is not None:
+            from .few_terms.search import choose_few_terms
+
+            return choose_few_terms(uncapped or data, folds, smooth, settings, advance)
+        from .adaptive.search import choose_adaptive
+
+        return choose_adaptive(data, folds, smooth, settings, advance)
+
+
+def _may_learn(data: TrainingData, settings: Settings, pinned: bool) -> bool:
+    """A row that is `pinned` by an enormous weight needs the exact solver."""
+    if settings.penalty == "adaptive":
+        return True
+    rereadable = data.held is not None or data.scanner is not None
+    enough = len(data.shape.caps) > 1 and data.n_distinct >= _FEWEST_TO_LEARN
+    return settings.may_learn_terms and rereadable and not pinned and enough
+
+
+def _is_exact(smooth: Choice, settings: Settings) -> bool:
+    error = None if smooth.cv is None else smooth.cv.error
+    return settings.penalty != "adaptive" and error is not None and error < _EXACT**2
+
+
+def _smooth(settings: Settings) -> Settings:
+    """The search over degrees gives `by_degree` for the adaptive penalty too."""
+    return replace(settings, penalty="smooth") if settings.penalty == "adaptive" else settings

@@ -1,0 +1,1 @@
+"""`--max-terms`: a short equation in plain powers of the inputs."""
