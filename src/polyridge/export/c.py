@@ -24,7 +24,10 @@ _MOST_PARAMETERS, _MOST_NAMES, _LONGEST_NAME = 127, 511, 48
 
 def write(result: FitResult, name: str = "predict", float32: bool = False) -> str:
     _check_name(name)
-    check, columns = checked(result, SINGLE if float32 else DOUBLE), [f.name for f in result.features]
+    check, columns = (
+        checked(result, SINGLE if float32 else DOUBLE),
+        [f.name for f in result.features],
+    )
     # Arguments are in lower case, as few macros are.
     wishes = (ascii_word(column).lower()[:_LONGEST_NAME].rstrip("_") for column in columns)
     names = distinct(wishes, NOT_FOR_ARGUMENTS | {f"{name}_array"}, columns)

@@ -26,7 +26,7 @@ _TOLERANCE = 1e-9
 _ROUGH_TOLERANCE = 1e-6
 # Raw terms are kept if they use at most this share of the error allowed.
 _RAW_SHARE = 0.25
-# Any export may also miss by this share of Σ|coefficient·term|, where the model's own rounding starts.
+# Any export may also miss by this share of Σ|coefficient·term|, which the model itself rounds.
 # That matters under a huge offset in y, and far along a polynomial that is continued.
 _ROUNDING = 256 * DOUBLE.epsilon
 # In float32 it may miss by the fit's own RMSE, or by this share of y's deviation if that is more.
@@ -102,7 +102,9 @@ def _refusal(result: FitResult, best: Checked) -> DataError:
 class _Truth:
     """The model's predictions on some probes, and how far an export may be from each."""
 
-    def __init__(self, result: FitResult, precision: Precision, outside: bool, tolerance: float) -> None:
+    def __init__(
+        self, result: FitResult, precision: Precision, outside: bool, tolerance: float
+    ) -> None:
         predictor, n_rows = result.predictor, _N_PROBES
         if precision == SINGLE:
             size = sum(len(piece.cheb_coef) for piece in predictor.pieces) + len(result.inputs)

@@ -13,17 +13,17 @@ from .readable import Form, readable_forms
 MAX_TERMS = 60
 
 
-def equation(result: FitResult) -> list[str]:
+def equation(result: FitResult, most_terms: int = MAX_TERMS) -> list[str]:
     """The equation on one line, then a line starting with "where" for each symbol it needs.
 
     A curve in pieces has a line for each, which ends with "for" and its stretch.
     """
     advice = "Save the model, and `polyridge export` writes it out."
-    if result.n_terms > MAX_TERMS:
+    if result.n_terms > most_terms:
         return [f"The equation has {result.n_terms:,} terms, too many to print. {advice}"]
     forms = readable_forms(result)
     # Centring a short equation brings back the terms that it left out.
-    if sum(len(form.terms) for form in forms) > MAX_TERMS + 1:
+    if sum(len(form.terms) for form in forms) > most_terms + 1:
         return [f"These {result.n_terms} terms cancel too far to be printed as they are. {advice}"]
     encoder = result.predictor.encoder
     symbols = [symbol for feature in result.features for symbol in _symbols(feature)]
@@ -48,7 +48,9 @@ def _symbols(feature: Feature) -> list[str]:
     name = named(feature.name)
     if feature.kind == "text":
         levels = feature.levels[1:]
-        return [f"blank({name})" if each == BLANK else f"[{name}={quoted(each)}]" for each in levels]
+        return [
+            f"blank({name})" if each == BLANK else f"[{name}={quoted(each)}]" for each in levels
+        ]
     return [_transformed(name, feature.transform), *[f"blank({name})"] * feature.marks_blanks]
 
 
@@ -86,13 +88,18 @@ def _right_side(form: Form, symbols: Sequence[str]) -> str:
     """The terms in scikit-learn's order: by degree, and then the earlier inputs first."""
     right = ""
     for term in sorted(form.terms, key=lambda t: (sum(k for _, k in t), [(at, -k) for at, k in t])):
-        value, factors = form.terms[term], [_factor(symbols[at], k, form.chebyshev) for at, k in term]
+        value, factors = (
+            form.terms[term],
+            [_factor(symbols[at], k, form.chebyshev) for at, k in term],
+        )
         sign = (" - " if value < 0 else " + ") if right else "-" * (value < 0)
         right += sign + "*".join([_number(abs(value)), *factors])
     return right or "0"
 
 
-def _explanations(result: FitResult, forms: Sequence[Form], symbols: Sequence[str]) -> Iterator[str]:
+def _explanations(
+    result: FitResult, forms: Sequence[Form], symbols: Sequence[str]
+) -> Iterator[str]:
     encoder = result.predictor.encoder
     if any(k > 1 for form in forms if form.chebyshev for term in form.terms for _, k in term):
         yield "where Tk(t) = cos(k*acos(t)), the Chebyshev polynomial of degree k"

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -24,17 +25,18 @@ _SIGNS = {"<": np.less, "<=": np.less_equal, "==": np.equal, ">": np.greater}
 
 
 class Evaluator:
-    """Holds a column for each feature. The value of a node is a column or, if constant, a scalar."""
+    """Holds a column for each feature. A node's value is a column or, if constant, a scalar."""
 
     def __init__(
         self, features: Sequence[Feature], columns: Sequence[Values], precision: Precision
     ) -> None:
-        self.features, self.columns, self.type = features, columns, precision.type
+        self.features, self.columns = features, columns
+        self.type: Any = precision.type
         self.variables: dict[tree.Variable, Floats] = {}
 
     def predict(self, formula: tree.Formula) -> Floats:
         refused = np.zeros(len(self.columns[0]), dtype=bool)
-        for test in (*formula.blank, *formula.undefined, *formula.out_of_range):
+        for test in formula.refusals:
             refused |= self.passes(test)
         return np.where(refused, np.nan, self.value(formula.value)).astype(np.float64)
 
@@ -43,7 +45,7 @@ class Evaluator:
             case tree.Number(value):
                 return np.array(value, self.type)
             case tree.Argument(place, fill):
-                x = np.asarray(self.columns[place], self.type)
+                x: Floats = np.asarray(self.columns[place], self.type)
                 return x if fill is None else np.where(np.isnan(x), self.value(fill), x)
             case tree.Variable():
                 if node not in self.variables:

@@ -13,9 +13,10 @@ from .precision import SPREADSHEET, SPREADSHEET_DIGITS
 from .printing import ATOM, Printer
 from .shortening import terms_that_fit
 
-# Excel's limits: characters in a formula, and the values that CHOOSE takes besides a first.
+# Excel's limit on the characters in a formula.
 _MAX_LENGTH = 8192
-_MAX_CHOICES = 253
+# LibreOffice's CHOOSE takes 30 values, of which the first is for no level.
+_MAX_CHOICES = 29
 # The serial number of 1970-01-01.
 _EPOCH = 25569
 # A time of day or a duration is a "date" near 1970 to the model, but near 1900 to a spreadsheet.
@@ -165,10 +166,6 @@ class _Excel(Printer):
     def cases(self, branches: Sequence[tuple[str, str]], otherwise: str) -> str:
         opened = "".join(f"IF({test},{value}," for test, value in branches)
         return opened + otherwise + ")" * len(branches)
-
-    def pieces(self, node: tree.Pieces) -> str:
-        passed = "".join(f"+({self.test(tree.Compared(node.x, '>', at))})" for at in node.breaks)
-        return f"CHOOSE(1{passed},{','.join(map(self.write, node.values))})"
 
     def _readable(self) -> Iterator[str]:
         """Conditions on each cell: that it has a value, or if blanks are filled, none as text."""

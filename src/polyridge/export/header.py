@@ -79,9 +79,7 @@ def _argument(result: FitResult, place: int, label: str, coded: bool) -> Iterato
         yield f"    counts as {feature.written(feature.fill)} if it is missing"
 
 
-def _usage(
-    result: FitResult, missing: str, dates: str, coded: bool
-) -> Iterator[str]:
+def _usage(result: FitResult, missing: str, dates: str, coded: bool) -> Iterator[str]:
     encoder, kinds = result.predictor.encoder, {feature.kind for feature in result.features}
     if "date" in kinds:
         yield dates
@@ -112,7 +110,8 @@ def _fit_errors(result: FitResult) -> Iterator[str]:
     # In ASCII, unless the user's own names are not.
     yield visible(honest_error(result)).replace("R² ", "R^2 ")
     if result.diagnostics.max_error:
-        yield f"Largest error on the training rows: {dict(residual_figures(result))['Largest error']}."
+        largest = dict(residual_figures(result))["Largest error"]
+        yield f"Largest error on the training rows: {largest}."
     if result.tolerance is not None:
         yield f"It was fitted to a tolerance of {result.tolerance:g}."
 

@@ -40,7 +40,9 @@ class Inputs:
         self.encoder, self.domain = self.predictor.encoder, self.predictor.domain
         self.places: list[int] = self.encoder.owners.tolist()
         self.undefined: list[Compared] = []
-        self.nodes = {at: self._input(at) for at in np.flatnonzero(~self.encoder.indicators).tolist()}
+        self.nodes = {
+            at: self._input(at) for at in np.flatnonzero(~self.encoder.indicators).tolist()
+        }
 
     def literal(self, value: float, slack: float = 0.0) -> Node:
         """A number, or in a spreadsheet the sum of two where one is off by more than `slack`."""

@@ -8,7 +8,7 @@ from ..model.fit_result import FitResult
 from . import tree
 from .checking import checked
 from .header import header, line_comment
-from .printing import BREAK, PRODUCT, Printer, unbroken, wrapped
+from .printing import BREAK, PRODUCT, SUM, Printer, unbroken, wrapped
 from .quoting import visible
 
 _DATES = "A date stands for the days since 1970-01-01 UTC."
@@ -109,7 +109,9 @@ class _Latex(Printer):
         return rf"\min(\max({x}, {lower}), {upper})"
 
     def cases(self, branches: Sequence[tuple[str, str]], otherwise: str) -> str:
-        chosen = "".join(rf"{value} \text{{ if }} {test} \text{{, else }} " for test, value in branches)
+        chosen = "".join(
+            rf"{value} \text{{ if }} {test} \text{{, else }} " for test, value in branches
+        )
         return f"({chosen}{otherwise})"
 
     def when(self, test: str, value: tree.Node) -> str:
@@ -117,9 +119,9 @@ class _Latex(Printer):
         text = self.write(value, PRODUCT)
         return f"[{test}]{self.times}" + (f"({text})" if text.startswith("-") else text)
 
-    def pieces(self, node: tree.Pieces) -> str:
-        # A `cases` environment could not break its lines. Pieces are never part of a product.
+    def pieces(self, node: tree.Pieces) -> tuple[str, int]:
+        # A `cases` environment could not break its lines.
         x, bounds = self.write(node.x), [self.write(bound) for bound in node.breaks]
         tests = [rf"{x} \le {bounds[0]}", *(rf"{a} < {x} \le {b}" for a, b in pairwise(bounds))]
         tests.append(f"{x} > {bounds[-1]}")
-        return f"{BREAK}+ ".join(map(self.when, tests, node.values))
+        return f"{BREAK}+ ".join(map(self.when, tests, node.values)), SUM

@@ -25,6 +25,8 @@ _ROOM = 40
 # More parts than this are added up before they join a nest, or each of its levels would deepen a
 # parser's tree by their number.
 _LOOSE_PARTS = 8
+# More pieces than this are halved before they are tried in turn, as each test nests the next.
+_LONGEST_CHAIN = 12
 # A literal may move a prediction by about this share of y's standard deviation.
 _SLACK = 1e-12
 
@@ -35,7 +37,9 @@ def nested(result: FitResult, knots: Floats, precision: Precision) -> tree.Formu
     return _formula(result, given, knots, precision)
 
 
-def nested_raw(result: FitResult, given: Sequence[Polynomial], precision: Precision) -> tree.Formula:
+def nested_raw(
+    result: FitResult, given: Sequence[Polynomial], precision: Precision
+) -> tree.Formula:
     """The model with these raw terms for each piece, which are not centred and so stay few."""
     return _formula(result, given, None, precision)
 
@@ -50,8 +54,16 @@ def _formula(
         return inputs.formula(total(values[0] + nests[0].tangents("<", ">")))
     values[0] += nests[0].tangents("<")
     values[-1] += nests[-1].tangents(">")
-    breaks = (inputs.bound(0, piece.basis.domain.lower[0]) for piece in pieces[1:])
-    return inputs.formula(tree.Pieces(inputs.nodes[0], tuple(breaks), tuple(map(total, values))))
+    breaks = [inputs.bound(0, piece.basis.domain.lower[0]) for piece in pieces[1:]]
+    return inputs.formula(_chosen(inputs.nodes[0], breaks, [total(parts) for parts in values]))
+
+
+def _chosen(x: Node, breaks: Sequence[Node], values: Sequence[Node]) -> Node:
+    if len(values) <= _LONGEST_CHAIN:
+        return tree.Pieces(x, tuple(breaks), tuple(values))
+    cut = len(values) // 2
+    halves = _chosen(x, breaks[: cut - 1], values[:cut]), _chosen(x, breaks[cut:], values[cut:])
+    return tree.Pieces(x, (breaks[cut - 1],), halves)
 
 
 class _Nest:

@@ -67,10 +67,10 @@ class Printer(ABC):
     def by_level(self, node: tree.ByLevel) -> tuple[str, int]:
         return self._bare(node.as_sum())
 
-    def pieces(self, node: tree.Pieces) -> str:
+    def pieces(self, node: tree.Pieces) -> tuple[str, int]:
         tests = (self.test(tree.Compared(node.x, "<=", bound)) for bound in node.breaks)
         *others, last = map(self.write, node.values)
-        return self.cases(list(zip(tests, others, strict=True)), last)
+        return self.cases(list(zip(tests, others, strict=True)), last), ATOM
 
     def test(self, test: tree.Test) -> str:
         match test:
@@ -100,7 +100,9 @@ class Printer(ABC):
             case tree.Sum((first, *others)):
                 return self.write(first) + "".join(map(self._added, others)), SUM
             case tree.Product((first, *others)):
-                return self.times.join([self.write(first, PRODUCT), *self._factors(others)]), PRODUCT
+                return self.times.join(
+                    [self.write(first, PRODUCT), *self._factors(others)]
+                ), PRODUCT
             case tree.Difference(left, right):
                 return self.space.join([self.write(left), "-", self.write(right, ATOM)]), SUM
             case tree.Quotient():
@@ -114,13 +116,15 @@ class Printer(ABC):
             case tree.ByLevel():
                 return self.by_level(node)
             case tree.Pieces():
-                return self.pieces(node), ATOM
+                return self.pieces(node)
         raise AssertionError(f"an empty sum or product: {node}")
 
     def _factors(self, parts: Sequence[tree.Node]) -> Iterator[str]:
         for text, run in groupby(self.write(part, ATOM) for part in parts):
             count = len(list(run))
-            yield from [self.power.format(text, count)] if self.power and count > 1 else [text] * count
+            yield from (
+                [self.power.format(text, count)] if self.power and count > 1 else [text] * count
+            )
 
     def _added(self, part: tree.Node) -> str:
         # At most one level's value counts, so brackets around them would not change the rounding.

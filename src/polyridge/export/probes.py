@@ -52,7 +52,9 @@ def _numbers(
     outside: bool,
 ) -> Floats:
     ranges = [piece.basis.domain for piece in predictor.pieces]
-    ends = np.array([(own.lower[at], own.upper[at], own.centre[at], own.half[at]) for own in ranges])
+    ends = np.array(
+        [(own.lower[at], own.upper[at], own.centre[at], own.half[at]) for own in ranges]
+    )
     lower, upper, centre, half = ends[np.arange(n_rows) % len(ends)].T
     u = 1.01 * np.cos(random.uniform(0, np.pi, n_rows))
     margin = _MARGIN * half if feature.transform else 0

@@ -70,7 +70,9 @@ class _Python(Printer):
         yield from self._refusals([*formula.blank, *formula.undefined])
         for place in sorted(self.unseen):
             name, levels = self.arguments[place], map(quoted, self.features[place].levels)
-            yield from wrapped(f"if {name} not in {{{f',{BREAK}'.join(levels)}}}:", " " * 12, " " * 4)
+            yield from wrapped(
+                f"if {name} not in {{{f',{BREAK}'.join(levels)}}}:", " " * 12, " " * 4
+            )
             yield f"        {name} = None"
         for start, value in steps:
             yield from _statement(start, value)

@@ -68,7 +68,10 @@ def readable_forms(result: FitResult) -> list[Form]:
             form = replace(form, terms=_rounded(form.terms, reach, tolerance / 2, floor / 2))
             # Another order of summing rounds differently, so leave room for any.
             any_order = 2 * DOUBLE.epsilon * sum(abs(c) * reach[t] for t, c in form.terms.items())
-            if form.chebyshev or np.abs(form(own) - piece(own)).max(initial=0) + any_order <= tolerance:
+            if (
+                form.chebyshev
+                or np.abs(form(own) - piece(own)).max(initial=0) + any_order <= tolerance
+            ):
                 break
         forms.append(form)
     return forms

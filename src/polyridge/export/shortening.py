@@ -41,7 +41,11 @@ def terms_that_fit(
 
 def _costly_terms(result: FitResult) -> list[tuple[tuple[tuple[int, int], ...], float]]:
     """The constant, then terms with coefficients of full length."""
-    encoder, domain, random = result.predictor.encoder, result.predictor.domain, np.random.default_rng(0)
+    encoder, domain, random = (
+        result.predictor.encoder,
+        result.predictor.domain,
+        np.random.default_rng(0),
+    )
     found: Polynomial = {(): np.pi}
     places = np.unique(encoder.owners)
     # A short equation that is still too long shows how many features its terms take.

@@ -76,11 +76,10 @@ class _Sql(Printer):
                 self.names[variable] = self._select(f"u_{len(self.names) + 1}", text)
         fitted = next((variable for variable in variables if variable.role == "fitted"), None)
         value = self.write(fitted or formula.value)
-        refusals = [*formula.blank, *formula.undefined, *formula.out_of_range]
         lines = []
-        for test in refusals:
+        for test in formula.refusals:
             lines += wrapped(f"WHEN {self.test(test)} THEN NULL", " " * 4, first=" " * 2)
-        if refusals:
+        if lines:
             text = "\n".join(["CASE", *lines, "  ELSE", *wrapped(value, " " * 4), "END"])
         else:
             text = "\n".join(["(", *wrapped(value, " " * 2), ")"])
@@ -116,7 +115,9 @@ class _Sql(Printer):
         x, kind = self.argument(place), self.features[place].kind
         if kind == "text":
             return f"{x} = ''"
-        test = f"{x} IS NULL" if kind == "date" else sql_cells.no_number(self.columns[place], self.na)
+        test = (
+            f"{x} IS NULL" if kind == "date" else sql_cells.no_number(self.columns[place], self.na)
+        )
         return f"{BREAK}OR ".join([test, *(f"{x} = {self.number(n)}" for n in self.na_numbers)])
 
     def holds(self, place: int, level: str | None) -> str:
@@ -133,7 +134,9 @@ class _Sql(Printer):
         return self.cases([(f"{x} < {lower}", lower), (f"{x} > {upper}", upper)], x)
 
     def by_level(self, node: tree.ByLevel) -> tuple[str, int]:
-        branches = [(self.holds(node.place, level), self.write(v)) for level, v in node.values.items()]
+        branches = [
+            (self.holds(node.place, level), self.write(v)) for level, v in node.values.items()
+        ]
         return self.cases(branches, self.number(0.0)), ATOM
 
     def cases(self, branches: Sequence[tuple[str, str]], otherwise: str) -> str:

@@ -67,7 +67,7 @@ def days(column: str) -> str:
 
 
 def number(column: str, switch: bool) -> str:
-    """The column as a float. A `switch` may hold truth values, which PostgreSQL casts to no float."""
+    """The column as a float. A `switch` may hold truth values, which only cast through text."""
     if not switch:
         return f"CAST({column} AS DOUBLE PRECISION)"
     words = f"CASE {_lowered(column)} WHEN 'true' THEN '1' WHEN 'false' THEN '0'"

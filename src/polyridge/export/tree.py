@@ -161,6 +161,10 @@ class Formula:
     undefined: tuple[Compared, ...]
     out_of_range: tuple[Compared, ...]
 
+    @property
+    def refusals(self) -> tuple[Test, ...]:
+        return (*self.blank, *self.undefined, *self.out_of_range)
+
 
 def total(parts: Sequence[Node]) -> Node:
     if len(parts) > _LONGEST_SUM:

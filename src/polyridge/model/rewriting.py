@@ -38,7 +38,9 @@ def in_raw_powers(result: FitResult) -> list[Polynomial]:
     """Each piece in powers of the inputs themselves."""
     pieces = result.predictor.pieces
     own = np.split(result.power_coef, np.cumsum([len(piece.cheb_coef) for piece in pieces])[:-1])
-    return [_sparse(piece.basis.terms.powers, coef) for piece, coef in zip(pieces, own, strict=True)]
+    return [
+        _sparse(piece.basis.terms.powers, coef) for piece, coef in zip(pieces, own, strict=True)
+    ]
 
 
 def _sparse(powers: Ints, coef: Floats) -> Polynomial:
@@ -108,7 +110,9 @@ def leja_knots(count: int) -> Floats:
     return knots
 
 
-def chebyshev_in_newton(piece: Series, at: int, centre: float, half: float, knots: Floats) -> Floats:
+def chebyshev_in_newton(
+    piece: Series, at: int, centre: float, half: float, knots: Floats
+) -> Floats:
     """The table from an input's T_k to the N_j of u = (x − centre) / half."""
     own = piece.basis.domain
     scale, shift = half / own.half[at], (centre - own.centre[at]) / own.half[at]
