@@ -7,7 +7,7 @@ import altair as alt
 import numpy as np
 
 from ..model.fit_result import FitResult
-from ..report import fit_charts, search_charts, style
+from ..report import axes, fit_charts, search_charts, style
 from ..report.document import render_page
 from ..report.figure import Figure, rows_of, source
 from ..report.scene import Scene
@@ -16,8 +16,8 @@ from .section import Section
 
 # The chart of R² ends here: far enough below 0 to show a collapse, without flattening the rest.
 _LOWEST_R2 = -0.5
-_MEDIAN = style.Look("test, median", style.VERMILION, "diamond")
-_SPREAD = style.Look("test, 5th to 95th percentile", "#fae6c2", "square")
+_MEDIAN = style.Look("test, median", style.VERMILION, style.DIAMOND)
+_SPREAD = style.Look("test, 5th to 95th percentile", style.PALE_ORANGE, style.SQUARE)
 
 
 @np.errstate(all="ignore")
@@ -39,7 +39,7 @@ def page(found: Findings, sections: Sequence[Section]) -> str:
         [_curve("free", found.free), _curve("tamed", found.tamed)],
         [search_charts.descent(descended.trace)],
         [
-            search_charts.error_along_eta(chosen, explored),
+            search_charts.error_along_eta(chosen, explored, *explored.winner),
             replace(final, title=f"The winner. {_setting(chosen)}", height=260),
         ],
     ]
@@ -62,8 +62,8 @@ def _without_test(fit: FitResult) -> FitResult:
 def _curve(name: str, fit: FitResult, height: int = 260) -> Figure:
     """A curve without bands, on a range of y that the rows alone set, for a fair comparison."""
     scene = Scene.of(replace(fit, predictor=replace(fit.predictor, uncertainty=None)))
-    scene = replace(scene, given_span=style.span_of(scene.points.y, margin=0.25))
-    return replace(fit_charts.curve(scene, name=name), title=_setting(fit), height=height)
+    scene = replace(scene, given_ruler=axes.Ruler.around(scene.points.y, margin=0.25))
+    return replace(fit_charts.curve(scene, name=name, height=height), title=_setting(fit))
 
 
 def _splits(found: Findings) -> Figure:
@@ -71,7 +71,7 @@ def _splits(found: Findings) -> Figure:
     low, median, high = np.maximum(found.spread(), 20 * _LOWEST_R2)
     lines = {style.TRAINING: found.train_r2[0], style.TEST: found.test_r2[0], _MEDIAN: median}
     x = search_charts.degree_x(degrees)
-    y = alt.Y("y:Q", scale=style.fixed((_LOWEST_R2, 1.05)), axis=alt.Axis(title="R²", tickCount=6))
+    y = alt.Y("y:Q", scale=axes.fixed((_LOWEST_R2, 1.05)), axis=alt.Axis(title="R²", tickCount=6))
     colour, shape = style.keyed([*lines, _SPREAD])
     scores = source(name, "scores").encode(x, y, colour)
     band = source(name, "spread").mark_area(color=_SPREAD.colour, opacity=1, clip=True)
@@ -92,4 +92,4 @@ def _splits(found: Findings) -> Figure:
         f"Training and test are from the first split; the median and the band from all {N_SPLITS}. "
         f"Scores below {_LOWEST_R2} leave the chart."
     )
-    return Figure(name, "R² by degree", caption, chart, data, 320)
+    return Figure(name, "R² by degree", caption, chart, data, 320, [*lines, _SPREAD])

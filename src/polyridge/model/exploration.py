@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..polynomial import bases
 from ..polynomial.series import Basis, Series
 from ..selection.scores import Score, score_of
 from ..solvers.descent import Trace
-from ..support.arrays import Floats
+from ..support.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,3 +60,34 @@ class Exploration:
         """The candidate at these places in the grid."""
         terms = self.basis.terms.up_to(self.degrees[degree])
         return Series(replace(self.basis, terms=terms), self.cheb_coef[degree][eta])
+
+    @property
+    def n_terms(self) -> list[int]:
+        """The number of terms of each degree."""
+        return [coef.shape[1] for coef in self.cheb_coef]
+
+    @property
+    def powers(self) -> Ints:
+        """The exponents of the top degree's terms, (n_terms, n_inputs)."""
+        return self.basis.terms.powers
+
+    def terms_at(self, x: Floats) -> Floats:
+        """Each term's value, (n_terms, n_rows). A refusal to extrapolate becomes the tangent."""
+        refuses = self.basis.extrapolation == "error"
+        return (replace(self.basis, extrapolation="linear") if refuses else self.basis).at(x)
+
+    def terms_along(self, held: Floats, place: int) -> Floats:
+        """Each term as a Chebyshev series in the input `place`, with the other inputs at `held`.
+
+        The shape is (n_terms, top power + 1). A term is T_k(u) times its own value at u = 1,
+        where T_k is 1.
+        """
+        u = self.basis.domain.mapped(held[:, None])
+        u[place] = 1
+        powers = self.powers[:, place]
+        return np.asarray(bases.chebyshev(self.basis.terms, u) * np.eye(powers.max() + 1)[powers])
+
+    def thetas(self, degree: int) -> Floats:
+        """The coefficients that the smooth penalty squares, (n_etas, n_terms): of T_k / 2^k."""
+        cheb_coef = self.cheb_coef[degree]
+        return np.asarray(cheb_coef * 2.0 ** self.basis.terms.degrees[: cheb_coef.shape[1]])

@@ -1,20 +1,25 @@
 """Draw a result: an interactive page, a picture, and a notebook's display.
 
-Altair, vl-convert and Jinja are imported by the first call, not by this module.
+Altair and Jinja are imported by the first call, not by this module. A failure of the program
+that draws is a DrawingError.
 """
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
 from ..errors import DataError
 from ..model.fit_result import FitResult
 from ..support.files import FilePath, replacing
+from ..support.wording import with_keywords
 
 __all__ = [
     "notebook_html",
     "page_bytes",
     "picture_bytes",
     "picture_format",
+    "set_page_bytes",
+    "set_picture_bytes",
     "write_page",
     "write_picture",
 ]
@@ -41,14 +46,38 @@ def picture_format(path: FilePath) -> Literal["png", "svg"]:
 def picture_bytes(result: FitResult, path: FilePath) -> bytes:
     """The picture, in the format that `path` names. Nothing is written."""
     kind = picture_format(path)
-    from . import picture
+    from .engine import drawn
+    from .picture import picture_spec
 
-    return picture.png(result) if kind == "png" else picture.svg(result)
+    return drawn(picture_spec(result), kind)
+
+
+def set_page_bytes(
+    models: Mapping[tuple[str | None, str], FitResult], by: str | None, warnings: Sequence[str]
+) -> bytes:
+    """The page of a set of models, keyed by level and target. `by` names the levels' column."""
+    from .sets import set_page
+
+    return set_page(models, by, warnings).encode()
+
+
+def set_picture_bytes(
+    models: Mapping[tuple[str | None, str], FitResult], by: str | None, path: FilePath
+) -> bytes:
+    kind = picture_format(path)
+    from .engine import drawn
+    from .sets import set_picture_spec
+
+    return drawn(set_picture_spec(models, by), kind)
 
 
 def write_page(result: FitResult, path: FilePath) -> None:
+    """The library's page, whose advice names keywords and not flags."""
+    from .page import page
+
+    content = page(result, with_keywords).encode()
     with replacing(path) as stream:
-        stream.write(page_bytes(result))
+        stream.write(content)
 
 
 def write_picture(result: FitResult, path: FilePath) -> None:
@@ -61,4 +90,4 @@ def notebook_html(result: FitResult) -> str:
     """A fragment with no script, style sheet or id, so that any number can share a notebook."""
     from .page import fragment
 
-    return fragment(result)
+    return fragment(result, with_keywords)

@@ -2,7 +2,7 @@
 
 import math
 from base64 import b64encode
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -10,11 +10,11 @@ import numpy as np
 
 from ..model.exploration import Exploration
 from ..model.fit_result import FitResult
-from ..polynomial.terms import Terms
 from ..support.arrays import Floats, Ints
 from .points import MOST_POINTS
-from .profiles import Profile, drawable
-from .scene import OVERSHOOT, Scene
+from .profiles import Profile, unit_of
+from .residual_charts import is_along_feature
+from .scene import Scene, grid_penalty, is_learned
 
 # The coefficients that are listed, and those drawn along η.
 MOST_COEFFICIENTS = 30
@@ -27,6 +27,7 @@ _RESIDUAL_BUDGET = 640_000
 # the curves and bands that a profile starts with.
 _SCORE_BYTES, _CANDIDATE_BYTES, _PROFILE_BYTES = 110, 800, 8000
 _INT16 = 32767
+_SCORES = "train", "cv", "test"
 
 
 def most_points(result: FitResult) -> int:
@@ -52,7 +53,7 @@ class Candidates:
             shared
             + 8 * (min(size, MOST_COEFFICIENTS) + sum(r.shape[1] for r in self._reductions(size)))
             + 4 * min(size, MOST_PATHS)
-            for size in (coef.shape[1] for coef in self.explored.cheb_coef)
+            for size in self.explored.n_terms
         )
         spread = np.linspace(0, n_etas - 1, np.clip(room // each, 2, max(n_etas, 2)))
         return np.union1d(spread.round().astype(np.int64), [self.explored.winner[1]])
@@ -63,59 +64,108 @@ class Candidates:
         degree, eta = self.explored.winner
         sizes = np.abs(self._shrunk(degree)[eta])
         sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
-        result = self.scene.result
         typical = float(np.median(sizes)) if len(sizes) else 1.0
-        typical = result.y_deviation if result.penalty == "smooth" else typical
+        if self._smooth and len(self.scene.points):
+            typical = float(
+                self.scene.result.predictor.encoder.encode_target(self.scene.points.y).std()
+            )
+        typical = typical if math.isfinite(typical) else 1.0
         return float(f"1e{math.floor(math.log10(typical or 1)) - 1}")
 
     @property
     def paths_caption(self) -> str:
-        smooth = self.scene.result.penalty == "smooth"
-        said = "The Chebyshev coefficients θ that η shrinks" if smooth else "The raw coefficients"
+        said = (
+            "The Chebyshev coefficients θ that η shrinks"
+            if self._smooth
+            else "The raw coefficients"
+        )
         said += ", at the slider's degree, on an axis that is logarithmic away from 0."
-        if len(self.explored.basis.terms) - 1 > MOST_PATHS:
+        if len(self.explored.powers) - 1 > MOST_PATHS:
             said += f" Where there are more, the {MOST_PATHS} largest at the degree's best η."
         return said
 
     def payload(self) -> dict[str, Any]:
-        result, explored = self.scene.result, self.explored
-        powers = explored.basis.terms.powers[int(not result.intercept) :][:MOST_COEFFICIENTS]
+        scene, result, explored = self.scene, self.scene.result, self.explored
+        powers = explored.powers[int(not result.intercept) :][:MOST_COEFFICIENTS]
+        transform, (degree, eta) = result.predictor.encoder.target_transform, explored.winner
         return {
             "etas": explored.etas[self.kept].tolist(),
-            "penalty": result.penalty,
-            "winner": [result.degree, int(self.kept.searchsorted(explored.winner[1]))],
+            "penalty": grid_penalty(result),
+            "winner": [explored.degrees[degree], int(self.kept.searchsorted(eta))],
+            "learned": self._learned() if is_learned(result) else None,
             "terms": [term_name(result.inputs, term) for term in powers],
-            "extrapolation": drawable(explored.basis).extrapolation,
-            "span": self.scene.y_span,
-            "overshoot": OVERSHOOT,
-            "alone": self.scene.alone,
-            "profiles": [self._axis(profile) for profile in self.scene.profiles],
+            "extrapolation": result.predictor.unguarded().extrapolation,
+            "transform": transform and {"kind": transform.kind, "shift": transform.shift},
+            "span": scene.ruler.span,
+            "reach": np.nan_to_num(scene.effects_ruler.reach).tolist(),
+            "alone": scene.alone,
+            "alongFeature": is_along_feature(scene),
+            "profiles": [self._axis(profile) for profile in scene.profiles],
             "degrees": {degree: self._degree(at) for at, degree in enumerate(explored.degrees)},
         }
 
-    def _reductions(self, n_terms: int) -> list[Floats]:
-        basis = replace(
-            self.explored.basis, terms=Terms(self.explored.basis.terms.powers[:n_terms])
+    @property
+    def _smooth(self) -> bool:
+        return grid_penalty(self.scene.result) == "smooth"
+
+    def _learned(self) -> dict[str, Any]:
+        """The numbers of a chosen model that is none of the candidates."""
+        result, powers, values = (
+            self.scene.result,
+            self.scene.result.powers,
+            self.scene.result.coefficients,
         )
-        return [profile.reduction(basis) for profile in self.scene.profiles]
+        assert powers is not None and values is not None
+        columns = {"freedom": result.freedom, "largest": np.abs(values).max(initial=0)}
+        for name in _SCORES:
+            if getattr(self.explored, name) is not None:
+                score = getattr(result, name)
+                columns[f"{name}-rmse"] = score and score.rmse
+                columns[f"{name}-r2"] = score and score.r2
+        return {
+            "count": len(values),
+            "scores": {name: packed(np.array([own], float)) for name, own in columns.items()},
+            "terms": [term_name(result.inputs, term) for term in powers[:MOST_COEFFICIENTS]],
+            "coefficients": packed(values[:MOST_COEFFICIENTS]),
+        }
+
+    @cached_property
+    def _terms_along(self) -> list[Floats]:
+        """For each profile R, (n_terms, k), such that coefficients c give c·R along it.
+
+        That is the value at each level of a text feature, and else a Chebyshev series.
+        """
+        return [
+            self.explored.terms_at(profile.x)
+            if profile.levels
+            else self.explored.terms_along(profile.x[:, 0], int(profile.places[0]))
+            for profile in self.scene.profiles
+        ]
+
+    def _reductions(self, n_terms: int) -> list[Floats]:
+        """Those of the first terms, without the powers that only later terms have."""
+        powers = self.explored.powers[:n_terms]
+        return [
+            own[:n_terms, : None if profile.levels else powers[:, profile.places[0]].max() + 1]
+            for own, profile in zip(self._terms_along, self.scene.profiles, strict=True)
+        ]
 
     @cached_property
     def _terms_at_points(self) -> Floats:
-        return drawable(self.explored.basis).at(self.scene.points.x)
+        return self.explored.terms_at(self.scene.points.x)
 
     def _axis(self, profile: Profile) -> dict[str, float] | None:
-        if profile.feature.kind == "text":
+        """The range of a number's input: as it is drawn, unless it is transformed."""
+        if profile.levels:
             return None
         domain, place = self.explored.basis.domain, profile.places[0]
+        unit = 1.0 if profile.feature.transform else unit_of(profile.feature)
         names = ("lower", "upper", "centre", "half")
-        return {name: float(getattr(domain, name)[place]) * profile.unit for name in names}
+        return {name: float(getattr(domain, name)[place]) * unit for name in names}
 
     def _shrunk(self, at: int) -> Floats:
         """The coefficients to draw along η, without the intercept, (n_etas, n_terms − 1)."""
-        if self.scene.result.penalty != "smooth":
-            return self.explored.power_coef[at][:, 1:]
-        cheb_coef = self.explored.cheb_coef[at]
-        return (cheb_coef * 2.0 ** self.explored.basis.terms.degrees[: cheb_coef.shape[1]])[:, 1:]
+        return (self.explored.thetas(at) if self._smooth else self.explored.power_coef[at])[:, 1:]
 
     def _degree(self, at: int) -> dict[str, Any]:
         """One degree's arrays, each with a row for each η. The curves have a last for η = 0."""
@@ -129,7 +179,7 @@ class Candidates:
             "freedom": explored.freedom[at, kept],
             "largest": np.abs(power_coef).max(axis=1, initial=0),
         }
-        for name in ("train", "cv", "test"):
+        for name in _SCORES:
             if (scores := getattr(explored, name)) is not None:
                 columns[f"{name}-rmse"] = scores.rmse[at, kept]
                 columns[f"{name}-r2"] = scores.r2[at, kept]
@@ -139,14 +189,15 @@ class Candidates:
             "coefficients": packed(power_coef[:, :MOST_COEFFICIENTS]),
             "curves": [packed(with_free @ r) for r in self._reductions(cheb_coef.shape[1])],
             "paths": packed(squeezed(shrunk[kept][:, drawn] / self.knee), "<f4"),
-            "pathDegrees": explored.basis.terms.degrees[1:][drawn].tolist(),
+            "pathDegrees": explored.powers[1:][drawn].sum(axis=1).tolist(),
             **({} if self.scene.alone else self._residuals(cheb_coef)),
         }
 
     def _residuals(self, cheb_coef: Floats) -> dict[str, str]:
         """Whole multiples of a step that each candidate sets by its own largest miss."""
-        low, high = self.scene.y_span
-        misses = self.scene.points.y - cheb_coef @ self._terms_at_points[: cheb_coef.shape[1]]
+        low, high = self.scene.ruler.span
+        fitted = cheb_coef @ self._terms_at_points[: cheb_coef.shape[1]]
+        misses = self.scene.points.y - self.scene.result.predictor.encoder.decode_target(fitted)
         misses = np.clip(np.nan_to_num(misses, nan=np.inf), low - high, high - low)
         steps = np.abs(misses).max(axis=1, keepdims=True) / _INT16
         multiples = (misses / np.where(steps > 0, steps, 1)).round()

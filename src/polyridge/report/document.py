@@ -5,20 +5,16 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-import altair as alt
 import jinja2
-import vl_convert
+from markupsafe import Markup, escape
 
 from .. import __version__
+from .engine import vega_bundle
 from .figure import Figure
+from .style import IN_THE_DARK
 
-# vl-convert holds several releases of Vega-Lite. This is the one that Altair writes for.
-VEGA_LITE = ".".join(alt.SCHEMA_VERSION.lstrip("v").split(".")[:2])
-
-
-def vega_lite_version() -> str | None:
-    """Altair's release, or None for vl-convert's newest if it lacks that one."""
-    return VEGA_LITE if VEGA_LITE in vl_convert.get_vegalite_versions() else None
+# A browser would break these at a hyphen: a number with an exponent, a date, and a flag.
+_HYPHENED = re.compile(r"(-?[\d.]+e[-+]\d+|\d{4}-\d\d-\d\d|(?<![\w-])--[a-z][a-z-]{1,20})")
 
 
 def render(template: str, **values: Any) -> str:
@@ -30,7 +26,17 @@ def render(template: str, **values: Any) -> str:
 def render_page(template: str, figures: Iterable[Figure], **values: Any) -> str:
     """A template that extends base.html, which draws each figure where the template puts it."""
     specs = {figure.name: figure.fluid() for figure in figures}
-    return render(template, specs=specs, vega=_vega(), **values)
+    vega = re.sub(r"</(?=script)", r"<\\/", vega_bundle(), flags=re.IGNORECASE)
+    return render(template, specs=specs, vega=vega, in_the_dark=IN_THE_DARK, **values)
+
+
+def _unbroken(text: str) -> Markup:
+    """The text, escaped, with no place to break a line inside a number."""
+    whole = Markup('<span style="white-space:nowrap">{}</span>')
+    parts = _HYPHENED.split(text)
+    return Markup().join(
+        whole.format(part) if place % 2 else escape(part) for place, part in enumerate(parts)
+    )
 
 
 @cache
@@ -42,11 +48,6 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["unbroken"] = _unbroken
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment
-
-
-@cache
-def _vega() -> str:
-    bundle = vl_convert.javascript_bundle(vl_version=vega_lite_version())  # type: ignore[call-arg]
-    return re.sub(r"</(?=script)", r"<\\/", bundle, flags=re.IGNORECASE)

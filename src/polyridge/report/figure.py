@@ -1,14 +1,14 @@
 """A chart with its data and its words, ready for a page or a picture."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import altair as alt
 import numpy as np
 
-from .style import CONFIG
+from .style import CONFIG, Look
 
 Records = list[dict[str, Any]]
 Spec = dict[str, Any]
@@ -20,6 +20,7 @@ class Figure:
     """The chart reads each of `data` through `source(name, key)`, so a page can replace it.
 
     Fields have fixed names, such as x and y. A user's names appear only as titles and labels.
+    `key` lists the series. A page sets it as text, which wraps at any width, and Vega cannot.
     """
 
     name: str
@@ -28,7 +29,7 @@ class Figure:
     chart: Chart
     data: Mapping[str, Records]
     height: int = 260
-    wide: bool = False
+    key: Sequence[Look] = ()
 
     @property
     def datasets(self) -> dict[str, Records]:
@@ -38,7 +39,9 @@ class Figure:
         """The Vega-Lite spec of a chart as wide as its place on a page."""
         fit = alt.AutoSizeParams(type="fit-x", contains="padding")
         chart = self.chart.properties(width="container", height=self.height, autosize=fit)
-        return spec_of(chart, self.datasets)
+        legend = CONFIG["legend"] | {"disable": bool(self.key)}
+        config = CONFIG | {"background": "transparent", "legend": legend}
+        return spec_of(chart, self.datasets) | {"config": config}
 
 
 def source(name: str, key: str) -> alt.Chart:

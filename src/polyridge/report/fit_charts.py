@@ -1,180 +1,140 @@
-"""Charts of a model against its rows: curves, predicted against actual, and residuals."""
+"""Charts of a model along its features: the curve through the rows, or each feature's effect."""
 
-from collections.abc import Sequence
+from typing import Literal
 
 import altair as alt
 import numpy as np
 
-from ..model.uncertainty import Band
-from . import style
-from .figure import Figure, rows_of, source
-from .profiles import MOST_LEVELS, Profile
+from ..support.arrays import Floats
+from . import axes, marks, style
+from .figure import Figure, Records, rows_of, source
+from .profiles import MOST_LEVELS, Profile, breaks_of, drawn_at, unit_of
 from .scene import Scene
-from .style import CONFIDENCE, FIT, PREDICTION, TEST, TRAINING, UNPENALIZED, Look
+from .style import CONFIDENCE, FIT, PREDICTION, THROUGH, UNPENALIZED, Look
 
-_BANDS: dict[Band, Look] = {"prediction": PREDICTION, "confidence": CONFIDENCE}
-# The names of more categories than this do not fit under a small chart.
-_FEW_LEVELS = 10
+_BANDS: dict[Literal["prediction", "confidence"], Look] = {
+    "prediction": PREDICTION,
+    "confidence": CONFIDENCE,
+}
+# In pixels: the heights of a curve that stands alone, and of an effect.
+HEIGHT, EFFECT_HEIGHT = 360, 190
 
 
-def curve(scene: Scene, place: int = 0, compared: bool = False, name: str = "") -> Figure:
+def curve(
+    scene: Scene, place: int = 0, compared: bool = False, name: str = "", height: int = 0
+) -> Figure:
     """The model along one profile, with its bands. A lone feature gets the points and a key too.
 
     `compared` adds the curve without a penalty, which on a page comes and goes with the slider.
     """
     profile, result, name = scene.profiles[place], scene.result, name or f"curve{place}"
-    x, y = _x_of(profile, 6 if scene.alone else 4), _y_of(scene)
-    data = {"fit": rows_of(x=profile.at, y=scene.tamed(scene.fit(profile.x))), "unpenalized": []}
-    if compared and scene.unpenalized is not None:
-        data["unpenalized"] = rows_of(x=profile.at, y=scene.tamed(scene.unpenalized(profile.x)))
+    ruler, room = scene.effects_ruler, axes.WIDE if scene.alone else axes.NARROW
+    height = height or (HEIGHT if scene.alone else EFFECT_HEIGHT)
+    x, y = x_along(profile, room), ruler.y(result.target, height)
+    top: list[alt.X2 | alt.Y2] = [alt.Y2("top")]
+    side: list[alt.X2 | alt.Y2] = [alt.X2("right")] if profile.levels else []
+    if is_crowded(profile, room):
+        # The categories go down the side, where their names have room.
+        y, height = axes.listed("x", profile.levels)
+        x = alt.X("y:Q", scale=ruler.scale(), axis=ruler.axis(result.target, axes.NARROW))
+        top, side = [alt.X2("top")], [alt.Y2("right")]
+
+    def along(heights: Floats, **more: Floats) -> Records:
+        return rows_of(x=profile.at, y=ruler.tamed(heights), **more)
+
+    data = {"fit": along(scene.fit(profile.x), **profile.transformed_input(profile.x))}
+    data["unpenalized"] = []
+    if compared and scene.has_unpenalized:
+        data["unpenalized"] = along(scene.unpenalized(profile.x))
     layers = []
     for band, look in _BANDS.items():
         if limits := scene.band(profile, band):
-            data[band] = rows_of(x=profile.at, y=scene.tamed(limits[0]), top=scene.tamed(limits[1]))
-            layers.append(_band(source(name, band), profile, look).encode(x, y, alt.Y2("top")))
+            data[band] = along(limits[0], top=ruler.tamed(limits[1]))
+            layers.append(marks.band(source(name, band), profile, look).encode(x, y, *top, *side))
+    looks, said = curve_looks(scene, compared), [_levels_remark(scene, profile)]
     if scene.alone:
-        data["points"] = scene.points.rows(profile.position(scene.points.x), scene.points.y)
-        looks = [*_point_looks(scene), *_curve_looks(scene, compared)]
-        layers.append(_points(source(name, "points"), looks).encode(x, y))
+        points = scene.points
+        looks = [*points.looks, *[THROUGH] * bool(result.through), *looks]
+        at = profile.position(points.x)
+        data["points"] = points.rows(at, points.y, **profile.transformed_input(points.x))
+        tip = marks.tip(marks.feature_tip(profile), (result.target, ruler.written("datum.y")))
+        layers += marks.scatter(name, points, looks, tip, x, y)
     layers += [
-        _line(source(name, "unpenalized"), profile, UNPENALIZED).encode(x, y),
-        _line(source(name, "fit"), profile, FIT).encode(x, y),
+        marks.line(source(name, key), profile, look).encode(x, y, *side)
+        for key, look in (("unpenalized", UNPENALIZED), ("fit", FIT))
     ]
-    feature = profile.feature
-    title = f"{result.target} against {feature.name}" if scene.alone else feature.name
-    caption = _levels_remark(scene, profile)
-    height, wide = 360 if scene.alone else 190, len(feature.levels) > _FEW_LEVELS
-    return Figure(name, title, caption, alt.layer(*layers), data, height, wide)
+    if scene.alone and not profile.levels:
+        data["edges"], remark = edges(scene)
+        layers.append(edge_rules(name, x))
+        said.append(remark)
+    if result.through:
+        across, up = np.array(result.through).T
+        data["through"] = rows_of(x=across * unit_of(profile.feature), y=up)
+        required = source(name, "through").mark_point(
+            shape=THROUGH.shape, color=THROUGH.colour, filled=True, opacity=1, size=110
+        )
+        layers.append(required.encode(x, y))
+    feature = profile.feature.name
+    title = f"{result.target} against {feature}" if scene.alone else feature
+    caption, key = " ".join(filter(None, said)), looks if scene.alone else ()
+    return Figure(name, title, caption, alt.layer(*layers), data, height, key)
 
 
-def effects_key(scene: Scene, compared: bool = False) -> Figure:
-    """One key for the curves of several features: a chart with nothing else in it."""
-    chart = _points(source("key", "nothing"), _curve_looks(scene, compared))
-    chart = chart.properties(view=alt.ViewBackground(stroke=None))
-    return Figure("key", "Each feature's effect", "", chart, {"nothing": []}, 1)
-
-
-def predicted_against_actual(scene: Scene) -> Figure:
-    name, span, target = "predicted", scene.y_span, scene.result.target
-    x = alt.X("x:Q", scale=style.fixed(span, clamp=True))
-    x = x.axis(style.number_axis(f"predicted {target}", span))
-    y = _y_of(scene, f"actual {target}")
-    chart = alt.layer(
-        _points(source(name, "points"), _point_looks(scene)).encode(x, y),
-        source(name, "diagonal").mark_line(color=style.INK, strokeWidth=1.5).encode(x, y),
-    )
-    data = {
-        "points": scene.points.rows(np.clip(scene.fit(scene.points.x), *span), scene.points.y),
-        "diagonal": rows_of(x=span, y=span),
-    }
-    caption = (
-        "A perfect model puts every point on the line. Wild predictions are drawn at the edge."
-    )
-    return Figure(name, "Predicted against actual", caption, chart, data, 360)
-
-
-def residuals(scene: Scene) -> Figure:
-    name, points, (low, high) = "residuals", scene.points, scene.y_span
-    predicted = scene.fit(points.x)
-    if scene.alone:
-        x, at = _x_of(scene.profiles[0]), scene.profiles[0].position(points.x)
-    else:
-        axis = style.number_axis(f"predicted {scene.result.target}", scene.y_span)
-        x = alt.X("x:Q", scale=style.fixed(scene.y_span), axis=axis)
-        at = np.clip(predicted, low, high)
-    y = alt.Y(
-        "y:Q",
-        scale=alt.Scale(zero=True, padding=8, nice=False),
-        axis=alt.Axis(title="actual − predicted", format=".6~g", tickCount=5, minExtent=44),
-    )
-    chart = alt.layer(
-        _points(source(name, "points"), _point_looks(scene)).encode(x, y),
-        source(name, "zero").mark_rule(color=style.INK).encode(y),
-    )
-    misses = np.clip(points.y - predicted, low - high, high - low)
-    data = {"points": points.rows(at, misses), "zero": [{"y": 0}]}
-    caption = (
-        "A good fit leaves an even scatter about 0. A wave or a bow is shape that it missed. "
-        "A miss larger than the target's whole range is cut to that size."
-    )
-    return Figure(name, "Residuals", caption, chart, data)
-
-
-def _levels_remark(scene: Scene, profile: Profile) -> str:
-    """Which categories cannot be seen."""
-    levels, (low, high), said = profile.feature.levels, scene.y_span, []
-    if len(levels) > MOST_LEVELS:
-        said.append(f"The {MOST_LEVELS} commonest of {len(levels):,} categories.")
-    values = zip(levels, scene.fit(profile.x), strict=False)
-    if beyond := [level for level, value in values if not low <= value <= high]:
-        said.append(f"Off the chart in the chosen model: {', '.join(beyond)}.")
-    return " ".join(said)
-
-
-def _x_of(profile: Profile, ticks: int = 6) -> alt.X:
-    feature, span = profile.feature, profile.span
-    if feature.kind == "date":
-        scale = alt.Scale(type="utc", domain=list(span))
-        axis = alt.Axis(title=style.label(feature.name), tickCount=ticks, format=_dates(span))
-        return alt.X("x:T", scale=scale, axis=axis)
-    axis = style.number_axis(feature.name, span, ticks)
-    if feature.kind == "text":
-        levels = feature.levels[:MOST_LEVELS]
-        slant = -45 if sum(len(level) + 2 for level in levels) > 30 else 0
-        axis = style.named_axis(feature.name, levels, labelAngle=slant, labelLimit=100)
-        axis["labelOverlap"], axis["labelSeparation"] = False, -2
-        if len(levels) > _FEW_LEVELS:
-            axis["labelAngle"], axis["labelOverlap"] = -90, "greedy"
-    return alt.X("x:Q", scale=style.fixed(span), axis=axis)
-
-
-def _dates(span: style.Span) -> str:
-    """A format fine enough to tell the ticks apart, given the axis in milliseconds."""
-    days = (span[1] - span[0]) / 86_400_000
-    formats = [(6 * 366, "%Y"), (6 * 31, "%b %Y"), (6, "%Y-%m-%d"), (0.01, "%b %d %H:%M")]
-    return next((pattern for least, pattern in formats if days >= least), "%H:%M:%S.%L")
-
-
-def _y_of(scene: Scene, title: str | None = None) -> alt.Y:
-    axis = style.number_axis(title or scene.result.target, scene.y_span, 5)
-    return alt.Y("y:Q", scale=style.fixed(scene.y_span), axis=axis)
-
-
-def _point_looks(scene: Scene) -> list[Look]:
-    counts = {TRAINING: scene.points.n_train, TEST: scene.points.n_test}
-    return [look for look, count in counts.items() if count]
-
-
-def _curve_looks(scene: Scene, compared: bool) -> list[Look]:
+def curve_looks(scene: Scene, compared: bool) -> list[Look]:
     bands = [CONFIDENCE, PREDICTION] if scene.result.predictor.uncertainty else []
     return [FIT, *[UNPENALIZED] * compared, *bands]
 
 
-def _points(chart: alt.Chart, looks: Sequence[Look]) -> alt.Chart:
-    marks = chart.mark_point(filled=True, opacity=0.7, clip=True)
-    encoded: alt.Chart = marks.encode(*style.keyed(looks), alt.Size("size:Q", scale=None))
+def effects_key(scene: Scene) -> Figure:
+    """A picture's one key for the curves of several features: a chart with nothing else in it."""
+    chart = source("key", "nothing").mark_point(filled=True)
+    chart = chart.encode(*style.keyed(curve_looks(scene, False)))
+    chart = chart.properties(view=alt.ViewBackground(stroke=None))
+    return Figure("key", "Each feature's effect", "", chart, {"nothing": []}, 1)
+
+
+def x_along(profile: Profile, room: float = axes.WIDE) -> alt.X:
+    if not profile.levels:
+        return profile.ruler.x(profile.feature.name, room)
+    axis = axes.named_axis(profile.feature.name, profile.levels, room)
+    axis["labelOverlap"] = False
+    return alt.X("x:Q", scale=profile.ruler.scale(), axis=axis)
+
+
+def is_crowded(profile: Profile, room: float = axes.WIDE) -> bool:
+    """Whether the names of the categories would run into each other along the x axis."""
+    widths = [axes.width_of(f"{level} ") for level in profile.levels]
+    return len(widths) * max(widths, default=0) > room
+
+
+def edges(scene: Scene) -> tuple[Records, str]:
+    """Where the only feature's pieces meet and, if the chart goes further, where its range ends."""
+    profile, domain, breaks = (
+        scene.profiles[0],
+        scene.result.predictor.domain,
+        breaks_of(scene.result),
+    )
+    ends = np.array([domain.lower[0], domain.upper[0]])
+    passed = ends[[profile.x[0].min() < ends[0], profile.x[0].max() > ends[1]]]
+    passed = passed if ends[0] < ends[1] else passed[:0]
+    marked = ["where two pieces meet"] * bool(len(breaks))
+    marked += ["where the training range, and the equation, end"] * bool(len(passed))
+    said = f"Dotted lines mark {' and '.join(marked)}." if marked else ""
+    return rows_of(x=drawn_at(profile.feature, np.append(breaks, passed))), said
+
+
+def edge_rules(name: str, x: alt.X) -> alt.Chart:
+    rules = source(name, "edges").mark_rule(color=style.GREY, strokeDash=style.DOTS)
+    encoded: alt.Chart = rules.encode(x)
     return encoded
 
 
-def _line(chart: alt.Chart, profile: Profile, look: Look) -> alt.Chart:
-    dash, width = (style.DASH, 1.4) if look is UNPENALIZED else ([1, 0], 2.2)
-    if profile.feature.kind == "text":
-        marks = chart.mark_rule(color=look.colour, strokeDash=dash, strokeWidth=width, clip=True)
-        return _level_wide(marks)
-    line: alt.Chart = chart.mark_line(
-        color=look.colour, strokeDash=dash, strokeWidth=width, strokeJoin="round", clip=True
-    )
-    return line
-
-
-def _band(chart: alt.Chart, profile: Profile, look: Look) -> alt.Chart:
-    if profile.feature.kind == "text":
-        return _level_wide(chart.mark_rect(color=look.colour, clip=True))
-    area: alt.Chart = chart.mark_area(color=look.colour, opacity=1, clip=True)
-    return area
-
-
-def _level_wide(chart: alt.Chart) -> alt.Chart:
-    chart = chart.transform_calculate(right="datum.x + 0.35", x="datum.x - 0.35")
-    chart = chart.encode(alt.X2("right"))
-    return chart
+def _levels_remark(scene: Scene, profile: Profile) -> str:
+    """Which categories cannot be seen."""
+    n_levels, (low, high), said = len(profile.feature.levels), scene.effects_ruler.span, []
+    if n_levels > MOST_LEVELS:
+        said.append(f"The {MOST_LEVELS} commonest of {n_levels:,} categories.")
+    values = zip(profile.levels, scene.fit(profile.x), strict=False)
+    if beyond := [level for level, value in values if not low <= value <= high]:
+        said.append(f"Off the chart in the chosen model: {', '.join(beyond)}.")
+    return " ".join(said)

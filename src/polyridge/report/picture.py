@@ -2,97 +2,106 @@
 
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 
 import altair as alt
 import numpy as np
-import vl_convert
 
+from ..export.sentences import headline, rounded
 from ..model.fit_result import FitResult
-from . import fit_charts, search_charts
-from .document import vega_lite_version
+from . import bar_charts, fit_charts, residual_charts, search_charts, words
+from .axes import label, wrapped
 from .figure import Figure, Spec, spec_of
-from .scene import Scene
-from .style import label
+from .scene import Scene, is_learned
 
 # In pixels: the charts of a row together, and about what each further one needs for its axis.
 _WIDTH, _GUTTER = 760, 76
-_MOST_EFFECTS, _EFFECTS_A_ROW = 6, 3
+_MOST_EFFECTS, _EFFECTS_A_ROW, _MOST_RANKED = 6, 3, 12
 _OWN_KEYS = alt.Resolve(scale={"color": "independent", "shape": "independent"})
-# A figure, and its height.
-Panel = tuple[Figure, int]
-
-
-def png(result: FitResult, scale: float = 2) -> bytes:
-    spec, version = picture_spec(result), vega_lite_version()
-    return vl_convert.vegalite_to_png(spec, version, scale=scale, allowed_base_urls=[])
-
-
-def svg(result: FitResult) -> bytes:
-    spec, version = picture_spec(result), vega_lite_version()
-    return vl_convert.vegalite_to_svg(spec, version, allowed_base_urls=[]).encode()
+# The letters in a line of the subtitle, and how much wider than an axis's a title's letters are.
+_SUBTITLE_LETTERS, _BOLDER = 130, 1.2
 
 
 @np.errstate(all="ignore")
 def picture_spec(result: FitResult) -> Spec:
     scene = Scene.of(result)
-    rows = [row for row in _layout(scene) if row]
-    title = alt.Title(
-        f"{label(result.target).rstrip()}: degree {result.degree}, "
-        f"η = {result.eta:g} ({result.penalty} penalty)",
-        subtitle=_subtitle(scene),
-        fontSize=17,
-        offset=14,
-    )
-    chart = alt.vconcat(*map(_row, rows), spacing=24, title=title, padding=14, resolve=_OWN_KEYS)
-    datasets = {key: data for row in rows for one, _ in row for key, data in one.datasets.items()}
+    plain = not (is_learned(result) or result.in_pieces or result.tolerance is not None)
+    setting = f"degree {result.degree}, η = {result.eta:g} ({result.penalty} penalty)"
+    title = f"{result.target}: {setting}" if plain else words.subject(result)
+    return arranged(title, f"{headline(result)} " * (not plain) + _subtitle(scene), _layout(scene))
+
+
+def arranged(title: str, subtitle: str, rows: Sequence[Sequence[Figure]]) -> Spec:
+    """Rows of figures under a title."""
+    lines = [label(line) for line in textwrap.wrap(subtitle, _SUBTITLE_LETTERS)]
+    heading = alt.Title(wrapped(title, _WIDTH / 1.4), subtitle=lines, fontSize=17, offset=14)
+    charts = [_row(row) for row in rows if row]
+    chart = alt.vconcat(*charts, spacing=24, title=heading, padding=14, resolve=_OWN_KEYS)
+    datasets = {key: data for row in rows for one in row for key, data in one.datasets.items()}
     return spec_of(chart, datasets)
 
 
-def _layout(scene: Scene) -> list[list[Panel]]:
-    result, explored = scene.result, scene.result.exploration
-    checks = [fit_charts.residuals(scene)] if explored else []
-    if len(result.by_degree) > 1:
-        checks.append(search_charts.error_by_degree(result))
-    elif explored and len(explored.etas) > 1:
-        checks.append(search_charts.error_along_eta(result, explored))
-    last = [(figure, 170) for figure in checks]
-    trace = [(search_charts.descent(explored.trace), 150)] if explored and explored.trace else []
+def _layout(scene: Scene) -> list[list[Figure]]:
+    result, explored, has_rows = scene.result, scene.result.exploration, bool(len(scene.points))
+    checks = search_charts.main_error_chart(result)[:1]
+    checks = [replace(figure, height=170) for figure in checks]
+    if has_rows:
+        checks.insert(0, residual_charts.residuals(scene, bool(result.weighted_by), height=170))
+    trace = []
+    if explored and explored.trace:
+        trace = [replace(search_charts.descent(explored.trace), height=150)]
     if scene.alone:
-        compared = scene.unpenalized is not None
-        return [[(fit_charts.curve(scene, compared=compared), 320)], last, trace]
+        return [
+            [fit_charts.curve(scene, compared=scene.has_unpenalized, height=320)],
+            checks,
+            trace,
+        ]
 
-    first = [fit_charts.predicted_against_actual(scene)] if explored else []
-    first += [search_charts.importance(result)] if result.importance else []
-    height = max(260, 14 * min(len(result.importance), len(scene.profiles)))
+    first = [residual_charts.predicted_against_actual(scene, 280)] if has_rows else []
+    first += [bar_charts.importance(result, _MOST_RANKED)] if result.importance else []
     shown = range(min(len(scene.profiles), _MOST_EFFECTS))
-    effects = [(fit_charts.curve(scene, place), 140) for place in shown]
+    effects = [fit_charts.curve(scene, place, height=150) for place in shown]
     rows = [effects[at : at + _EFFECTS_A_ROW] for at in shown[::_EFFECTS_A_ROW]]
-    key = [(fit_charts.effects_key(scene), 1)]
-    return [[(figure, height) for figure in first], last, trace, key, *rows]
+    return [first, checks, trace, [fit_charts.effects_key(scene)], *rows]
 
 
-def _row(panels: Sequence[Panel]) -> alt.HConcatChart:
-    width = (_WIDTH - _GUTTER * (len(panels) - 1)) // len(panels)
+def _row(figures: Sequence[Figure]) -> alt.HConcatChart:
+    width = (_WIDTH - _GUTTER * (len(figures) - 1)) // len(figures)
     charts = [
-        figure.chart.properties(width=width, height=height, title=_title(figure, width))
-        for figure, height in panels
+        figure.chart.properties(
+            width=width,
+            height=figure.height,
+            title=alt.Title(wrapped(figure.title, width / _BOLDER), frame="group"),
+        )
+        for figure in figures
     ]
     return alt.hconcat(*charts, spacing=22, resolve=_OWN_KEYS)
 
 
-def _title(figure: Figure, width: int) -> alt.Title:
-    return alt.Title(label(figure.title), limit=width, frame="group")
-
-
-def _subtitle(scene: Scene) -> list[str]:
+def _subtitle(scene: Scene) -> str:
     result = scene.result
-    scores = {"training": result.train, "nested": result.nested, "test": result.test}
-    if result.nested is None:
-        scores = {"training": result.train, "cross-validation": result.cv, "test": result.test}
-    errors = ", ".join(f"{name} {score.rmse:.4g}" for name, score in scores.items() if score)
-    said = f"{result.rows:,} row{'s' * (result.rows != 1)}. RMSE: {errors}. "
+    held_out = ("nested", result.nested) if result.nested else ("cross-validation", result.cv)
+    scores = [("training", result.train), held_out, ("test", result.test)]
+    errors = ", ".join(f"{name} {rounded(score.rmse, 4)}" for name, score in scores if score)
+    weighted = f", weighted by {result.weighted_by}" * bool(result.weighted_by)
+    said = [f"RMSE{weighted}: {errors}."]
+    said += [f"{name}: {value}." for name, value in words.facts(result) if name != "Weights"]
+    if worst := result.diagnostics.max_error:
+        among = " of the sampled rows" * result.diagnostics.sampled
+        said.append(f"Largest error{among}: {rounded(worst.value, 4)}, in row {worst.row:,}.")
+    if result.weighted_by:
+        said.append(words.bands(result))
     if not scene.alone:
-        said += "Each feature's curve holds the others at typical values. "
+        typical = "their medians" if result.typical is not None else "the middle of their ranges"
+        said.append(f"Each feature's curve holds the others at {typical}, or commonest level.")
     if len(result.features) > _MOST_EFFECTS:
-        said += f"{_MOST_EFFECTS} of {len(result.features):,} are drawn. "
-    return textwrap.wrap(said + scene.points.remark(result), 130)
+        said.append(f"{_MOST_EFFECTS} of the {len(result.features):,} effects are drawn.")
+    if len(result.importance) > _MOST_RANKED:
+        said.append(f"The {_MOST_RANKED} most important features are ranked.")
+    if scene.alone and not scene.profiles[0].levels:
+        said.append(fit_charts.edges(scene)[1])
+    if result.tolerance is not None and len(scene.points):
+        said.append("Dashed lines mark the tolerance.")
+    if is_learned(result) and not result.by_terms and result.cv and len(result.by_degree) > 1:
+        said.append("The dashed line among the degrees is this model's held-out error.")
+    return " ".join(filter(None, [*said, scene.points.remark(result)]))

@@ -1,21 +1,30 @@
-"""What the charts of one result have in common: its points, its profiles and the range of y."""
+"""What the charts of one result have in common: its points, its profiles and the axis of y."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from ..model.fit_result import FitResult
-from ..model.uncertainty import Band
-from ..polynomial.series import Series
 from ..support.arrays import Floats
+from .axes import Ruler, is_logarithm
 from .points import MOST_POINTS, Points
-from .profiles import Profile, drawable, profiles_of
-from .style import Span, span_of
+from .profiles import Profile, held_inputs, profiles_of
 
 LEVEL = 0.95
-# A curve is cut off this many heights outside its chart, where renderers still draw it truly.
-OVERSHOOT = 100
+# The effects are drawn up to this many of the target's standard deviations from the middle.
+_DEVIATIONS = 3
+
+
+def is_learned(result: FitResult) -> bool:
+    """Whether the terms were picked one by one. Such a model is not on the grid of degree and η."""
+    return result.penalty == "adaptive" or result.max_terms is not None
+
+
+def grid_penalty(result: FitResult) -> str:
+    """The penalty of `by_degree` and of the exploration."""
+    return "smooth" if result.penalty == "adaptive" else result.penalty
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +32,7 @@ class Scene:
     result: FitResult
     points: Points
     profiles: list[Profile]
-    given_span: Span | None = None
+    given_ruler: Ruler | None = None
 
     @classmethod
     def of(cls, result: FitResult, most_points: int = MOST_POINTS) -> "Scene":
@@ -35,41 +44,73 @@ class Scene:
         """Whether the model has one feature, so that its one profile is the whole model."""
         return len(self.result.features) == 1
 
+    def fit(self, x: Floats) -> Floats:
+        """A model that refuses to extrapolate is drawn as its test rows are scored."""
+        return self.result.predictor.unguarded().evaluate(x)
+
     @cached_property
-    def fit(self) -> Series:
-        return replace(
-            self.result.predictor.curve.series,
-            basis=drawable(self.result.predictor.curve.series.basis),
-        )
+    def predicted(self) -> Floats:
+        return self.fit(self.points.x)
 
     @property
-    def unpenalized(self) -> Series | None:
-        """The winner's degree at η = 0, unless that is the winner, or was not kept."""
-        explored = self.result.exploration
-        if explored is None or self.result.eta == 0:
-            return None
-        return replace(self.fit, cheb_coef=explored.unpenalized[explored.winner[0]])
+    def has_unpenalized(self) -> bool:
+        result = self.result
+        return result.exploration is not None and result.eta != 0 and not is_learned(result)
 
-    def band(self, profile: Profile, band: Band) -> tuple[Floats, Floats] | None:
+    def unpenalized(self, x: Floats) -> Floats:
+        """The winner's degree at η = 0."""
+        explored = self.result.exploration
+        assert explored is not None
+        coef = explored.unpenalized[explored.winner[0]]
+        return self.result.predictor.encoder.decode_target(coef @ explored.terms_at(x)[: len(coef)])
+
+    def band(
+        self, profile: Profile, band: Literal["prediction", "confidence"]
+    ) -> tuple[Floats, Floats] | None:
         if self.result.predictor.uncertainty is None:
             return None
         return self.result.predictor.unguarded().limits(profile.x, LEVEL, band)
 
     @cached_property
-    def y_span(self) -> Span:
+    def ruler(self) -> Ruler:
         """The range of the rows, widened a little for the curve, but never to a wild one's."""
-        if self.given_span is not None:
-            return self.given_span
-        result, known = self.result, self.points.y
-        if not len(known):
-            known = result.y_mean + result.y_deviation * np.array([-2.5, 2.5])
+        if self.given_ruler is not None:
+            return self.given_ruler
+        known = np.append(self.points.y, [y for _, y in self.result.through])
         if not self.alone:
-            return span_of(known)
-        low, high = span_of(known, margin=0.2 if len(self.points.y) else 1)
-        profile = self.profiles[0]
-        drawn = np.concatenate(self.band(profile, "prediction") or [self.fit(profile.x)])
-        return span_of(np.append(self.points.y, np.clip(drawn, low, high)), margin=0.04)
+            return self._around(known, 0.05)
+        margin = 0.2
+        if not len(self.points):
+            known, margin = np.append(known, self.fit(self.profiles[0].x)), 1
+        drawn = np.clip(self._drawn(), *self._around(known, margin).span)
+        if self._around(known, 0).kind == "log":
+            drawn = drawn[drawn > self._around(known, margin).span[0]]
+        return self._around(np.append(known, drawn), 0.04)
 
-    def tamed(self, y: Floats) -> Floats:
-        low, high = self.y_span
-        return np.clip(y, low - OVERSHOOT * (high - low), high + OVERSHOOT * (high - low))
+    @cached_property
+    def effects_ruler(self) -> Ruler:
+        """One axis for all effects. It needs no rows, so a loaded model has the same one."""
+        if self.alone:
+            return self.ruler
+        result = self.result
+        if result.typical is None or result.weighted_by is not None:
+            # The curves may then lie far from the target's mean, which is a weighted one.
+            known = np.concatenate([self.fit(profile.x) for profile in self.profiles])
+            low, high = self._around(known, 0.5).span
+        else:
+            middles = np.append(self.fit(held_inputs(result)[:, None]), result.y_mean)
+            reach = _DEVIATIONS * result.y_deviation
+            low, high = np.nanmin(middles) - reach, np.nanmax(middles) + reach
+            if is_logarithm(result.predictor.encoder.target_transform) and middles[0] > 0:
+                low = max(low, middles[0] ** 3 / high**2)
+        return self._around(np.clip(self._drawn(), low, high), 0.04)
+
+    def _drawn(self) -> Floats:
+        """The heights of the curves and of their widest bands."""
+        curves = [self.fit(profile.x) for profile in self.profiles]
+        bands = [self.band(profile, "prediction") or () for profile in self.profiles]
+        return np.concatenate([*curves, *(limit for band in bands for limit in band)])
+
+    def _around(self, values: Floats, margin: float) -> Ruler:
+        logarithmic = is_logarithm(self.result.predictor.encoder.target_transform)
+        return Ruler.around(values, margin, logarithmic)

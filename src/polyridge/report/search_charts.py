@@ -1,18 +1,22 @@
-"""Charts of the search: errors by degree and η, coefficients along η, importance and descent."""
+"""Charts of the search: errors by degree, η and size, coefficients along η, and descent."""
 
 import math
+from typing import TYPE_CHECKING
 
 import altair as alt
 import numpy as np
 
 from ..model.exploration import Exploration
 from ..model.fit_result import FitResult
-from ..solvers.descent import Trace
 from ..support.arrays import Floats, Ints
-from . import style
-from .figure import Chart, Figure, Records, rows_of, source
-from .profiles import MOST_FEATURES
+from . import axes, style
+from .figure import Figure, rows_of, source
+from .scene import grid_penalty, is_learned
 from .style import HELD_OUT, HELD_OUT_FREE, TEST, TRAINING, Look
+from .words import rmse_name
+
+if TYPE_CHECKING:
+    from ..solvers.descent import Trace
 
 # Errors that differ by more than this factor get a logarithmic axis.
 _LOGARITHMIC = 20
@@ -20,32 +24,53 @@ _LOGARITHMIC = 20
 _WILD = 1.6
 
 
+def main_error_chart(result: FitResult) -> list[Figure]:
+    """The error against whatever was searched, if anything was."""
+    explored = result.exploration
+    figures = [error_by_terms(result)] if len(result.by_terms or ()) > 1 else []
+    if len(result.by_degree) > 1:
+        figures.append(error_by_degree(result))
+    elif explored is not None and len(explored.etas) > 1:
+        figures.append(error_along_eta(result, explored, *explored.winner))
+    return figures
+
+
 def error_by_degree(result: FitResult) -> Figure:
     def column(key: str) -> Floats:
         return np.array([row[key].rmse if row[key] else np.nan for row in result.by_degree])
 
     errors = {TRAINING: column("train"), HELD_OUT: column("cv"), TEST: column("test")}
-    explored = result.exploration
-    caption = f"Each degree at its best η ({result.penalty} penalty)"
-    if explored is not None and len(explored.etas) == 1:
-        caption = f"Each degree at η = {result.eta:g} ({result.penalty} penalty)"
-    elif explored is not None and explored.etas[0] == 0:
+    explored, etas = result.exploration, {row.eta for row in result.by_degree}
+    at = f"η = {etas.pop():g}" if len(etas) == 1 else "its best η"
+    caption = f"Each degree at {at} ({grid_penalty(result)} penalty)"
+    if explored is not None and len(explored.etas) > 1 and explored.etas[0] == 0:
         errors[HELD_OUT_FREE] = explored.cv.rmse[:, 0]
         caption += ", and held out without a penalty too"
-    caption += ". The upright line marks the chosen degree."
-    degrees = np.array([row.degree for row in result.by_degree])
-    chart, data = _errors("degrees", result, degree_x(degrees), degrees, errors, result.degree)
-    return Figure("degrees", "Error by degree", caption, chart, data)
+    degrees, learned = np.array([row.degree for row in result.by_degree]), is_learned(result)
+    caption += "." if learned else ". The upright line marks the chosen degree."
+    if learned:
+        caption += " These hold every term of their degree, and the chosen model does not."
+        caption += " The dashed line is its held-out error." * (result.cv is not None)
+    words, chosen = ("degrees", "Error by degree", caption), None if learned else result.degree
+    return _errors(words, result, degree_x(degrees), degrees, errors, chosen)
 
 
-def error_along_eta(result: FitResult, explored: Exploration) -> Figure:
-    degree, eta = explored.winner
+def error_along_eta(result: FitResult, explored: Exploration, degree: int, eta: int) -> Figure:
+    """At these places in the grid."""
     scores = {TRAINING: explored.train, HELD_OUT: explored.cv, TEST: explored.test}
     errors = {look: own.rmse[degree] for look, own in scores.items() if own is not None}
-    x = _eta_x(explored.etas, result.penalty)
-    chart, data = _errors("etas", result, x, np.arange(len(explored.etas)), errors, eta)
-    caption = f"At degree {result.degree}. The upright line marks the chosen η."
-    return Figure("etas", f"Error along η ({result.penalty} penalty)", caption, chart, data)
+    penalty, places = grid_penalty(result), np.arange(len(explored.etas))
+    caption = f"At degree {explored.degrees[degree]}. The upright line marks its best η."
+    words = "etas", f"Error along η ({penalty} penalty)", caption
+    return _errors(words, result, _eta_x(explored.etas, penalty), places, errors, eta)
+
+
+def error_by_terms(result: FitResult) -> Figure:
+    sizes = np.array([row.terms for row in result.by_terms or ()])
+    errors = np.array([row.cv.rmse if row.cv else np.nan for row in result.by_terms or ()])
+    caption = "The best equation found of each length. The upright line marks the chosen one."
+    words, x = ("sizes", "Error by number of terms", caption), degree_x(sizes, "terms")
+    return _errors(words, result, x, sizes, {HELD_OUT: errors}, result.n_terms)
 
 
 def error_map(result: FitResult, explored: Exploration, kept: Ints) -> Figure:
@@ -53,15 +78,19 @@ def error_map(result: FitResult, explored: Exploration, kept: Ints) -> Figure:
     name, errors, etas = "map", explored.cv.rmse[:, kept], explored.etas[kept]
     degrees = np.array(explored.degrees)
     low, high = _error_span(result, errors, wild=1)
-    x = _eta_x(etas, result.penalty)
-    y = alt.Y("y:Q", scale=style.fixed((degrees[0] - 0.5, degrees[-1] + 0.5)))
+    x = _eta_x(etas, grid_penalty(result))
+    y = alt.Y("y:Q", scale=axes.fixed((degrees[0] - 0.5, degrees[-1] + 0.5)))
     y = y.axis(_degree_axis(degrees))
     digits = ",.3~r" if 1e-3 < low < high < 1e9 else ".2~g"
     ends = [low, math.sqrt(low) * math.sqrt(high), high]
     colour = alt.Color(
         "rmse:Q",
         scale=alt.Scale(type="log", domain=[low, high], clamp=True, scheme="viridis", reverse=True),
-        legend=alt.Legend(title="held-out RMSE", titleOrient="left", values=ends, format=digits),
+        legend=alt.Legend(title=rmse_name(result), titleOrient="left", values=ends, format=digits),
+    )
+    tip = (
+        f"'degree ' + datum.degree + ', η = ' + format({etas.tolist()}[datum.place], '.3~g')"
+        " + ': ' + format(datum.error, '.5~g')"
     )
     cells = (
         source(name, "cells")
@@ -70,25 +99,27 @@ def error_map(result: FitResult, explored: Exploration, kept: Ints) -> Figure:
         .transform_calculate(x="datum.place - 0.5", right="datum.place + 0.6")
         .transform_calculate(y="datum.degree - 0.5", top="datum.degree + 0.55")
         .transform_calculate(rmse=f"max(datum.error, {low!r})")
+        .transform_calculate(tip=tip)
         .mark_rect(clip=True)
-        .encode(x, y, alt.X2("right"), alt.Y2("top"), colour)
+        .encode(x, y, alt.X2("right"), alt.Y2("top"), colour, alt.Tooltip("tip:N"))
     )
     chart = alt.layer(
         cells,
         source(name, "setting").mark_point(size=260, color="white", strokeWidth=5).encode(x, y),
-        source(name, "setting").mark_point(size=260, color=style.INK).encode(x, y),
+        source(name, "setting").mark_point(size=260, color="black").encode(x, y),
         source(name, "winner")
-        .mark_point(shape="diamond", size=130, fill=style.VERMILION, stroke=style.INK, opacity=1)
+        .mark_point(shape="diamond", size=130, fill=style.VERMILION, stroke="black", opacity=1)
         .encode(x, y),
     )
     places, rows = np.meshgrid(np.arange(len(etas)), degrees)
     data = {
         "cells": rows_of(place=places.ravel(), degree=rows.ravel(), error=errors.ravel()),
-        "winner": [{"x": int(kept.searchsorted(explored.winner[1])), "y": result.degree}],
+        "winner": rows_of(x=[kept.searchsorted(explored.winner[1])], y=degrees[explored.winner[0]]),
         "setting": [],
     }
+    best = "the best of these, but not the chosen model" if is_learned(result) else "the winner"
     caption = (
-        "Lighter is better, and a blank has no score. The diamond is the winner: the search "
+        f"Lighter is better, and a blank has no score. The diamond is {best}: the search "
         "prefers a simpler model unless a more flexible one is clearly better."
     )
     return Figure(name, "Held-out error by degree and η", caption, chart, data)
@@ -96,7 +127,7 @@ def error_map(result: FitResult, explored: Exploration, kept: Ints) -> Figure:
 
 def coefficient_paths(result: FitResult, etas: Floats, knee: float, caption: str) -> Figure:
     """The page fills it for the slider's degree. `candidates.squeezed` gives the heights."""
-    name, x = "paths", _eta_x(etas, result.penalty)
+    name, x = "paths", _eta_x(etas, grid_penalty(result))
     size = f"{knee!r} * pow(10, abs(datum.value) - 1)"
     labels = f"datum.value % 1 ? '' : format(datum.value && datum.value / abs(datum.value) * {size}"
     axis = alt.Axis(
@@ -109,7 +140,7 @@ def coefficient_paths(result: FitResult, etas: Floats, knee: float, caption: str
     y, top = alt.Y("y:Q", axis=axis), max(result.by_degree[-1].degree, 2)
     colour = alt.Color(
         "degree:Q",
-        scale=alt.Scale(domain=[1, top], scheme=alt.SchemeParams("viridis", extent=[0, 0.85])),
+        scale=alt.Scale(domain=[1, top], scheme=alt.SchemeParams("viridis", extent=[0.25, 0.9])),
         legend=alt.Legend(title="term's degree", titleOrient="left", format="d", tickMinStep=1),
     )
     chart = alt.layer(
@@ -117,30 +148,13 @@ def coefficient_paths(result: FitResult, etas: Floats, knee: float, caption: str
         source(name, "lines").mark_line(strokeWidth=1.5).encode(x, y, colour, alt.Detail("term:N")),
         source(name, "setting").mark_rule(color=style.INK).encode(x),
     )
-    title = f"Coefficients along η ({result.penalty} penalty)"
+    title = f"Coefficients along η ({grid_penalty(result)} penalty)"
     # One point draws no line, and spares Vega a warning that it has nothing to scale.
     origin = [{"x": 0, "y": 0, "term": 0, "degree": 1}]
     return Figure(name, title, caption, chart, {"zero": origin, "lines": origin, "setting": []})
 
 
-def importance(result: FitResult) -> Figure:
-    name, ranked = "importance", result.importance[:MOST_FEATURES]
-    rises = np.array([entry.rise for entry in ranked])
-    names = style.named_axis(None, [entry.feature for entry in ranked], labelLimit=130)
-    names["labelOverlap"], names["ticks"], names["labelPadding"] = False, False, 6
-    axis = style.number_axis("rise in held-out RMSE", style.span_of(rises), 5)
-    chart = (
-        source(name, "bars")
-        .mark_bar(color=style.BLUE, size=16)
-        .encode(alt.X("rise:Q", axis=axis), alt.Y("place:O", axis=names))
-    )
-    caption = "How much worse the chosen model predicts without any term that holds the feature."
-    caption += " Features that repeat each other all rank low."
-    data = {"bars": rows_of(place=np.arange(len(ranked)), rise=rises)}
-    return Figure(name, "What matters", caption, chart, data, max(90, 24 * len(ranked)))
-
-
-def descent(trace: Trace) -> Figure:
+def descent(trace: "Trace") -> Figure:
     name, last = "descent", max(trace.steps[-1], 1)
     ticks = [0, *(10**power for power in range(len(str(last))))]
     x = alt.X("x:Q", scale=alt.Scale(type="symlog", domain=[0, last], nice=False))
@@ -161,22 +175,22 @@ def descent(trace: Trace) -> Figure:
     return Figure(name, "Gradient descent", caption, chart, data)
 
 
-def degree_x(degrees: Ints) -> alt.X:
-    scale = style.fixed((degrees[0] - 0.5, degrees[-1] + 0.5))
-    return alt.X("x:Q", scale=scale, axis=_degree_axis(degrees))
+def degree_x(degrees: Ints, title: str = "degree") -> alt.X:
+    scale = axes.fixed((degrees[0] - 0.5, degrees[-1] + 0.5))
+    return alt.X("x:Q", scale=scale, axis=_degree_axis(degrees, title))
 
 
-def _degree_axis(degrees: Ints) -> alt.Axis:
+def _degree_axis(degrees: Ints, title: str = "degree") -> alt.Axis:
     values = degrees[:: math.ceil(len(degrees) / 13)].tolist()
-    return alt.Axis(title="degree", values=values, format="d", grid=False)
+    return alt.Axis(title=title, values=values, format="d", grid=False)
 
 
 def _eta_x(etas: Floats, penalty: str) -> alt.X:
-    scale = style.fixed((-0.5, len(etas) - 0.5))
-    return alt.X("x:Q", scale=scale, axis=style.eta_axis(etas, penalty))
+    scale = axes.fixed((-0.5, len(etas) - 0.5))
+    return alt.X("x:Q", scale=scale, axis=axes.eta_axis(etas, penalty))
 
 
-def _error_span(result: FitResult, errors: Floats, wild: float) -> style.Span:
+def _error_span(result: FitResult, errors: Floats, wild: float) -> axes.Span:
     """A positive range for errors, less the wild ones and those that are only rounding."""
     mean_only = math.hypot(result.y_deviation, 0 if result.intercept else result.y_mean) or 1.0
     known = errors[np.isfinite(errors)]
@@ -188,28 +202,45 @@ def _error_span(result: FitResult, errors: Floats, wild: float) -> style.Span:
 
 
 def _errors(
-    name: str, result: FitResult, x: alt.X, at: Ints, errors: dict[Look, Floats], chosen: int
-) -> tuple[Chart, dict[str, Records]]:
-    """Lines of RMSE. Wild ones leave by the top, and exact fits lie on the floor."""
+    words: tuple[str, str, str],
+    result: FitResult,
+    x: alt.X,
+    at: Ints,
+    errors: dict[Look, Floats],
+    chosen: int | None,
+) -> Figure:
+    """Lines of RMSE. Wild ones leave by the top, and exact fits lie on the floor.
+
+    `words` are the figure's name, title and caption. If the model is none of these, `chosen` is
+    None, and its own error is drawn as a level.
+    """
+    name, level = words[0], [result.cv.rmse] if chosen is None and result.cv else []
     errors = {look: values for look, values in errors.items() if np.isfinite(values).any()}
-    low, high = _error_span(result, np.array(list(errors.values())), _WILD)
-    axis = alt.Axis(title="RMSE", format=".6~g", tickCount=5)
+    low, high = _error_span(result, np.concatenate([*errors.values(), level]), _WILD)
+    axis = alt.Axis(title=rmse_name(result), format=".6~g", tickCount=5)
     if high > _LOGARITHMIC * low:
         floor, scale = low / 2, alt.Scale(type="log", domain=[low / 2, high * 1.5], nice=False)
         decades = range(math.ceil(math.log10(floor)), math.floor(math.log10(high * 1.5)) + 1)
         axis["values"] = [float(f"1e{power}") for power in decades]
     else:
-        floor, scale = 0, style.fixed((0, high * 1.08))
+        floor, scale = 0, axes.fixed((0, high * 1.08))
     y, (colour, shape) = alt.Y("y:Q", scale=scale, axis=axis), style.keyed(list(errors))
     lines = source(name, "errors").encode(x, y, colour)
+    dots = lines.mark_point(filled=True, opacity=1, size=40, clip=True)
     chart = alt.layer(
         source(name, "chosen").mark_rule(color=style.GREY).encode(x),
+        source(name, "level").mark_rule(color=style.INK, strokeDash=style.DASH).encode(y),
         lines.mark_line(strokeWidth=1.6, clip=True),
-        lines.mark_point(filled=True, opacity=1, size=40, clip=True).encode(shape),
+        dots.encode(shape, alt.Tooltip("error:Q", format=".5~g")),
     )
     rows = [
         row
-        for look, values in reversed(errors.items())
-        for row in rows_of(x=at, y=np.clip(values, floor, 100 * high), series=look.label)
+        for look, own in reversed(errors.items())
+        for row in rows_of(x=at, y=np.clip(own, floor, 100 * high), error=own, series=look.label)
     ]
-    return chart, {"errors": rows, "chosen": [{"x": chosen}]}
+    data = {
+        "errors": rows,
+        "chosen": [] if chosen is None else [{"x": chosen}],
+        "level": rows_of(y=np.maximum(level, floor)),
+    }
+    return Figure(*words, chart, data, key=list(errors))

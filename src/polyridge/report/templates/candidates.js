@@ -25,15 +25,24 @@ function chebyshev(coef, u) {
   return [total + coef[0], totalSlope];
 }
 
-/** A candidate along one profile, as a function of x. The row after the last η is η = 0. */
+// The inverse of each transform in features/transforms.py.
+const inverses = { log: Math.exp, sqrt: (z) => Math.max(z, 0) ** 2, reciprocal: (z) => 1 / z, asinh: Math.sinh };
+
+function inOwnUnits(z) {
+  const { transform } = candidates;
+  return transform ? inverses[transform.kind](z) - transform.shift : z;
+}
+
+/** A candidate along one profile, as a function of a chart's row. After the last η comes η = 0. */
 function curveOf(degree, row, place) {
   const coef = unpack(candidates.degrees[degree].curves[place], row, nEtas + 1);
   const axis = candidates.profiles[place];
-  if (axis === null) return (x) => coef[Math.round(x)];
-  return (x) => {
-    const from = candidates.extrapolation === "continue" ? x : clamp(x, axis.lower, axis.upper);
+  if (axis === null) return ({ x }) => inOwnUnits(coef[Math.round(x)]);
+  return ({ x, input = x }) => {
+    const from = candidates.extrapolation === "continue" ? input : clamp(input, axis.lower, axis.upper);
     const [value, slope] = chebyshev(coef, (from - axis.centre) / axis.half);
-    return candidates.extrapolation === "linear" ? value + (slope * (x - from)) / axis.half : value;
+    const beyond = candidates.extrapolation === "linear" ? (slope * (input - from)) / axis.half : 0;
+    return inOwnUnits(value + beyond);
   };
 }
 
@@ -41,7 +50,7 @@ function curveOf(degree, row, place) {
 function residualsOf(degree, eta, points) {
   if (candidates.alone) {
     const curve = curveOf(degree, eta, 0);
-    return points.map((point) => point.y - curve(point.x));
+    return points.map((point) => point.y - curve(point));
   }
   const { residuals, steps } = candidates.degrees[degree];
   const [step] = unpack(steps, eta);

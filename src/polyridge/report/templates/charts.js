@@ -1,27 +1,58 @@
-// Draw each figure's spec in the element that has its name.
+// Draw each figure's spec in the element that has its name, on the screen and on paper.
 "use strict";
 
 const byId = (id) => document.getElementById(id);
 const specs = JSON.parse(byId("specs").textContent);
 const views = {};
 
-/** Vega does not wrap a key, so estimate how many entries fit on a line. 0 means all. */
-function keyColumns(spec, width) {
-  const keyed = (spec.layer ?? [spec]).find((layer) => layer.encoding?.shape);
-  const widths = (keyed?.encoding.shape.scale.domain ?? []).map((label) => 6 * label.length + 32);
-  const room = width - 50;
-  const fits = widths.reduce((total, own) => total + own, 0) <= room;
-  return fits ? 0 : Math.max(1, Math.floor(room / Math.max(...widths)));
-}
-
 async function drawCharts() {
   for (const [name, spec] of Object.entries(specs)) {
-    spec.config.legend.columns = keyColumns(spec, byId(name).clientWidth);
-    const drawn = await vegaEmbed(byId(name), spec, { actions: false, renderer: "svg" });
+    // Vega marks the rows that it is given as its own, so it gets copies.
+    const drawn = await vegaEmbed(byId(name), structuredClone(spec), { actions: false, renderer: "svg" });
     views[name] = drawn.view;
   }
 }
 
+/** The rows that a chart started with. */
+const original = (name, key) => specs[name].datasets[`${name}_${key}`];
+
+function replaceData(name, datasets) {
+  if (!(name in views)) return;
+  for (const [key, rows] of Object.entries(datasets)) {
+    if (original(name, key)) views[name].data(`${name}_${key}`, structuredClone(rows));
+  }
+  views[name].resize().runAsync();
+}
+
+function restoreData(name, keys) {
+  replaceData(name, Object.fromEntries(keys.map((key) => [key, original(name, key)])));
+}
+
 function announceReady() {
   document.body.dataset.ready = "true";
+}
+
+// A browser would shrink the screen's charts, text and all, and leave out whatever is folded.
+function layOut(onPaper) {
+  document.documentElement.classList.toggle("paper", onPaper);
+  for (const folded of document.querySelectorAll(onPaper ? "details:not([open])" : "details.unfolded")) {
+    folded.open = folded.classList.toggle("unfolded", onPaper);
+  }
+  dispatchEvent(new Event("resize"));
+}
+addEventListener("beforeprint", () => layOut(true));
+addEventListener("afterprint", () => layOut(false));
+
+for (const button of document.querySelectorAll("button[data-copies]")) {
+  button.addEventListener("click", async () => {
+    const text = byId(button.dataset.copies);
+    try {
+      await navigator.clipboard.writeText(text.textContent);
+      button.textContent = "Copied";
+    } catch {
+      getSelection().selectAllChildren(text);
+      button.textContent = "Selected: press Ctrl+C";
+    }
+    setTimeout(() => (button.textContent = "Copy"), 3000);
+  });
 }

@@ -2,13 +2,6 @@
 
 const [low, high] = candidates.span;
 const height = high - low;
-const original = (name, key) => specs[name].datasets[`${name}_${key}`];
-
-function replaceData(name, datasets) {
-  if (!(name in views)) return;
-  for (const [key, rows] of Object.entries(datasets)) views[name].data(`${name}_${key}`, rows);
-  views[name].resize().runAsync();
-}
 
 function written(value, digits) {
   if (!Number.isFinite(value)) return "undefined";
@@ -22,56 +15,58 @@ function fill(cell, value, digits) {
   cell.title = Number.isFinite(value) ? String(value) : "";
 }
 
-function showScores(degree, eta) {
-  for (const [id, text] of Object.entries(candidates.degrees[degree].scores)) {
-    const [value] = unpack(text, eta);
+/** `numbers` has `nRows` rows of each score: a degree's, or the one of a learned model. */
+function showScores(numbers, row, nRows) {
+  for (const [id, text] of Object.entries(numbers.scores)) {
+    const [value] = unpack(text, row, nRows);
     // An R² near 1 needs digits beyond its nines.
     const nines = id.endsWith("r2") && value < 1 ? Math.floor(-Math.log10(1 - value)) : 0;
     fill(byId(id), value, { freedom: 3, largest: 6 }[id] ?? clamp(nines + 2, 5, 12));
   }
 }
 
-function showCoefficients(degree, eta) {
-  const { coefficients, count } = candidates.degrees[degree];
+function showCoefficients({ coefficients, count, terms = candidates.terms }, row, nRows) {
   const table = byId("coefficients");
-  const columns = [eta, 0].slice(0, table.rows[0].cells.length - 1);
-  const values = columns.map((row) => unpack(coefficients, row));
+  const compared = byId("free") && nRows > 1;
+  if (byId("free")) byId("free").hidden = !compared;
+  const values = (compared ? [row, 0] : [row]).map((own) => unpack(coefficients, own, nRows));
   table.tBodies[0].replaceChildren();
   values[0].forEach((_, term) => {
-    const row = table.tBodies[0].insertRow();
-    row.appendChild(document.createElement("th")).textContent = candidates.terms[term];
-    for (const column of values) fill(row.insertCell(), column[term], 6);
+    const line = table.tBodies[0].insertRow();
+    line.appendChild(document.createElement("th")).textContent = terms[term];
+    for (const column of values) fill(line.insertCell(), column[term], 6);
   });
   const [shown, all] = [values[0].length, count.toLocaleString("en")];
   byId("count").textContent =
     shown < count ? `The first ${shown} of ${all} terms.` : `${all} term${count === 1 ? "" : "s"}.`;
 }
 
-function showCurves(degree, eta, isWinner) {
-  const reach = candidates.overshoot * height;
+function showCurves(degree, eta, isChosen) {
   candidates.profiles.forEach((_, place) => {
     const name = `curve${place}`;
+    if (isChosen) return restoreData(name, ["fit", "unpenalized", "prediction", "confidence"]);
     const along = (row) => {
       const curve = curveOf(degree, row, place);
-      const tamed = (x) => clamp(curve(x), low - reach, high + reach);
-      return original(name, "fit").map(({ x }) => ({ x, y: tamed(x) }));
+      return original(name, "fit").map((step) => ({ x: step.x, y: clamp(curve(step), ...candidates.reach) }));
     };
-    const datasets = { fit: along(eta), unpenalized: candidates.etas[eta] ? along(nEtas) : [] };
-    for (const band of ["prediction", "confidence"]) {
-      const rows = original(name, band);
-      if (rows) datasets[band] = isWinner ? rows.map(({ x, y, top }) => ({ x, y, top })) : [];
-    }
-    replaceData(name, datasets);
+    const unpenalized = candidates.etas[eta] ? along(nEtas) : [];
+    replaceData(name, { fit: along(eta), unpenalized, prediction: [], confidence: [] });
   });
 }
 
-function showPoints(degree, eta) {
+function showPoints(degree, eta, isChosen) {
+  const names = ["residuals", "weighted", "predicted"].filter((name) => name in views);
+  if (isChosen) return names.forEach((name) => restoreData(name, ["points"]));
   const points = original(candidates.alone ? "curve0" : "predicted", "points");
   const misses = residualsOf(degree, eta, points);
-  const across = (i) => (candidates.alone ? points[i].x : clamp(points[i].y - misses[i], low, high));
-  const rows = (up) => points.map(({ series, size }, i) => ({ x: across(i), y: up(i), series, size }));
-  replaceData("residuals", { points: rows((i) => clamp(misses[i], -height, height)) });
-  replaceData("predicted", { points: rows((i) => points[i].y) });
+  for (const name of names) {
+    const moved = original(name, "points").map((point, i) => ({
+      ...point,
+      x: candidates.alongFeature ? point.x : clamp(points[i].y - misses[i], low, high),
+      y: name === "predicted" ? point.y : clamp(misses[i], -height, height),
+    }));
+    replaceData(name, { points: moved });
+  }
 }
 
 function showPaths(degree, eta) {
@@ -83,35 +78,43 @@ function showPaths(degree, eta) {
   replaceData("paths", { lines: lines.length ? lines : original("paths", "lines"), setting: [{ x: eta }] });
 }
 
-function showSetting() {
+/** A learned model is at no setting of the sliders, so only the button leads `back` to it. */
+function showSetting(back = false) {
   const [degree, eta] = [byId("degree").valueAsNumber, byId("eta").valueAsNumber];
   const isWinner = degree === candidates.winner[0] && eta === candidates.winner[1];
+  const isChosen = candidates.learned ? back : isWinner;
+  const isLearned = Boolean(candidates.learned) && isChosen;
   const etaText = written(candidates.etas[eta], 15);
-  byId("degree-value").value = degree;
-  byId("eta-value").value = etaText;
+  byId("degree-value").value = isLearned ? "(not in use)" : degree;
+  byId("eta-value").value = isLearned ? "(not in use)" : etaText;
   byId("eta").setAttribute("aria-valuetext", `${etaText} (${candidates.penalty} penalty)`);
-  byId("back").disabled = isWinner;
-  byId("back").textContent = isWinner ? "This is the chosen model" : "Back to the chosen model";
-  showScores(degree, eta);
-  showCoefficients(degree, eta);
-  showCurves(degree, eta, isWinner);
-  showPoints(degree, eta);
+  byId("back").disabled = isChosen;
+  byId("back").textContent = isChosen ? "This is the chosen model" : "Back to the chosen model";
+  byId("at-chosen").hidden = !isChosen;
+  byId("elsewhere").hidden = isChosen;
+  const settings = byId("settings");
+  settings.textContent = settings.dataset.pattern.replace("{degree}", degree).replace("{eta}", candidates.etas[eta]);
+  const numbers = isLearned ? [candidates.learned, 0, 1] : [candidates.degrees[degree], eta, nEtas];
+  showScores(...numbers);
+  showCoefficients(...numbers);
+  showCurves(degree, eta, isChosen);
+  showPoints(degree, eta, isChosen);
   showPaths(degree, eta);
-  replaceData("map", { setting: [{ x: eta, y: degree }] });
+  replaceData("map", { setting: isLearned ? [] : [{ x: eta, y: degree }] });
 }
 
-function moveSliders(degree, eta) {
+function moveSliders(degree, eta, back = false) {
   byId("degree").value = degree;
   byId("eta").value = eta;
-  showSetting();
+  showSetting(back);
 }
 
 function connectSliders() {
-  for (const id of ["degree", "eta"]) byId(id).addEventListener("input", showSetting);
-  byId("back").addEventListener("click", () => moveSliders(...candidates.winner));
+  for (const id of ["degree", "eta"]) byId(id).addEventListener("input", () => showSetting());
+  byId("back").addEventListener("click", () => moveSliders(...candidates.winner, true));
   views.map?.addEventListener("click", (_, item) => {
     // Vega must finish with the click before its data change.
     if (item?.datum?.place !== undefined) setTimeout(moveSliders, 0, item.datum.degree, item.datum.place);
   });
-  showSetting();
+  showSetting(true);
 }

@@ -1,0 +1,176 @@
+"""What a page says of a fit, beyond the sentences that it shares with the terminal."""
+
+from ..export.sentences import held_out_scheme, rounded
+from ..model.fit_result import FitResult
+from ..selection.scores import Score
+from ..support.text import counted
+from .profiles import MOST_FEATURES, TRIMMED_FROM
+from .scene import is_learned
+
+# Two held-out errors that differ by this factor need a word of explanation.
+_FAR_APART = 1.5
+_BEYOND = {
+    "linear": "Outside it the model follows the tangent at the edge, and the equation does not.",
+    "constant": "Outside it the model keeps its value at the edge, and the equation does not.",
+    "continue": "Outside it the model is still this equation, but no rows support it.",
+    "error": "Outside it the model refuses to predict.",
+}
+
+
+def subject(result: FitResult) -> str:
+    names = [feature.name for feature in result.features]
+    named = ", ".join(names) if len(names) <= 3 else f"{len(names):,} features"
+    return f"{result.target} from {named}"
+
+
+def rmse_name(result: FitResult) -> str:
+    return "RMSE" if result.weighted_by is None else "weighted RMSE"
+
+
+def answer(result: FitResult) -> str:
+    """What was fitted and what it is worth, for a reader who knows neither η nor R²."""
+    shape, score = _shape(result), result.test or result.nested or result.cv
+    if score is None or score.r2 is None:
+        return f"{shape} was fitted to {result.target}."
+    held = "later rows" if result.forward else "held-out rows"
+    held = "held-out groups" if result.groups is not None and not result.forward else held
+    rows = "on the test rows" if result.test else f"on {held}"
+    rows += f", weighted by {result.weighted_by}" * bool(result.weighted_by)
+    rows += ", outliers apart" * bool(result.diagnostics.set_aside and not result.test)
+    if score.r2 < 0.01:
+        return f"{shape} predicts {result.target} no better than its mean does, {rows}."
+    share = "over 99.9%" if score.r2 > 0.999 else f"{score.r2:.{int(score.r2 > 0.99)}%}"
+    return f"{shape} accounts for {share} of the variation in {result.target}, {rows}."
+
+
+def _shape(result: FitResult) -> str:
+    encoder, n_pieces = result.predictor.encoder, len(result.predictor.pieces)
+    lowest = {0: "A constant", 1: "A linear model" if result.features[1:] else "A straight line"}
+    shape = lowest.get(result.degree, f"A polynomial of degree {result.degree}")
+    if n_pieces > 1:
+        shape = f"A curve in {n_pieces} pieces"
+    elif result.degree and all(feature.kind == "text" for feature in result.features):
+        shape = "A value for each category"
+    changed = [own.inputs[0] for own in result.features if own.transform]
+    if changed and result.degree:
+        shape += f" in {changed[0]}" if len(result.features) == 1 else " in transformed features"
+    if encoder.target_transform:
+        shape += f", fitted to {encoder.target_transform.label(result.target)},"
+    return shape
+
+
+def facts(result: FitResult) -> list[tuple[str, str]]:
+    """How the model was fitted, as pairs of a label and its value."""
+    encoder, set_aside = result.predictor.encoder, result.diagnostics.set_aside
+    rows = f"{result.rows - set_aside:,} fitted"
+    rows += f", {set_aside:,} set aside as outliers" * bool(set_aside)
+    rows += f", {result.test_rows:,} for testing" * bool(result.test_rows)
+    rows += f", {result.dropped_rows:,} left out for a missing value" * bool(result.dropped_rows)
+    feature = result.features[0]
+    found = {
+        "Rows": rows,
+        "Weights": result.weighted_by and f"{result.weighted_by}; every score is weighted",
+        "Groups": "the labels given" if result.groups == "" else result.groups,
+        "Held out": held_out_scheme(result),
+        "Transforms": ", ".join(f"{name}={kind}" for name, kind in encoder.transforms.items()),
+        "Blanks": "filled with each column's mean, and marked" * encoder.fills_blanks,
+        "Noise": "varying: the bands follow the local size of the errors"
+        * (result.noise != "even"),
+        "Monotone": result.monotone,
+        "Through": ", ".join(f"({feature.written(x)}, {y:.12g})" for x, y in result.through),
+    }
+    return [(label, value) for label, value in found.items() if value]
+
+
+def was_searched(result: FitResult) -> bool:
+    """Whether cross-validation chose among candidates. A model file does not list their η."""
+    explored = result.exploration
+    several = len(result.by_degree) > 1 if explored is None else explored.freedom.size > 1
+    return several or is_learned(result)
+
+
+def scores(result: FitResult) -> list[tuple[str, str, Score]]:
+    """Each score that the model has, with its name and its meaning."""
+    held = "rows" if result.groups is None else "groups"
+    how = "later rows, from earlier ones" if result.forward else f"{held} held out in turn"
+    searched = was_searched(result)
+    repeated = "the whole search" if searched else "the whole fit"
+    named = [
+        ("Training rows", "the rows that it was fitted to", result.train),
+        ("Cross-validation", how + ", which also chose the winner" * searched, result.cv),
+        ("Nested", f"{repeated}, repeated and scored on {held} that it never saw", result.nested),
+        ("Test rows", "rows set aside from the start", result.test),
+    ]
+    return [(name, meaning, score) for name, meaning, score in named if score]
+
+
+def disagreement(result: FitResult) -> str:
+    """Why two held-out scores of one model are far apart, if they are."""
+    cv, nested = result.cv, result.nested
+    if cv is None or nested is None or cv.rmse <= _FAR_APART * nested.rmse:
+        return ""
+    said = (
+        f"The held-out scores disagree: cross-validation gives an RMSE of {rounded(cv.rmse, 4)}, "
+        f"and the nested score {rounded(nested.rmse, 4)}. They hold out different rows, and a few "
+        "wild predictions can decide either one"
+    )
+    if result.predictor.extrapolation != "continue" and not result.forward:
+        said += (
+            ". Where a held-out row lies beyond the others, cross-validation lets the polynomial "
+            "run on, while the nested score extrapolates as the model does"
+        )
+    return f"{said}. Such a gap is a sign of an unstable fit, so trust neither figure far."
+
+
+def bands(result: FitResult) -> str:
+    predictor = result.predictor
+    if predictor.uncertainty is None:
+        return "No degrees of freedom remain, so there are no bands."
+    said = "The confidence band is for the curve, and the prediction band for a new row"
+    if predictor.weighting is None:
+        said += "."
+    elif predictor.weighting.kind == "formula":
+        said += f", weighted by {result.weighted_by} as the others were."
+    else:
+        said += (
+            f" of average weight. The fit is weighted by {result.weighted_by}, so a lighter row "
+            "scatters more than that, and a heavier one less."
+        )
+    return said + " Their width follows the local size of the errors." * (result.noise != "even")
+
+
+def effects(result: FitResult) -> str:
+    typical = "its median" if result.typical is not None else "the middle of its range"
+    said = f"The prediction as one feature changes, with each other one at {typical}"
+    if any(feature.kind == "text" for feature in result.features):
+        said += " or its commonest category"
+    said += "."
+    if result.typical is None:
+        said += (
+            " This model's file is too old to hold the medians. Few rows may lie near the middle "
+            "of every range, so these curves can mislead: fit again for better ones."
+        )
+    said += " Where features move together, few rows lie on such a path, and the bands widen."
+    if result.typical is not None and result.rows >= TRIMMED_FROM:
+        said += " Numbers and dates run over the middle 98% of the rows."
+    if len(result.features) > MOST_FEATURES:
+        which = "most important" if result.importance else "first"
+        said += f" These are the {MOST_FEATURES} {which} of {len(result.features):,} features."
+    return said
+
+
+def validity(result: FitResult, where: str = "") -> str:
+    """Where the equation holds, if any feature has a range. `where` follows "training range"."""
+    if all(feature.kind == "text" for feature in result.features):
+        return ""
+    if not where and len(result.features) == 1:
+        where = f", {result.features[0].name} from {range_of(result, 0)}"
+    beyond = _BEYOND[result.predictor.extrapolation]
+    return f"The equation holds over the training range{where or ' of each feature'}. {beyond}"
+
+
+def range_of(result: FitResult, place: int) -> str:
+    feature = result.features[place]
+    if feature.kind == "text":
+        return counted(len(feature.levels), "level")
+    return " to ".join(map(feature.written, result.predictor.range_of(place)))
