@@ -120,7 +120,7 @@ def test_nothing_sticks_out_on_a_phone(shown, wave, mixed):
         page = shown(model, width=360)
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         widths = page.evaluate(
-            "[...document.querySelectorAll('svg')].map(s => s.width.baseVal.value)"
+            "[...document.querySelectorAll('.chart svg')].map(s => s.width.baseVal.value)"
         )
         assert 300 < min(widths) <= max(widths) <= 360
 

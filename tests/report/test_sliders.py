@@ -1,6 +1,7 @@
 """In Chromium, each slider setting shows what a separate fit at that setting gives."""
 
 import datetime
+import statistics
 
 import numpy as np
 import pyarrow as pa
@@ -85,14 +86,17 @@ def test_several_features(shown, mixed):
     assert_allclose(predicted, other.predict(mixed), atol=5 / 2**15)
 
     assert page.locator(".small-multiples h3").all_text_contents() == ["size", "kind", "day"]
-    days = np.median(train["day"].cast(pa.int32()))
+    days = statistics.median_low(train["day"].cast(pa.int32()).to_pylist())
     middle = datetime.datetime(1970, 1, 1) + datetime.timedelta(days)
     kinds, counts = np.unique(train["kind"], return_counts=True)
 
     def predict(size, kind, day):
         return other.predict(pa.table({"day": [day], "kind": [kind], "size": [size]}))[0]
 
-    size, commonest_first = np.median(train["size"]), kinds[np.argsort(-counts, kind="stable")]
+    size, commonest_first = (
+        statistics.median_low(train["size"].to_pylist()),
+        kinds[np.argsort(-counts, kind="stable")],
+    )
     at, effect = drawn(page, "curve0", "fit")
     assert effect[7] == pytest.approx(predict(at[7], commonest_first[0], middle), abs=1e-7)
     _, effect = drawn(page, "curve1", "fit")
