@@ -117,3 +117,28 @@ def test_without_the_extra(files):
         [sys.executable, "-c", code, "fit", files, "--workers", "2"], capture_output=True
     )
     assert done.returncode == 2 and b"pip install '.[dask]'" in done.stderr
+
+
+def test_a_scheduler_that_is_lost_midway_gives_one_message(files):
+    """The cluster's process ends itself as soon as it is given work."""
+    code = """if True:
+        import os, time, distributed
+        options = {"processes": False, "protocol": "tcp", "scheduler_kwargs": {"dashboard": False}}
+        cluster = distributed.LocalCluster(
+            n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0", **options
+        )
+        print(cluster.scheduler_address, flush=True)
+        while not cluster.scheduler.tasks:
+            time.sleep(0.001)
+        os._exit(1)
+    """
+    with subprocess.Popen(
+        [sys.executable, "-c", code], stdout=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            line = ["fit", files, "--scheduler", server.stdout.readline().strip()]
+            done = subprocess.run([sys.executable, "-m", "polyridge", *line], capture_output=True)
+        finally:
+            server.kill()
+    assert done.returncode == 2 and b"scheduler was lost" in done.stderr
+    assert done.stderr.count(b"\n") == 1

@@ -70,6 +70,7 @@ def test_the_default_grid_by_hand_gives_the_default_winner(seed):
 
 
 def test_eta_0_alone_does_not_count_against_a_higher_degree():
-    rng = np.random.default_rng(0)
-    x = rng.uniform(-1, 1, 60)
-    assert polyridge.fit(x, x + 0.5 * x**2 + rng.normal(0, 0.15, 60), eta=0).degree == 2
+    x = np.linspace(-1, 1, 60)
+    noises = np.random.default_rng(0).normal(0, 0.2, (40, 60))
+    degrees = [polyridge.fit(x, x + 0.4 * x**2 + own, eta=0, nested=False).degree for own in noises]
+    assert min(degrees) == 2 and degrees.count(2) >= 25

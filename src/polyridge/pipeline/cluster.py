@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from functools import partial, reduce
 from typing import Any
@@ -13,6 +14,8 @@ from .passes import Passes, T, Work
 try:
     import dask
     import distributed
+    from distributed.client import ClosedClientError
+    from distributed.comm import CommClosedError
 except ImportError:
     raise DataError(
         "Workers need Dask, which is not installed. Install the extra: in your clone of polyridge, "
@@ -23,6 +26,8 @@ except ImportError:
 _FAN_IN = 4
 _CONNECT_SECONDS = 5
 _WORKER_SECONDS = 30
+# How a computation ends when its scheduler is gone.
+_LOST = CancelledError, CommClosedError, ClosedClientError
 
 
 class DaskPasses(Passes):
@@ -45,6 +50,11 @@ class DaskPasses(Passes):
                 raise DataError(
                     "Workers died repeatedly on one part of the table, most likely for lack of "
                     "memory. Use fewer workers, or a lower degree."
+                ) from None
+            except _LOST:
+                raise DataError(
+                    "The connection to the Dask scheduler was lost during the fit. Check that the "
+                    "scheduler is running, and fit again."
                 ) from None
         if isinstance(found, DataError):
             raise found
@@ -89,6 +99,9 @@ def connected(scheduler: str | None, workers: int | None) -> Iterator[None]:
 
 
 def _connect(address: str, stack: ExitStack) -> None:
+    # Dask logs a traceback for each attempt to reach a lost scheduler, and one message is enough.
+    stack.callback(logging.disable, logging.root.manager.disable)
+    logging.disable(logging.CRITICAL)
     try:
         client = stack.enter_context(distributed.Client(address, timeout=_CONNECT_SECONDS))
     except (OSError, ValueError):

@@ -14,17 +14,25 @@ _SWITCHES = {
     "--float32": "float32=True",
 }
 _RENAMED = {"--target": "y", "--for": "feature", "--interval": "level"}
-_WITH_VALUES = """
-    features weights uncertainty groups time degree max-degree eta penalty max-terms extrapolation
-    solver transform missing noise cv test test-size seed tolerance pieces through monotone sheet
-    na encoding lines header by targets weight replicates name level
+# The flags whose values are names, and those whose values are numbers or one of _CHOICES.
+_NAMING = "features weights uncertainty groups time by targets test sheet na encoding name level"
+_SETTING = """
+    degree max-degree eta penalty max-terms extrapolation solver transform missing noise cv
+    test-size seed tolerance pieces through monotone lines header weight replicates
 """
-_KEYWORDS = {f"--{name}": name.replace("-", "_") for name in _WITH_VALUES.split()} | _RENAMED
-# A word of the sentence that may follow a flag, and so is never taken for its value.
+_CHOICES = """
+    auto smooth adaptive raw standardized linear continue constant error exact descent drop fill
+    even varying loo forward increasing decreasing
+"""
+_KEYWORDS = {f"--{name}": name.replace("-", "_") for name in f"{_NAMING} {_SETTING}".split()}
+_KEYWORDS |= _RENAMED
+# A word of the sentence that may follow a flag, and so is never taken for a name.
 _PROSE = """
-    a also an and are as at but can cannot chooses does finds fits for gives has holds if in is it
-    keeps leaves lets lists may must names needs of on only or reads says sets settles shows so takes
-    than that the then to too unless uses was when where which will with without works would
+    a also an and are as at but can cannot chooses does finds fits for gives has holds if ignored in is
+    it
+    keeps leaves lets lists may must names needs of on only or picks reads says sets settles shows
+    so takes than that the then to too unless uses was when where which will with without works
+    would
 """
 _SMALL_WORDS = frozenset(_PROSE.split())
 # Quoted text is the user's own, and is passed over unless it is a flag's value.
@@ -58,7 +66,12 @@ def _respelled(found: re.Match[str]) -> str:
         return _SWITCHES[flag] + rest
     if flag not in _KEYWORDS:
         return found[0]
-    if value is None or value in _SMALL_WORDS:
+    setting = flag[2:] in _SETTING.split()
+    if (
+        value is None
+        or value in _SMALL_WORDS
+        or (setting and value.isalpha() and value not in _CHOICES.split())
+    ):
         return f"`{_KEYWORDS[flag]}`{rest}"
     return f"{_KEYWORDS[flag]}={_literal(flag, value)}"
 
