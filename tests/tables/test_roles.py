@@ -105,3 +105,8 @@ def test_reserved_columns_and_the_time_are_never_the_target():
 def test_a_time_of_text_is_refused():
     with pytest.raises(DataError, match=r"'k' .* neither numbers nor dates"):
         choose_roles(open_table({"k": [*"ppqq"], "y": Y}), None, None, None, None, time="k")
+
+
+@pytest.mark.parametrize(("name", "warned"), [("Start date", True), ("updates", False)])
+def test_a_spreadsheets_count_of_days_is_pointed_out(name, warned):
+    assert bool(roles_of({name: [45356, 45357, 45360.5, 45400], "y": Y}).notes) == warned

@@ -1,7 +1,6 @@
 """Say how a table is read, without fitting it."""
 
 import csv
-from contextlib import suppress
 from dataclasses import dataclass
 
 from ..errors import DataError
@@ -40,9 +39,11 @@ def describe(table: Table, report: Reading) -> Description:
                 except DataError as error:
                     problems[column] = str(error)
     target, features, remarks = None, [], []
-    with suppress(DataError):
+    try:
         roles = choose_roles(table, None, None, None, None)
         target, features, remarks = roles.target, [f.name for f in roles.features], [*roles.notes]
+    except DataError as error:
+        remarks = [str(error)]
     notes = list(dict.fromkeys([*table.notes, *report.notes, *remarks]))
     return Description(
         kinds,

@@ -19,6 +19,9 @@ _IDENTIFIER = re.compile(r"(.*[ _.-])?(id|ID|Id)|.*[a-z](Id|ID)")
 _COUNTER = re.compile(
     r"index|idx|row|row[ _]?(names?|num|number|nr)|obs|record|pt|no\.?|nr\.?|#|level_0"
 )
+_DATE_NAME = re.compile(r"(?i)(?<![a-z])(date|datetime|datum|fecha|timestamp)(?![a-z])")
+# A spreadsheet's serial numbers for the years 1954 to 2064.
+_SERIAL = re.compile(r"[2-5]\d{4}([.,]\d+)?")
 # With fewer levels than this, many that are seen once are just a small table.
 _FEW_LEVELS = 10
 # Two levels may match two values by chance, and then do no harm.
@@ -245,6 +248,13 @@ def _feature(table: Table, column: str, notes: list[str]) -> Feature:
     if kind is None:
         raise DataError(f"The column {column!r} of {table.name} holds no values. Leave it out.")
     table.survey.style(column, kind)
+    if kind == "number" and _DATE_NAME.search(column):
+        levels = _sample_labels(table, column).levels
+        if all(_SERIAL.fullmatch(level) for level in levels):
+            notes.append(
+                f"{column!r} is read as numbers, which look like a spreadsheet's count of days. "
+                "To predict at dates, save the column as dates."
+            )
     if kind == "text":
         if '"' in _sample_labels(table, column).levels:
             notes.append(f'In {column!r}, a ditto mark (") counts as a category. Write it out.')

@@ -20,6 +20,8 @@ class FoundSource(Source):
     """A source whose columns come from a `Layout`."""
 
     def __init__(self, name: str, layout: Layout) -> None:
+        if not layout.positions:
+            raise DataError(f"{name} has no columns there. Check --lines and --header.")
         super().__init__(name, list(layout.positions), layout.named)
         self.kinds, self.roles, self.notes = layout.kinds, layout.roles, list(layout.notes)
         self.margins, self.tables = layout.margins, layout.tables

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...errors import DataError
 from ..cells.values import Missing
@@ -93,10 +94,11 @@ class Text(FoundSource):
         start = offset_of(file, encoding, layout.first)
         last = layout.last or last
         stop = None if last is None else offset_of(file, encoding, last + 1)
-        lines, self.whole = _read_lines(file, encoding, start, stop, layout.first, _SAMPLE_LINES)
+        data, edges, whole = _read_head(file, encoding, start, stop, layout.first)
+        self.whole = whole and len(edges) <= _SAMPLE_LINES + 1
         rows: list[tuple[int, Row]] = []
         try:
-            rows.extend(dialect.rows(_decoded(b"".join(lines))))
+            rows.extend(dialect.rows(_decoded(data[: edges[: _SAMPLE_LINES + 1][-1]])))
         except BrokenQuote as error:
             if self.whole or not rows:
                 raise open_quote(f"{file.name}, line {layout.first + error.line}") from None
@@ -115,7 +117,7 @@ class Text(FoundSource):
         self._seekable = is_plain and all(b[0] == a[0] + 1 for a, b in pairwise(rows))
         size = os.path.getsize(file.path)
         if is_plain:
-            size = (size if stop is None else stop) - start
+            size = max((size if stop is None else stop) - start, 0)
         self._part = TextPart(file, encoding, dialect, body, start, stop, size)
 
     def parts(self, split: bool) -> list[Part]:
@@ -167,20 +169,24 @@ def _decoded(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
-def _read_lines(
-    file: File, encoding: str, start: int, stop: int | None, number: int, most: int | None = None
-) -> tuple[list[bytes], bool]:
-    """The first whole lines between two offsets, and whether they are all that there is."""
-    size = _HEAD_BYTES if stop is None else min(stop - start, _HEAD_BYTES)
+def _read_head(
+    file: File, encoding: str, start: int, stop: int | None, number: int
+) -> tuple[bytes, NDArray[np.intp], bool]:
+    """The first whole lines between two offsets, their edges, and whether no more follow."""
+    size = _HEAD_BYTES if stop is None else min(max(stop - start, 0), _HEAD_BYTES)
     with Utf8Stream(file, encoding) as stream:
         data = stream.skip(start) + stream.read(size + 1)
-    whole = len(data) <= size or start + size == stop
-    lines = data[:size].splitlines(keepends=True)
-    if max(map(len, lines[:most]), default=0) > MAX_LINE_BYTES:
-        number += next(i for i, line in enumerate(lines) if len(line) > MAX_LINE_BYTES)
-        raise _long_line(f"{file.name}, line {number}")
-    kept = (lines if whole else lines[:-1])[:most]
-    return kept, whole and len(kept) == len(lines)
+    whole = len(data) <= size or (stop is not None and start + size >= stop)
+    text = np.frombuffer(data, np.uint8)[:size]
+    ends = text == ord("\n")
+    if b"\r" in data:
+        ends[:-1] |= (text[:-1] == ord("\r")) & ~ends[1:]
+    ends[-1:] = True
+    edges = np.append(0, np.flatnonzero(ends) + 1)
+    if (too_long := np.diff(edges) > MAX_LINE_BYTES).any():
+        raise _long_line(f"{file.name}, line {number + too_long.argmax()}")
+    edges = edges if whole else edges[:-1]
+    return data[: edges[-1]], edges, whole
 
 
 def _outline(
@@ -188,19 +194,16 @@ def _outline(
 ) -> tuple[list[tuple[int, str]], bool]:
     """The lines to find the table by, with their numbers, and whether they reach the end."""
     stop = None if last is None else offset_of(file, encoding, last + 1)
-    lines, whole = _read_lines(file, encoding, offset_of(file, encoding, first), stop, first)
-    keys = np.arange(len(lines))
-    if len(lines) > FIRST_LINES:
-        data = b"".join(lines)
-        starts = np.cumsum([0, *map(len, lines[:-1])])
+    data, edges, whole = _read_head(file, encoding, offset_of(file, encoding, first), stop, first)
+    keys = np.arange(len(edges) - 1)
+    if len(keys) > FIRST_LINES:
         classes = np.frombuffer(data.translate(_CLASSES), np.uint8)
         # A quoted cell that spans lines cannot be cut short, so then no line is left out.
-        if b'"' not in data or not (np.bitwise_xor.reduceat(classes, starts) & 1).any():
-            keys = np.bitwise_or.reduceat(classes, starts)
+        if b'"' not in data or not (np.bitwise_xor.reduceat(classes, edges[:-1]) & 1).any():
+            keys = np.bitwise_or.reduceat(classes, edges[:-1])
     kept = outline(keys)
-    return [(first + i, _decoded(lines[i])) for i in kept], whole and (
-        not lines or kept[-1] == len(lines) - 1
-    )
+    lines = [(first + i, _decoded(data[edges[i] : edges[i + 1]])) for i in kept]
+    return lines, whole and (not kept or kept[-1] == len(keys) - 1)
 
 
 def _refuse_other_formats(file: File, text: str) -> None:

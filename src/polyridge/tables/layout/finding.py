@@ -75,9 +75,10 @@ class Found:
     def is_on_its_side(self) -> bool:
         """Whether there are a few long rows, each a name and then values."""
         rows, shape = self.block.rows, self.block.shape
+        if not 1 < len(rows) <= len(shape.typed) / 2:
+            return False
         named = all(re.fullmatch(r" *tt?[v? ]+", row.shape) for row in rows)
-        distinct = len({row.words[row.lead] for row in rows}) == len(rows) > 1
-        return named and distinct and len(shape.typed) >= 2 * len(rows)
+        return named and len({row.words[row.lead] for row in rows}) == len(rows)
 
 
 def find_tables(
@@ -88,6 +89,8 @@ def find_tables(
     That is the one with most of the columns that the user named, or else the longest.
     """
     lines = lines_of(rows, Missing(options.na))
+    if not lines:
+        return []
     declared, n_given = declaration(lines) if options.header is None else ([], 0)
     if options.header:
         n_given = 1  # The caller starts the rows with that line.

@@ -173,6 +173,7 @@ class HeaderSearch:
 def _are_names(rows: Sequence[Line], typed: Sequence[int]) -> bool:
     """Whether the first row's numbers are names, such as years or pandas' 0, 1, 2."""
     missing = Missing()
+    rows = [row for row in rows if len(row.cells) > max(typed)]
     if len(rows) < 4:
         return False
     names = {

@@ -30,17 +30,18 @@ def find_dialect(
     text = "".join(line for _, line in lines)
     # If no other line has a digit, the lines with # are the data: #1, #2 and so on.
     comments = "#" not in text or bool(re.search(r"[\r\n](?! *#)[^\r\n]*\d", text))
-    tried: list[tuple[Dialect, list[Found]]] = []
-    for mark in _SEPARATORS:
-        # The tab also stands for a single column, and may be doubled to line columns up.
-        if mark in text or mark == "\t" or (mark == GAPS and "\t\t" in text):
-            dialect = Dialect(
-                mark, comments, bool(re.search(f'(?m)(^|{re.escape(mark)}) +"', text))
-            )
-            rows: list[tuple[int, Row]] = []
-            with suppress(BrokenQuote):
-                rows.extend((lines[index][0], row) for index, row in dialect.rows(text))
-            tried.append((dialect, find_tables(rows, options, dialect.aligned)))
+
+    def attempt(mark: str) -> tuple[Dialect, list[Found]]:
+        padded = '"' in text and bool(re.search(f'(?m)(^|{re.escape(mark)}) +"', text))
+        dialect, rows = Dialect(mark, comments, padded), list[tuple[int, Row]]()
+        with suppress(BrokenQuote):
+            rows.extend((lines[index][0], row) for index, row in dialect.rows(text))
+        return dialect, find_tables(rows, options, dialect.aligned)
+
+    # Tabs may be doubled to line columns up.
+    tried = [attempt(m) for m in _SEPARATORS if m in text or (m == GAPS and "\t\t" in text)]
+    if "\t" not in text and not any(_is_plainly_split(tables) for _, tables in tried):
+        tried.insert(0, attempt("\t"))  # A single column.
     usable = [(dialect, tables) for dialect, tables in tried if tables]
     if not usable:
         return tried[0]
@@ -48,6 +49,15 @@ def find_dialect(
     _, (best, *_) = max(usable, key=lambda pair: _merit(pair[0], pair[1], options, False))
     there = [pair for pair in usable if pair[1][0].overlaps(best)]
     return max(there, key=lambda pair: _merit(pair[0], pair[1], options, True))
+
+
+def _is_plainly_split(tables: Sequence[Found]) -> bool:
+    """Whether there are several names, on the first line, above as many columns of values."""
+    if not tables or tables[0].header.line != 0:
+        return False
+    table = tables[0]
+    is_whole = table.end == len(table.lines) and bool(table.block.shape.typed)
+    return is_whole and len(table.columns) == table.block.shape.width > 1
 
 
 def _merit(

@@ -167,7 +167,7 @@ class RowShape:
 
     def is_tagged(self, row: Comment) -> bool:
         """Whether the # belongs to a label in the first column, as in #12 or #ff0000."""
-        fits = len(row) == self.width and 0 not in self.typed
+        fits = len(row) == self.width > 0 and 0 not in self.typed
         return fits and re.fullmatch(r"\d+|[0-9a-fA-F]{6}", row[0]) is not None
 
     def role(self, line: Line) -> Role:
