@@ -172,6 +172,16 @@ LAYOUTS = {
         "Temp, °F",
         "Lux",
     ),
+    "logger with few units": (
+        '"TIMESTAMP","RECORD","a","b","c"\n"TS","RN","","",""\n"","","Smp","Smp","Smp"\n'
+        '> "2024-03-14 10:00:00",{i},{x},{y},1\n',
+        "a",
+        "b",
+    ),
+    "unknown unit": ("Time,Signal\nsec,pixels\n> {x},{y}\n", "Time", "Signal"),
+    "names with units": ("Run,Heating\ntime/s,Temp (°C)\n> {x},{y}\n", "time/s", "Temp (°C)"),
+    "units in every cell": ("Spring\n\nx,y\n> {x} kg,{y} mm\n", "x", "y"),
+    "marked names": ("// x y\n> {x} {y}\n", "x", "y"),
     "oscilloscope": ("X,CH1,Start,Increment,\nSequence,Volt,-6e-3,1e-5\n> {x},{y},\n", "X", "CH1"),
     "test machine": (
         'Results Table 1\n,Maximum Load,Modulus\n,(N),(MPa)\n"1","512.5","210.0"\n\n'
@@ -262,6 +272,11 @@ def test_replicates_are_one_table_and_said_to_be(save, read, between):
     found = read(save(f"x,y\n1,2\n2,3\n{between}\n1,2.5\n2,3.5\n"))
     assert found.columns["y"] == [2, 3, 2.5, 3.5]
     assert "2 series read as one table (--lines" in found.notes
+
+
+def test_a_few_numbers_after_a_gap_are_pointed_out(save, read):
+    text = filled("x,y\n> {x},{y}\n,\n0.5,0.01\n0.002,0.003\n", 8)
+    assert "after the gap at line 10 read as data (--lines" in read(save(text)).notes
 
 
 def test_results_beside_the_table_are_no_target(save, read):

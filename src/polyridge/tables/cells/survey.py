@@ -39,6 +39,7 @@ class CellCounts:
     day_first: Counter[bool] = field(default_factory=Counter)
     short: set[str] = field(default_factory=set)  # The separators in dates such as 01/02/2024.
     dial: float = 0.0  # As in `Instant`, if any cell is a time without a date.
+    n_colons: set[int] = field(default_factory=set)  # In each of those times.
     measures: Counter[str] = field(default_factory=Counter)  # The units in cells such as 0.5 kg.
 
     def add(self, cells: Cells, missing: Missing) -> None:
@@ -67,6 +68,8 @@ class CellCounts:
             elif isinstance(found, Instant):
                 kind = "date"
                 self.dial = max(self.dial, found.dial)
+                if found.dial == DAY:
+                    self.n_colons.add(str(cell).count(":"))
                 if found.day_first is None or found.month_first is None:
                     self.day_first[found.month_first is None] += count
                 elif found.separator:
@@ -135,6 +138,10 @@ class Survey:
         seen = self._look(
             column, lambda seen: bool(seen.day_first or (seen.kind and not seen.short))
         )
+        if seen.n_colons == {1, 2}:  # As a stopwatch goes from 59:30 to 1:00:00.
+            self._note(
+                f"in {column!r}, 12:30 read as hours and minutes (write 0:12:30 for minutes)"
+            )
         if seen.dial:
             if column not in self._starts:
                 self._starts[column] = self._start(column, seen.dial)

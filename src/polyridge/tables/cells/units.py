@@ -9,7 +9,8 @@ _UNIT = re.compile(
     | [pnumcdhkMG]?(?:m[23]?|g|s|l|L|A|V|W|Wh|Ah|J|N|Nm|Pa|Hz|K|C|F|S|eV|mol|M|bar|[oO]hms?|B)
     | (?i:units?|sec|seconds?|min|minutes?|h|hrs?|hours?|days?|yrs?|years|deg\ ?[cf]?|degrees?|rad
       |celsius|kelvin|volts?|amps?|watts?|met(?:er|re)s?|grams?|tonnes|ft|in|lbs?|oz|psi|atm|torr
-      |mph|mpg|rpm|pp[mb]|dbm?|usd|eur|gbp|pct|percent|counts|cps|bits|m?a\.?u\.?|cm-1)""",
+      |mph|mpg|rpm|pp[mb]|dbm?|usd|eur|gbp|pct|percent|counts|cps|bits|m?a\.?u\.?|cm-1
+      |arb\.?\ ?u(?:nits?|\.)?|pixels?|px|mo|months?)""",
     re.VERBOSE,
 )
 _QUANTITY = re.compile(r"([-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?)\s?([^\W\d_][^\s,;]*|°\s?\w?)")

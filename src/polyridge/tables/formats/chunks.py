@@ -16,7 +16,7 @@ TAIL_BYTES = 16 << 10
 
 @dataclass(frozen=True)
 class Chunk:
-    data: bytes
+    data: bytearray
     offset: int  # In the text as UTF-8.
     at_end: bool = False
 

@@ -72,6 +72,17 @@ class Utf8Stream(ExitStack):
             data: bytes | str = self.stream.read(size)
             return data if isinstance(data, bytes) else data.encode("utf-8", "surrogateescape")
 
+    def extended(self, data: bytearray, size: int) -> bytearray:
+        """The data and about `size` more bytes, which from a plain file are never copied."""
+        if not self.is_plain:
+            return data + self.read(size)
+        longer = bytearray(len(data) + size)
+        longer[: len(data)] = data
+        with reading(self.name), memoryview(longer) as view:
+            n_read = self.raw.readinto(view[len(data) :])
+        del longer[len(data) + n_read :]
+        return longer
+
     def skip(self, size: int) -> bytes:
         """Pass the first `size` bytes, and return any that were read beyond them."""
         if self.is_plain:

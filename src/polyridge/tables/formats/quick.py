@@ -24,6 +24,8 @@ from .chunks import TAIL_BYTES, Chunk, ChunkReader
 
 # One thread reads the file, and more parsers than this would wait for it.
 _MAX_THREADS = 8
+# A comparison of this many bytes stays in the processor's cache.
+_CACHED_BYTES = 1 << 17
 _NULLS = {form for word in MISSING for form in (word, word.upper(), word.title())} | {"NaN"}
 _NULLS |= {f" {form}" for form in _NULLS}
 _SUMMARY_ROW = re.compile(rf'[\r\n][,;|\t" ]*(?=[^\W\d])(?i:{SUMMARY})\b')
@@ -121,7 +123,9 @@ class _ArrowParser:
         needed = (layout.positions[name] + 1 for name in (*self.styles, *self.echo))
         return max(min(layout.shape.width, layout.width), *needed)
 
-    def _read(self, data: bytes, types: Mapping[str, pa.DataType], decimal: str = ".") -> pa.Table:
+    def _read(
+        self, data: bytearray, types: Mapping[str, pa.DataType], decimal: str = "."
+    ) -> pa.Table:
         """The columns in `types`, in that order."""
         layout, separator = self.part.body.layout, self.part.dialect.separator
         by_position = {str(layout.positions[name]): kind for name, kind in types.items()}
@@ -141,7 +145,7 @@ class _ArrowParser:
             ),
         )
 
-    def _may_hide_asides(self, data: bytes, decimal: str) -> bool:
+    def _may_hide_asides(self, data: bytearray, decimal: str) -> bool:
         """Whether a comment or a total might pass for data, its mark in a column not parsed."""
         layout = self.part.body.layout
         lead, position = next(iter(layout.positions.items()))
@@ -158,29 +162,36 @@ class _ArrowParser:
             return True
         return any(word in data for word in (b"otal", b"OTAL"))
 
-    def _may_have_swallowed(self, data: bytes, n_rows: int) -> bool:
+    def _may_have_swallowed(self, data: bytearray, n_rows: int) -> bool:
         """Whether a pair of quotes may have made one cell of several rows."""
-        text, mark = np.frombuffer(data, np.uint8), self.part.dialect.separator.encode()
-        n_hidden = np.count_nonzero(text == (10 if b"\n" in data else 13)) - n_rows
+        mark = self.part.dialect.separator.encode()
+        n_hidden = _count(data, b"\n" if b"\n" in data else b"\r") - n_rows
         if n_hidden <= 0:
             return False
         n_marks = self._width - 1
-        n_quoted = np.count_nonzero(text == ord(mark)) - n_rows * n_marks
+        n_quoted = _count(data, mark) - n_rows * n_marks
         dittos = (mark + b'"\n', mark + b'"\r', mark + b'"' + mark, b'\n"' + mark)
-        return bool(n_quoted >= n_hidden * n_marks) or any(ditto in data for ditto in dittos)
+        return n_quoted >= n_hidden * n_marks or any(ditto in data for ditto in dittos)
 
-    def _lines(self, data: bytes) -> list[str]:
+    def _lines(self, data: bytearray) -> list[str]:
         table = self._read(data, dict.fromkeys(self.echo, pa.string()))
         return csv_lines(csv_cells(column.to_pylist()) for column in table.columns)
+
+
+def _count(data: bytearray, byte: bytes) -> int:
+    """As `data.count`, but quicker, and without holding up the other threads."""
+    text = np.frombuffer(data, np.uint8)
+    starts = range(0, len(text), _CACHED_BYTES)
+    return sum(int(np.count_nonzero(text[s : s + _CACHED_BYTES] == ord(byte))) for s in starts)
 
 
 def _is_plain(style: Style, decimal: str) -> bool:
     return style.kind == "number" and not style.unit and (style.decimal or ".") == decimal
 
 
-def _single_spaced(data: bytes) -> bytes:
+def _single_spaced(data: bytearray) -> bytearray:
     """Aligned columns with one space between cells, and none at the ends of a line."""
     text = np.frombuffer(data.replace(b"\t", b" "), np.uint8)
     # First drop each space that no cell follows, then each that no cell precedes.
     text = text[(text != 32) | np.append(text[1:] > 32, False)]
-    return bytes(text[(text != 32) | np.append(False, text[:-1] > 32)])
+    return bytearray(text[(text != 32) | np.append(False, text[:-1] > 32)])

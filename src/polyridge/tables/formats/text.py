@@ -61,23 +61,26 @@ class TextPart(ChunkReader):
 
     def _chunks(self, report: Reading) -> Iterator[Chunk]:
         with Utf8Stream(self.file, self.encoding) as stream:
-            data, offset = stream.skip(self.start), self.start
-            data = data[: None if self.stop is None else self.stop - offset]
+            data, offset = bytearray(stream.skip(self.start)), self.start
             done = self.start if stream.is_plain else 0
             while True:
                 room = CHUNK_BYTES if self.stop is None else self.stop - offset - len(data)
-                more = stream.read(min(max(room, 0), CHUNK_BYTES))
+                n_before = len(data)
+                data = stream.extended(data, min(max(room, 0), CHUNK_BYTES))
+                if self.stop is not None:  # Other encodings are read by the character.
+                    del data[max(self.stop - offset, 0) :]
                 report.advance(stream.raw.tell() - done)
                 done = stream.raw.tell()
-                if not more:
+                if len(data) <= n_before:
                     break
-                data = (data + more)[: None if self.stop is None else self.stop - offset]
                 if offset == self.start and len(data) <= SMALL_BYTES:
                     continue
                 end = self.dialect.whole_rows(data, max(len(data) - TAIL_BYTES, 0))
                 if end:
-                    yield Chunk(data[:end], offset)
-                    data, offset = data[end:], offset + end
+                    chunk, data = Chunk(data, offset), data[end:]
+                    del chunk.data[end:]  # In place, since copies would slow a pass by a fifth.
+                    yield chunk
+                    offset += end
                 if len(data) > MAX_LINE_BYTES + TAIL_BYTES:
                     line = line_at(self.file, self.encoding, offset)
                     raise _long_line(f"{self.file.name}, line {line}")

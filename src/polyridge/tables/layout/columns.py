@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from ...features.columns import Kind
 from ..names import distinct
@@ -12,9 +12,12 @@ from .blocks import Key
 from .declared import Declared
 from .finding import Found
 from .shapes import BLANK, TEXT, VALUE, Line, RowShape
+from .words import FURTHER_LABEL
 
 # Cells beside the table are remarks if they fill less than this share of its rows.
 _MARGIN_SHARE = 0.75
+# A spreadsheet's LINEST writes five rows of results, and a sheet may add a few.
+_MOST_RESULTS = 8
 _MOST_LISTED = 5
 
 
@@ -120,10 +123,14 @@ def _notes(table: Found, ends: bool, placements: Sequence[Placement], unit: str)
         if VALUE in lines[header.line].shape:
             shown = ", ".join(header.words[:3])
             notes.append(f"numbers in the row {shown} ... taken as column names")
-    if table.is_on_its_side and header.line is not None:
+    rows = table.block.rows
+    is_flat = header.line is None and 1 < len(rows) < len(table.block.shape.typed) / 2
+    if is_flat or table.is_on_its_side:
         notes.append("the table may be on its side: each row is read as one observation")
     if table.block.n_series > 1:
         notes.append(f"{table.block.n_series} series read as one table (--lines picks one)")
+    elif ends and (tail := _gap_before_results(table)):
+        notes.append(f"the rows after the gap at {unit} {tail} read as data (--lines sets the end)")
     read, *others = placements
     if others:
         spans = ", ".join(other.span for other in others[:_MOST_LISTED])
@@ -135,6 +142,16 @@ def _notes(table: Found, ends: bool, placements: Sequence[Placement], unit: str)
         start = lines[table.end].number
         notes.append(f"notes under the table skipped, from {unit} {start} (--lines sets the end)")
     return notes
+
+
+def _gap_before_results(table: Found) -> int | None:
+    """The number of the first blank line, if so few rows follow that they may be results."""
+    lines = table.lines[table.block.start : table.block.end]
+    gaps = [b for a, b in pairwise(lines) if b.is_blank and not a.is_blank]
+    after = [row for row in table.block.rows if gaps and row.number > gaps[0].number]
+    if not after or FURTHER_LABEL.fullmatch(after[0].words[after[0].lead]):
+        return None
+    return gaps[0].number if len(after) <= min(_MOST_RESULTS, table.block.n_rows / 3) else None
 
 
 def _has_row_names(body: Sequence[Line], width: int) -> bool:

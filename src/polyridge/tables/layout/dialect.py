@@ -104,7 +104,7 @@ class Dialect:
         first = self._split(line)[0].strip().lower()
         return first not in MISSING and (self.aligned or first != "#" or line.strip() == "#")
 
-    def whole_rows(self, data: bytes, stop: int) -> int:
+    def whole_rows(self, data: bytearray, stop: int) -> int:
         """The length of the whole rows in data[:stop], which starts with a row."""
         end = max(data.rfind(b"\n", 0, stop), 0)
         end = max(end, data.rfind(b"\r", end, stop))

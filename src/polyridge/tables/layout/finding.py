@@ -19,6 +19,8 @@ from .words import FURTHER_LABEL, Row
 _ONE_VALUE_WEIGHT, _SETTINGS_WEIGHT = 0.5, 0.1
 # Anything with values is likelier to be the table than the same lines taken for text.
 _TEXT_WEIGHT = 0.005
+# With fewer values in each, rows that start with a name are just a few observations.
+_FEWEST_TURNED = 4
 _NUMBERED_TITLE = re.compile(r"(?i:trial|table|experiment|exercise|figure|sheet|page) \d+")
 
 
@@ -75,7 +77,7 @@ class Found:
     def is_on_its_side(self) -> bool:
         """Whether there are a few long rows, each a name and then values."""
         rows, shape = self.block.rows, self.block.shape
-        if not 1 < len(rows) <= len(shape.typed) / 2:
+        if not 1 < len(rows) < len(shape.typed) >= _FEWEST_TURNED:
             return False
         named = all(re.fullmatch(r" *tt?[v? ]+", row.shape) for row in rows)
         return named and len({row.words[row.lead] for row in rows}) == len(rows)

@@ -14,6 +14,8 @@ from .words import is_prose, is_unit_or_code
 _YEARS = range(1800, 2200)
 # This many rows are enough to judge the lines above them by.
 _ROWS_JUDGED = 60
+# What may stand before aligned names: `Data:`, or some program's mark for a comment.
+_LABEL = re.compile(r".*[:=]|[;!/*~]+\w?")
 
 
 def n_named(words: Sequence[str], wanted: Sequence[str]) -> int:
@@ -64,7 +66,7 @@ class HeaderSearch:
         """The line, less a label such as `Data:` before as many names as there are columns."""
         line = self.lines[index]
         extra = len(line.cells) - self.shape.width
-        if extra > 0 and self.aligned and line.words[extra - 1].endswith((":", "=")):
+        if extra > 0 and self.aligned and _LABEL.fullmatch(line.words[extra - 1]):
             return Line(line.number, line.cells[extra:], Missing())
         return line
 
@@ -118,24 +120,22 @@ class HeaderSearch:
         return index == 0 or not alike or before.is_rule
 
     def _above_units(self, index: int) -> int:
+        """The line of names that the lines down to this one add units and codes to."""
+        top, is_comment = index, self.lines[index].is_comment
         while index > self.block.floor and self._is_units(index):
-            line = self.lines[index - 1]
-            like = line.is_comment == self.lines[index].is_comment
-            if not (like and self._is_names(index - 1)):
-                break
             index -= 1
-        return index
+            if self.lines[index].is_comment != is_comment:
+                break
+            top = index if self._is_names(index) else top
+        return top
 
     def _is_units(self, index: int) -> bool:
-        """Whether the line adds units or codes to the one above it."""
+        """Whether most of the line is units or codes, or it repeats itself as no names do."""
         names = self._names(index - 1).words if index else []
-        # A name in a merged cell fills both lines.
         own = self.lines[index].words[: self.shape.least_width]
-        words = [w for p, w in enumerate(own) if w and [w] != names[p : p + 1]]
-        n_names = len(set(names) - {""})
-        if not 0 < len(words) <= len(list(filter(None, names))):
-            return False
-        repeats = len(set(words)) < len(words) <= n_names > 2
+        # A name in a merged cell fills both lines.
+        words = [word for p, word in enumerate(own) if word and [word] != names[p : p + 1]]
+        repeats = len(set(words)) < min(len(words), len(set(names) - {""}))
         return 2 * sum(map(is_unit_or_code, words)) > len(words) or repeats
 
     def _in_comment(self) -> int | None:

@@ -95,5 +95,6 @@ def _merit(
     n_named = table.rank(options.columns)[0]
     # A wrong separator may run tables together, so all of one shape count.
     alike = [other for other in tables if other.block.shape == shape]
-    length = sum(t.block.n_rows if placed and shape.typed else t.length for t in alike)
+    in_full = placed and (shape.typed or (shape.width > 1 and not dialect.aligned))
+    length = sum(t.block.n_rows if in_full else t.length for t in alike)
     return n_named, length * quality * (1 + regular), min(shape.width, 2), -n_misfits

@@ -25,7 +25,7 @@ _TOTAL = (
 _STATISTIC = (
     r"mean|average|avg|median|std\.? ?(dev\.?)?|stdev|sd|standard deviation|variance"
     r"|min(imum)?|max(imum)?|count|all|overall|mittelwert|durchschnitt|moyenne|promedio"
-    r"|slope|intercept"
+    r"|slope|intercept|lo[dq]"
 )
 SUMMARY = f"{_TOTAL}|{_STATISTIC}"
 
@@ -51,6 +51,9 @@ def is_rule(row: Row) -> bool:
 
 
 def is_unit_or_code(word: str) -> bool:
+    # A name may carry its unit, as in time/s.
+    if (lead := re.match(r"[A-Za-z]{4,}(?=[ /(])", word)) and len(set(lead[0])) > 2:
+        word = lead[0]
     return is_unit(word) or _CODE.fullmatch(word) is not None
 
 
