@@ -13,6 +13,7 @@ from .degree_search import too_few_to_validate
 from .far_rows import sharing_far_rows
 from .heavy_rows import with_capped_weights
 from .nested import OuterFold
+from .scores import held_out_score
 
 # Given the data and a number of folds, the outer folds.
 FoldMaker = Callable[[TrainingData, Settings, int], list[OuterFold]]
@@ -24,6 +25,8 @@ _FEWER_FOLDS = 5
 _FEWEST_TO_LEARN = 24
 # A held-out error below this share of the target's range is under the learner's noise floor.
 _EXACT = 1e-6
+# Up to this many rows, and above this held-out R², as in a simulation, ten folds are worth having.
+_FEW_RUNS, _PRECISE_R2 = 250, 0.95
 
 
 def choose(
@@ -61,6 +64,8 @@ def choose(
             return choose_few_terms(uncapped or data, folds, smooth, settings, advance)
         from .adaptive.search import choose_adaptive
 
+        if _learns_steeply(smooth, data):
+            folds = outer(_OUTER_FOLDS)
         return choose_adaptive(data, folds, smooth, settings, advance)
 
 
@@ -76,6 +81,12 @@ def _may_learn(data: TrainingData, settings: Settings, pinned: bool) -> bool:
 def _is_exact(smooth: Choice, settings: Settings) -> bool:
     error = None if smooth.cv is None else smooth.cv.error
     return settings.penalty != "adaptive" and error is not None and error < _EXACT**2
+
+
+def _learns_steeply(smooth: Choice, data: TrainingData) -> bool:
+    """Whether there are few rows with little noise, so that a fit without a fifth is far worse."""
+    score = held_out_score(data, smooth.cv)
+    return data.n_distinct <= _FEW_RUNS and score is not None and (score.r2 or 0) > _PRECISE_R2
 
 
 def _smooth(settings: Settings) -> Settings:

@@ -17,6 +17,8 @@ _LEAST_WEIGHT = 0.08
 _LEAST_GAIN = 0.01
 # A rival with this many times the best one's error could only add rounding to the solve.
 _HOPELESS = 100
+# A rival's usual weight is scaled by its likelihood to the power of 1 over this. 5 to 30 will do.
+_TEMPERATURE = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +49,8 @@ class Blender:
         weights, error = only[best], errors[best]
         rivals = rivals[errors[rivals] < _HOPELESS * error]
         while len(rivals) > 1:
-            found = _least_squares(misses[rivals] / errors[best], self.usual[rivals])
+            odds = (errors[best] / errors[rivals]) ** (misses.shape[1] / _TEMPERATURE)
+            found = _least_squares(misses[rivals] / errors[best], self.usual[rivals] * odds)
             if found.min() >= _LEAST_WEIGHT:
                 weights = found @ only[rivals]
                 error = np.sqrt(np.square(found @ misses[rivals]).mean())

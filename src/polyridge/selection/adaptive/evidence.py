@@ -20,7 +20,7 @@ _DAMPING = 0.1
 # The most that a step may change the log variances, as a root mean square over the freedom.
 _LONGEST_STEP = 3.0
 # A step that promises less log evidence than this is not worth its factorization.
-_LEAST_GAIN = 0.5
+_LEAST_GAIN = 0.2
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,18 +18,23 @@ from .prior import Prior
 _PRUNED_SHARE = 0.02
 # One polynomial may have this many divisors, which leaves room for the others in a blend.
 _MOST_DIVISORS = 3000
+# A set of this many terms takes milliseconds. A larger one has at most _ROOM terms for each row,
+# and for each term that the last stage had a use for.
+_SMALL_SET, _ROOM = 300, 3
+_FAR_MORE = 1.7
+# Newton's steps in a round, for a small set and for a large one, which starts near its optimum.
+_STEPS = 3, 1
 
 
 @dataclass(frozen=True)
 class Stage:
-    """A round for each of `sizes`, of that many terms, with up to `steps` of Newton's method.
+    """A round for each of `sizes`, of up to that many terms.
 
     Where it `grows`, the residual picks terms as well as the prior. `with_pairs`, it is screened
     against all pairs of inputs too.
     """
 
     sizes: tuple[int, ...]
-    steps: int
     grows: bool = True
     with_pairs: bool = False
 
@@ -69,6 +74,7 @@ class Learner:
         self.training = training
         self.prior = Prior.initial(training.factors)
         self.posterior: Posterior | None = None
+        self._room = _SMALL_SET
         self._random = np.random.default_rng(0)
 
     @property
@@ -76,11 +82,18 @@ class Learner:
         """Whether the target and some input vary."""
         return bool(self.training.factors.tops.any() and self.training.y.any())
 
+    @property
+    def is_cramped(self) -> bool:
+        """Whether the next stage may have far more terms than the last had."""
+        return self.posterior is None or self._room > _FAR_MORE * len(self.posterior.design.terms)
+
     def advance(self, stage: Stage) -> Member:
         for size in stage.sizes:
-            self.posterior = self._round(stage, size)
+            self.posterior = self._round(stage, min(size, self._room))
         assert self.posterior is not None
-        return _pruned(self.training, self.posterior)
+        member = _pruned(self.training, self.posterior)
+        self._room = max(_SMALL_SET, _ROOM * min(len(member.terms), len(self.training.y)))
+        return member
 
     def _round(self, stage: Stage, size: int) -> Posterior:
         training, prior, last = self.training, self.prior, self.posterior
@@ -98,7 +111,8 @@ class Learner:
             design = Design.of(training, scored.best(prior, size, _MOST_DIVISORS), earlier)
             excess = scored.excess(prior, design.terms)
             rejected = scored.without(prior, design.terms)
-        self.prior, posterior = tune(training, design, prior, excess, rejected, stage.steps)
+        steps = _STEPS[size > _SMALL_SET]
+        self.prior, posterior = tune(training, design, prior, excess, rejected, steps)
         return posterior
 
 
@@ -106,7 +120,12 @@ def _pruned(training: Training, posterior: Posterior) -> Member:
     """The fit without the terms that, all together, take next to none of its freedom."""
     design, use = posterior.design, posterior.freedom + posterior.sizes
     order = np.argsort(use, kind="stable")
-    kept = np.sort(order[use[order].cumsum() > _PRUNED_SHARE * use.sum()])
+    kept = np.sort(
+        order[
+            use[order].cumsum()
+            > _PRUNED_SHARE * 2 * np.minimum(posterior.freedom.sum(), use.sum() / 2)
+        ]
+    )
     columns = design.columns[kept]
     gram = columns @ columns.T if design.gram is None else design.gram[kept][:, kept]
     design = replace(

@@ -14,15 +14,14 @@ from ..trials import HeldOutRows
 from .design import Training
 from .learner import Learner, Member, Stage
 
-# The next stage is tried if the last one lowered the held-out RMSE by this share, and had a use for
-# this share of its terms.
-_LEAST_GAIN, _LEAST_USED = 0.02, 0.6
-# Each stage, with the fewest training rows for which it is tried.
+# The next stage is tried if the last lowered the held-out RMSE by the first share and left too
+# little room for its terms, or by the second share in any case.
+_LEAST_GAIN, _LARGE_GAIN = 0.02, 0.2
 _STAGES = (
-    (Stage((60, 120), steps=3, grows=False), 0),
-    (Stage((150, 200, 300), steps=2, with_pairs=True), 0),
-    (Stage((600, 600), steps=1), 200),
-    (Stage((1200, 1200), steps=1), 450),
+    Stage((60, 120), grows=False),
+    Stage((150, 200, 300), with_pairs=True),
+    Stage((600, 600)),
+    Stage((1200, 1200)),
 )
 
 
@@ -63,7 +62,7 @@ def learner_for(
 def learn(data: TrainingData, settings: Settings, wanted: Sequence[int]) -> list[Member]:
     """The fits of the stages at these places."""
     learner = learner_for(data, settings)
-    members = [learner.advance(stage) for stage, _ in _STAGES[: max(wanted) + 1]]
+    members = [learner.advance(stage) for stage in _STAGES[: max(wanted) + 1]]
     return [members[at] for at in wanted]
 
 
@@ -71,19 +70,17 @@ def try_stages(
     learners: Sequence[Learner], folds: Sequence[OuterFold], settings: Settings, advance: Advance
 ) -> list[Trial]:
     """The trials of the first stages, or of none if some fold leaves nothing to learn."""
-    rows, n_rows = HeldOutRows.of(folds), max(len(learner.training.y) for learner in learners)
-    stages = [stage for stage, fewest in _STAGES if n_rows >= fewest]
-    work = len(learners) * sum(sum(stage.sizes) for stage in stages)
+    rows, work = HeldOutRows.of(folds), len(learners) * sum(sum(each.sizes) for each in _STAGES)
     trials, least = [], np.inf
-    for stage in stages if all(learner.can_learn for learner in learners) else ():
+    for stage in _STAGES if all(learner.can_learn for learner in learners) else ():
         members = []
         for learner in learners:
             members.append(learner.advance(stage))
             advance(sum(stage.sizes) / work)
         trials.append(Trial.of(members, folds, settings))
         error = rows.error(trials[-1].predictions)
-        used = np.mean([len(member.terms) for member in members]) / stage.sizes[-1]
-        if stage.grows and not (error < (1 - _LEAST_GAIN) * least and used > _LEAST_USED):
+        cramped = 2 * sum(learner.is_cramped for learner in learners) >= len(learners)
+        if stage.grows and not error < (1 - (_LEAST_GAIN if cramped else _LARGE_GAIN)) * least:
             break
         least = min(least, error)
     return trials
