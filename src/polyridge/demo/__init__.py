@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import TextIO
 
-from ..errors import DataError, FitWarning
+from ..errors import DataError, DrawingError, FitWarning
 from ..settings import Settings
 from ..support.files import replacing
+from ..support.text import printable
 from . import sample
 from .experiments import Findings
 from .story import lesson
-from .terminal import as_text
+from .terminal import as_text, spelled
 
 __all__ = ["run_demo"]
 
@@ -41,20 +42,30 @@ def run_demo(
     with warnings.catch_warnings():
         # Most of these fits are bad on purpose.
         warnings.simplefilter("ignore", FitWarning)
-        rows = sample.generated(seed) if data is None else sample.read(data, target, features, seed)
+        if data is None:
+            rows = sample.generated(seed, save_data)
+        else:
+            rows = sample.read(data, target, features, seed)
         found = Findings.of(rows, seed)
     sections = lesson(found)
 
     files = {} if save_data is None else {save_data: rows.as_csv()}
+    undrawn = None
     if report is not None:
         from .pictures import page
 
-        files[report] = page(found, sections).encode()
+        try:
+            files[report] = page(found, sections).encode()
+        except DrawingError as error:
+            undrawn = error
     with ExitStack() as stack:
         for path, content in files.items():
             stream = stack.enter_context(replacing(path))
             stream.write(content)
             stream.flush()
-    out.write(as_text(sections))
-    out.writelines(f"\nWrote {path}." for path in files)
-    out.write("\n" * bool(files))
+    written = "".join(f"\nWrote {printable(path)}." for path in files) + "\n" * bool(files)
+    out.write(
+        as_text(sections, out.encoding or "utf-8") + spelled(written, out.encoding or "utf-8")
+    )
+    if undrawn is not None:
+        raise undrawn

@@ -15,7 +15,10 @@ _FEW_ROWS = 10
 _BENDS = (1, 2, 4, 7)
 _WILD_DEGREE = 8
 _TOP_DEGREE = 9
+_HIGHEST_DEGREE = 20
 N_SPLITS = 100
+# An error this many times the least one makes a dip that cannot be missed.
+_FAR_WORSE = 1.5
 # Picked by hand, as a textbook does. The last section lets the data pick.
 _GUESSED_ETA: dict[Penalty, float] = {"raw": 1e-3, "smooth": 1e-4}
 # The textbook's polynomial goes on outside its rows, where the library's default takes the tangent.
@@ -29,12 +32,13 @@ class Findings:
     ladder: unpenalized fits to a few rows, by rising degree, the last passing through them all.
     free, tamed, descended: one high degree on those rows: without η, with it, and by descent.
     train_r2, test_r2: (N_SPLITS, degrees from 0), on random halves. NaN where undefined.
-    chosen: the whole search on all rows.
+    chosen: the whole search on all rows. stretched: the same, up to degrees that overfit.
 
     The other rows, if there are any, are the test rows of the fits to the few.
     """
 
     sample: Sample
+    seed: int
     penalty: Penalty
     ladder: list[FitResult]
     train_r2: Floats
@@ -43,6 +47,7 @@ class Findings:
     tamed: FitResult
     descended: FitResult
     chosen: FitResult
+    stretched: FitResult
 
     @classmethod
     def of(cls, sample: Sample, seed: int) -> "Findings":
@@ -52,10 +57,12 @@ class Findings:
         def on_few(degree: int, eta: float, **more: Any) -> FitResult:
             return few.fitted(others, degree=degree, eta=eta, penalty=penalty, **_TEXTBOOK, **more)
 
+        highest = min(_HIGHEST_DEGREE, len(np.unique(sample.x)) - 2)
         wild = min(_WILD_DEGREE, exact)
         train_r2, test_r2 = _half_splits(sample, seed)
         return cls(
             sample,
+            seed,
             penalty,
             ladder=[on_few(degree, 0) for degree in (*(d for d in _BENDS if d < exact), exact)],
             train_r2=train_r2,
@@ -64,7 +71,22 @@ class Findings:
             tamed=on_few(wild, _GUESSED_ETA[penalty]),
             descended=on_few(wild, _GUESSED_ETA[penalty], solver="descent"),
             chosen=sample.fitted(penalty=penalty, seed=seed),
+            stretched=sample.fitted(penalty=penalty, seed=seed, max_degree=highest, nested=False),
         )
+
+    def overfitting(self) -> tuple[int, int]:
+        """The places in `stretched` of a degree that shows what η is for, and of its best η.
+
+        That is the lowest degree, from the winner's up, that is far worse without a penalty.
+        Failing that, it is the one that gains most.
+        """
+        explored = self.stretched.exploration
+        assert explored is not None
+        errors, first = np.nan_to_num(explored.cv.rmse, nan=np.inf), explored.winner[0]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            gains = np.nan_to_num(errors[:, 0] / errors.min(axis=1), nan=0, posinf=0)[first:]
+        degree = first + int(np.minimum(gains, _FAR_WORSE).argmax())
+        return degree, int(errors[degree].argmin())
 
     def spread(self) -> Floats:
         """The 5th, 50th and 95th percentiles of test R² over the splits, (3, n_degrees)."""

@@ -24,7 +24,7 @@ _SPREAD = style.Look("test, 5th to 95th percentile", style.PALE_ORANGE, style.SQ
 def page(found: Findings, sections: Sequence[Section]) -> str:
     chosen, explored, descended = (
         found.chosen,
-        found.chosen.exploration,
+        found.stretched.exploration,
         found.descended.exploration,
     )
     assert explored is not None and descended is not None and descended.trace is not None
@@ -39,7 +39,7 @@ def page(found: Findings, sections: Sequence[Section]) -> str:
         [_curve("free", found.free), _curve("tamed", found.tamed)],
         [search_charts.descent(descended.trace)],
         [
-            search_charts.error_along_eta(chosen, explored, *explored.winner),
+            search_charts.error_along_eta(found.stretched, explored, *found.overfitting()),
             replace(final, title=f"The winner. {_setting(chosen)}", height=260),
         ],
     ]

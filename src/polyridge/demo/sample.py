@@ -14,7 +14,7 @@ from ..moments.rows import Rows
 from ..settings import Penalty
 from ..support.arrays import Floats, Ints
 
-_GENERATED_ROWS, _NOISE = 48, 0.3
+_GENERATED_ROWS, _NOISE, _SAVED_AS = 48, 0.3, "wave.csv"
 # The lesson makes over a hundred fits, so a longer table is sampled.
 _MOST_ROWS = 1000
 # Each half of a split needs two rows, and a curve needs three places to bend through.
@@ -23,13 +23,21 @@ _LEAST_ROWS, _LEAST_DISTINCT = 4, 3
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """`origin` says where the rows came from, and what was left out."""
+    """`origin` says where the rows came from, and what was left out.
+
+    source: the arguments by which `polyridge fit` finds these columns.
+    preparation: a command to run first, if there is one.
+    differences: how the rows that `fit` would take differ from these.
+    """
 
     x: Floats
     y: Floats
     feature: Feature
     target: str
     origin: tuple[str, ...]
+    source: tuple[str, ...]
+    preparation: tuple[str, ...] = ()
+    differences: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.y)
@@ -54,7 +62,7 @@ class Sample:
         return "".join([f"{self.feature.name},{self.target}\n", *lines]).encode()
 
 
-def generated(seed: int) -> Sample:
+def generated(seed: int, saved_as: str | None = None) -> Sample:
     """A wave with noise, rounded so that the saved table holds exactly these numbers."""
     random = np.random.default_rng(seed)
     x = np.sort(random.uniform(-1, 1, _GENERATED_ROWS)).round(3)
@@ -63,7 +71,22 @@ def generated(seed: int) -> Sample:
         f"The data are {len(x)} generated rows (seed {seed}): y = sin(3x + 1), plus noise with a "
         f"standard deviation of {_NOISE}. On average, no model can miss new rows by less than that."
     )
-    return Sample(x, y, Feature("x", "number"), "y", (origin,))
+    path = saved_as or _SAVED_AS
+    saving = ("polyridge", "demo", "--save-data", path, *seed_flag(seed)) if not saved_as else ()
+    return Sample(x, y, Feature("x", "number"), "y", (origin,), (_as_operand(path),), saving)
+
+
+def seed_flag(seed: int) -> list[str]:
+    return flag("--seed", str(seed)) if seed else []
+
+
+def flag(name: str, value: str) -> list[str]:
+    """A value that starts with a dash would be read as another flag."""
+    return [f"{name}={value}"] if value.startswith("-") else [name, value]
+
+
+def _as_operand(path: str) -> str:
+    return f"./{path}" if path.startswith("-") and path != "-" else path
 
 
 def read(data: str, target: str | None, features: Sequence[str] | None, seed: int) -> Sample:
@@ -102,7 +125,10 @@ def read(data: str, target: str | None, features: Sequence[str] | None, seed: in
         notes.append(f"Rows left out for a missing value: {whole.dropped_rows:,}.")
     if whole.weighted_by is not None:
         notes.append(f"The weights in {whole.weighted_by} are not used.")
-    return Sample(x, y, feature, whole.target, tuple(notes))
+    source = _as_operand(data), *flag("--target", whole.target), *flag("--features", feature.name)
+    differences = [f"all {whole.rows:,} rows"] * (len(y) < whole.rows)
+    differences += ["the weights"] * (whole.weighted_by is not None)
+    return Sample(x, y, feature, whole.target, tuple(notes), source, (), tuple(differences))
 
 
 def _rows(

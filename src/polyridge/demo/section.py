@@ -19,11 +19,18 @@ class ShownFormula:
 
 
 @dataclass(frozen=True)
+class ShownCommand:
+    """A line to be pasted into a shell, and so never wrapped."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Section:
     """A plain string is a paragraph."""
 
     title: str
-    blocks: list[str | TextTable | ShownFormula]
+    blocks: list[str | TextTable | ShownFormula | ShownCommand]
 
 
 def number(value: float | None) -> str:

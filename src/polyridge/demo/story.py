@@ -1,12 +1,15 @@
 """The lesson's six points. A sentence that judges the data is chosen by the numbers."""
 
+import shlex
+
 import numpy as np
 
 from ..export.equation import equation
 from ..model.fit_result import FitResult
 from ..support.text import printable
 from .experiments import N_SPLITS, Findings, unseen
-from .section import Section, ShownFormula, TextTable, cells, number, r2
+from .sample import seed_flag
+from .section import Section, ShownCommand, ShownFormula, TextTable, cells, number, r2
 
 # One error is clearly above another from this ratio on, and one R² below another by this much.
 _CLEARLY, _DROP = 1.1, 0.05
@@ -138,7 +141,7 @@ def _penalty(found: Findings) -> Section:
     table.append(["RMSE on other rows", cells(unseen(free))[0], cells(unseen(tamed))[0]])
     before, after = _unseen_error(free), _unseen_error(tamed)
     change = f"from {number(before)} to {number(after)}"
-    said = f"Σθ² goes from {number(_penalized(free))} to {number(_penalized(tamed))}. "
+    said = f"The sum of θ² goes from {number(_penalized(free))} to {number(_penalized(tamed))}. "
     if not np.isfinite(before):
         said += "Without the penalty, this degree cannot even be tested on so few rows."
     elif before > _CLEARLY * after:
@@ -159,7 +162,7 @@ def _penalty(found: Findings) -> Section:
         [
             f"Go back to the {free.rows} rows, at degree {free.degree}. Make large coefficients "
             "cost something, by minimising",
-            ShownFormula("J(θ) = 1/(2m)·Σ(f(x) − y)² + η·Σθ²"),
+            ShownFormula("J(θ) = 1/(2m)·Σ(f(x) − y)² + η·Σ θ²"),
             meaning,
             TextTable(table),
             said,
@@ -199,17 +202,27 @@ def _descent(found: Findings) -> Section:
 
 
 def _choosing(found: Findings) -> Section:
-    chosen, explored = found.chosen, found.chosen.exploration
-    assert explored is not None
-    degree, eta = explored.winner
+    chosen, searched, explored = found.chosen, found.chosen.exploration, found.stretched.exploration
+    assert searched is not None and explored is not None
+    degree, eta = found.overfitting()
     table = [[f"η ({found.penalty} penalty)", "training RMSE", "held-out RMSE", ""]]
     for place in np.union1d(np.linspace(0, len(explored.etas) - 1, 7).astype(int), [eta]):
         errors = (number(scores.rmse[degree, place]) for scores in (explored.train, explored.cv))
-        table.append([f"{explored.etas[place]:g}", *errors, "<- chosen" * int(place == eta)])
+        table.append([f"{explored.etas[place]:g}", *errors, "<- least" * int(place == eta)])
+    free, least, flat = explored.cv.rmse[degree, [0, eta, -1]]
+    dip = "Even this degree hardly overfits these rows, so η has little to cure."
+    if free > _CLEARLY * least > _ROUNDING * chosen.y_deviation:
+        dip = (
+            f"Without a penalty this degree overfits. As η grows, the held-out error falls from "
+            f"{number(free)} to {number(least)}"
+        )
+        too_stiff = f", and then rises to {number(flat)} as the curve goes flat."
+        dip += too_stiff if flat > _CLEARLY * least else "."
     said = (
-        f"Of {explored.freedom.size:,} candidates, degree {chosen.degree} with {_eta(chosen)} "
-        f"wins, at a held-out RMSE of {cells(chosen.cv)[0]}. (A more flexible one wins only if it "
-        "is clearly better.)"
+        f"The search does this for every degree up to {searched.degrees[-1]}. Of "
+        f"{searched.freedom.size:,} candidates, degree {chosen.degree} "
+        f"with {_eta(chosen)} wins, at a held-out RMSE of {cells(chosen.cv)[0]}. "
+        "(A more flexible one wins only if it is clearly better.)"
     )
     if chosen.nested is not None:
         said += (
@@ -219,19 +232,36 @@ def _choosing(found: Findings) -> Section:
         )
         if chosen.nested.r2 is not None and chosen.nested.r2 < _DROP:
             said += " That is hardly better than predicting the mean, if at all."
-    flag = " --penalty raw" * (found.penalty == "raw")
     return Section(
         "6. The data choose η",
         [
             f"That η was a guess, and the training error cannot choose one: it is least at η = 0. "
             f"Cross-validation can. Take all {chosen.rows:,} rows, leave out each in turn, and "
-            f"predict it from the rest, for every degree and η. At degree {chosen.degree}:",
+            f"predict it from the rest. At degree {explored.degrees[degree]}:",
             TextTable(table),
+            dip,
             said,
             ShownFormula("\n".join(map(printable, equation(chosen)))),
-            f"All of this is one command: polyridge fit DATA{flag}",
+            *_command(found),
         ],
     )
+
+
+def _command(found: Findings) -> list[str | ShownCommand]:
+    sample, said = found.sample, "This whole search is one command"
+    said += ", once the rows are saved" * bool(sample.preparation)
+    if sample.differences:
+        said += f". It uses {' and '.join(sample.differences)}, so its numbers will differ"
+    search = [
+        "polyridge",
+        "fit",
+        *sample.source,
+        "--penalty",
+        found.penalty,
+        *seed_flag(found.seed),
+    ]
+    lines = [shlex.join(command) for command in (sample.preparation, search) if command]
+    return [f"{said}:", ShownCommand("\n".join(map(printable, lines)))]
 
 
 def _eta(fit: FitResult) -> str:

@@ -4,27 +4,36 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from ..export.summary import columns
-from ..support.text import printable
-from .section import Section, ShownFormula, TextTable
+from ..support.text import PLAIN_SPELLING, printable
+from .section import Section, ShownCommand, TextTable
 
 _WIDTH = 88
 
 
-def as_text(sections: Sequence[Section]) -> str:
-    return "\n".join(line for section in sections for line in _lines(section)).strip() + "\n"
+def as_text(sections: Sequence[Section], encoding: str) -> str:
+    """Symbols that the encoding lacks are spelled out first, so that columns still line up."""
+    lines = (line for section in sections for line in _lines(section, encoding))
+    return "\n".join(lines).strip() + "\n"
 
 
-def _lines(section: Section) -> Iterator[str]:
-    yield from ("", "", section.title, "-" * len(section.title))
+def spelled(text: str, encoding: str) -> str:
+    return text.encode(encoding, PLAIN_SPELLING).decode(encoding)
+
+
+def _lines(section: Section, encoding: str) -> Iterator[str]:
+    title = spelled(section.title, encoding)
+    yield from ("", "", title, "-" * len(title))
     for place, block in enumerate(section.blocks):
         yield from [""] * bool(place)
-        if isinstance(block, TextTable):
-            yield from (f"    {line}" for line in columns(block.rows))
-        elif isinstance(block, ShownFormula):
-            for line in block.text.split("\n"):
-                yield from _wrapped(line, "    ", "        ")
+        if isinstance(block, str):
+            yield from _wrapped(spelled(block, encoding))
+        elif isinstance(block, TextTable):
+            rows = [[spelled(cell, encoding) for cell in row] for row in block.rows]
+            yield from (f"    {line}" for line in columns(rows))
         else:
-            yield from _wrapped(block)
+            for line in spelled(block.text, encoding).split("\n"):
+                whole = isinstance(block, ShownCommand)
+                yield from [f"    {line}"] if whole else _wrapped(line, "    ", "        ")
 
 
 def _wrapped(text: str, first: str = "", later: str = "") -> list[str]:

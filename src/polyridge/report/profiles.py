@@ -20,6 +20,8 @@ TRIMMED_FROM = 200
 _STEPS, _EFFECT_STEPS = 300, 50
 # Up to this many rows, a curve has a step at each, so that a wild one is seen to pass through them.
 _FEW_ROWS = 100
+# On linear axes, standards that differ by this factor leave the lowest ones in one spot.
+_DILUTED = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +30,13 @@ class Profile:
 
     places: which inputs are the feature's.
     x: the inputs along the path, (n_inputs, n_steps).
+    diluted: see `is_dilution_series`.
     """
 
     feature: Feature
     places: Ints
     x: Floats
+    diluted: bool
 
     @cached_property
     def at(self) -> Floats:
@@ -47,6 +51,8 @@ class Profile:
     def ruler(self) -> Ruler:
         if self.levels:
             return Ruler((-0.5, len(self.at) - 0.5))
+        if self.diluted:
+            return Ruler.around(self.at, 0.02, logarithmic=True)
         return Ruler.along(self.feature, self.at)
 
     def position(self, x: Floats) -> Floats:
@@ -101,8 +107,20 @@ def profiles_of(result: FitResult, points: Points) -> list[Profile]:
             own = _steps(result, points, feature, int(places[0]))[None]
         x = np.repeat(held[:, None], own.shape[1], axis=1)
         x[places] = own
-        profiles.append(Profile(feature, places, x))
+        profiles.append(Profile(feature, places, x, is_dilution_series(result, points)))
     return profiles
+
+
+def is_dilution_series(result: FitResult, points: Points) -> bool:
+    """Whether a weighted curve spans so many decades that it is drawn on two logarithmic axes."""
+    predictor, feature = result.predictor, result.features[0]
+    if not result.weighted_by or len(result.features) > 1 or predictor.encoder.transforms:
+        return False
+    if feature.kind != "number":
+        return False
+    ends = np.column_stack([predictor.domain.lower, predictor.domain.upper])
+    spans = np.append(ends[0], points.x[0]), np.append(predictor.evaluate(ends), points.y)
+    return all(0 < _DILUTED * values.min() < values.max() for values in spans)
 
 
 def breaks_of(result: FitResult) -> Floats:
@@ -132,5 +150,7 @@ def _steps(result: FitResult, points: Points, feature: Feature, place: int) -> F
         # Even steps in the input may leave a long gap on the axis.
         first, last = restored(feature.transform, np.array([low, high]))
         exact.append(transformed(feature.transform, np.linspace(first, last, len(shares) // 2)))
+    if is_dilution_series(result, points):
+        exact.append(np.geomspace(low, high, len(shares) // 2))
     steps = np.unique(np.concatenate([steps, *exact]))
     return np.asarray(steps[np.isfinite(restored(feature.transform, steps))])

@@ -4,7 +4,7 @@ import altair as alt
 import numpy as np
 
 from ..support.arrays import Floats
-from . import axes, marks, style
+from . import marks, style
 from .axes import Ruler
 from .figure import Figure, rows_of, source
 from .fit_charts import HEIGHT, edge_rules, edges, is_crowded, x_along
@@ -35,7 +35,7 @@ def residuals(scene: Scene, weighted: bool = False, height: int = _RESIDUAL_HEIG
     """`weighted` multiplies each by the root of its weight over the mean weight."""
     name, points, result = "weighted" if weighted else "residuals", scene.points, scene.result
     largest = scene.ruler.span[1] - scene.ruler.span[0]
-    x, at, across = _across(scene, weighted)
+    x, at, across = _across(scene)
     title = "weighted residual" if weighted else "actual − predicted"
     axis = alt.Axis(title=title, format=".6~g", tickCount=5, minExtent=44)
     y = alt.Y("height:Q", scale=alt.Scale(zero=True, padding=10, nice=False), axis=axis)
@@ -58,7 +58,7 @@ def residuals(scene: Scene, weighted: bool = False, height: int = _RESIDUAL_HEIG
             "If the weights are right, this scatter is even."
         )
     elif result.weighted_by is not None or result.noise == "varying":
-        caption = caption.replace("an even scatter", "a scatter with no trend")
+        caption = caption.replace("an even scatter", "a scatter")
     if result.tolerance is not None:
         data["tolerance"] = rows_of(height=[-result.tolerance, result.tolerance])
         limits = source(name, "tolerance").mark_rule(color=style.VERMILION, strokeDash=style.DASH)
@@ -77,18 +77,14 @@ def is_along_feature(scene: Scene) -> bool:
     return scene.alone and not is_crowded(scene.profiles[0])
 
 
-def _across(scene: Scene, weighted: bool) -> tuple[alt.X, Floats, tuple[str, str]]:
+def _across(scene: Scene) -> tuple[alt.X, Floats, tuple[str, str]]:
     """The x axis of the residuals, the points' places on it, and its line of their tooltips."""
     if not is_along_feature(scene):
         ruler = scene.ruler
         x = ruler.x(f"predicted {scene.result.target}")
         return x, np.clip(scene.predicted, *ruler.span), _prediction_tip(ruler)
     profile = scene.profiles[0]
-    x, at = x_along(profile), profile.position(scene.points.x)
-    if weighted and profile.feature.kind == "number":
-        # Standards that call for weights are mostly a dilution series.
-        x = Ruler.around(profile.at, 0.04, logarithmic=True).x(profile.feature.name, axes.WIDE)
-    return x, at, marks.feature_tip(profile)
+    return x_along(profile), profile.position(scene.points.x), marks.feature_tip(profile)
 
 
 def _prediction_tip(ruler: Ruler) -> tuple[str, str]:

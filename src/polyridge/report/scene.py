@@ -113,4 +113,4 @@ class Scene:
 
     def _around(self, values: Floats, margin: float) -> Ruler:
         logarithmic = is_logarithm(self.result.predictor.encoder.target_transform)
-        return Ruler.around(values, margin, logarithmic)
+        return Ruler.around(values, margin, logarithmic or self.profiles[0].diluted)

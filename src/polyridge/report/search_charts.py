@@ -132,7 +132,7 @@ def coefficient_paths(result: FitResult, etas: Floats, knee: float, caption: str
     labels = f"datum.value % 1 ? '' : format(datum.value && datum.value / abs(datum.value) * {size}"
     axis = alt.Axis(
         title="coefficient",
-        labelExpr=f"{labels}, '.4~g')",
+        labelExpr=f"{labels}, '.5~g')",
         tickMinStep=1,
         tickCount=7,
         minExtent=44,
@@ -140,7 +140,7 @@ def coefficient_paths(result: FitResult, etas: Floats, knee: float, caption: str
     y, top = alt.Y("y:Q", axis=axis), max(result.by_degree[-1].degree, 2)
     colour = alt.Color(
         "degree:Q",
-        scale=alt.Scale(domain=[1, top], scheme=alt.SchemeParams("viridis", extent=[0.25, 0.9])),
+        scale=alt.Scale(domain=[1, top], scheme=alt.SchemeParams("viridis", extent=[0.35, 0.9])),
         legend=alt.Legend(title="term's degree", titleOrient="left", format="d", tickMinStep=1),
     )
     chart = alt.layer(

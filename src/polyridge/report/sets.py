@@ -18,8 +18,10 @@ from .set_charts import Family, held_out
 
 Models = Mapping[tuple[str | None, str], FitResult]
 
-# The targets that get charts. The table lists every model.
+# The targets that get charts.
 _MOST_TARGETS = 8
+# A model takes about 1.5 kB of a page, and more than this many make a browser slow.
+_MOST_MODELS = 2000
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class _Entry:
 
 @np.errstate(all="ignore")
 def set_page(models: Models, by: str | None, warnings: Sequence[str]) -> str:
+    whole, models = _families(models), _trimmed(models)
     families, first = _families(models), next(iter(models.values()))
     drawn, places = families[:_MOST_TARGETS], _places(models)
     charts = [(family.target, [figure for figure, _ in family.charts]) for family in drawn]
@@ -43,16 +46,16 @@ def set_page(models: Models, by: str | None, warnings: Sequence[str]) -> str:
     return render_page(
         "set.html",
         [figure for _, figures in charts for figure in figures],
-        title=_title(families, by),
-        answers=[_answer(family) for family in drawn],
-        remark=_remark(families),
+        title=_title(whole, by),
+        answers=[_answer(family) for family in whole[:_MOST_TARGETS]],
+        remark=_remark(whole, families),
         messages=warnings,
         by=by,
         levels=families[0].levels,
         picked=families[0].picked,
         charts=charts,
         highlights={own.name: levels for family in drawn for own, levels in family.charts},
-        legend=_legend(first),
+        legend=_legend(max(models.values(), key=lambda result: result.degree)),
         headings=headings,
         entries=[
             _entry(places[level], level, result, len(families) > 1)
@@ -63,15 +66,27 @@ def set_page(models: Models, by: str | None, warnings: Sequence[str]) -> str:
 
 @np.errstate(all="ignore")
 def set_picture_spec(models: Models, by: str | None) -> Spec:
-    families = _families(models)
+    whole, families = _families(models), _families(_trimmed(models))
     drawn, levels, rows = families[:_MOST_TARGETS], families[0].levels, []
-    said = [*map(_answer, drawn), _remark(families)]
+    said = [*map(_answer, whole[:_MOST_TARGETS]), _remark(whole, families)]
     if len(levels) > 1:
         said.append(f"The model for {levels[families[0].picked]} is highlighted.")
     for family in drawn:
         figures = [figure for figure, _ in family.charts]
         rows += [figures[:-2], figures[-2:]]
-    return arranged(_title(families, by), " ".join(said), rows)
+    return arranged(_title(whole, by), " ".join(said), rows)
+
+
+def _trimmed(models: Models) -> Models:
+    """Of too many models, those of the levels where the first target's error is largest."""
+    targets = list(dict.fromkeys(target for _, target in models))
+    errors = dict.fromkeys(_places(models), np.inf)
+    for (level, target), result in models.items():
+        if target == targets[0] and (score := held_out(result)):
+            errors[level] = score.rmse
+    ranked = sorted(errors, key=lambda level: -errors[level])
+    kept = set(ranked[: max(1, _MOST_MODELS // len(targets))])
+    return {key: result for key, result in models.items() if key[0] in kept}
 
 
 def _places(models: Models) -> dict[str | None, int]:
@@ -121,18 +136,23 @@ def _answer(family: Family) -> str:
     return said + f" For {counted(unknown, 'model')} it cannot be estimated." * bool(unknown)
 
 
-def _remark(families: Sequence[Family]) -> str:
-    cut = len(families) > _MOST_TARGETS
-    return f"The first {_MOST_TARGETS} of the {len(families):,} targets are drawn." * cut
+def _remark(whole: Sequence[Family], shown: Sequence[Family]) -> str:
+    said, n_levels, n_shown = [], len(whole[0].levels), len(shown[0].levels)
+    if len(whole) > _MOST_TARGETS:
+        said.append(f"The first {_MOST_TARGETS} of the {len(whole):,} targets are drawn.")
+    if n_shown < n_levels:
+        said.append(f"Of the {n_levels:,} levels, the worst {n_shown:,} are shown.")
+    return " ".join(said)
 
 
-def _legend(first: FitResult) -> str:
+def _legend(highest: FitResult) -> str:
+    """`highest` is the model of the highest degree."""
     said = "The held-out RMSE is the error to expect on new rows"
-    said += f", weighted by {first.weighted_by}" * bool(first.weighted_by)
+    said += f", weighted by {highest.weighted_by}" * bool(highest.weighted_by)
     said += (
         ". The largest error is that of the training rows. Under each model stands its equation."
     )
-    return f"{said} {words.validity(first, ' that follows it')}"
+    return f"{said} {words.validity(highest, ' that follows it')}"
 
 
 def _entry(place: int, level: str | None, result: FitResult, several_targets: bool) -> _Entry:

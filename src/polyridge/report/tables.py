@@ -85,8 +85,8 @@ def _outliers(result: FitResult) -> Titled | None:
         return None
     table = [["Row", "Actual − predicted"]]
     table += [[f"{own.row:,}", rounded(own.residual, 4)] for own in found.outliers[:_MOST_OUTLIERS]]
-    remark = "Rows are counted from 1, among the table's data rows. "
-    remark += "The fit set them aside." if result.robust else "They are still in the fit."
+    remark = "Rows far from what the others predict, counted from 1 among the data rows. "
+    remark += "The fit set them aside." if result.robust else "The fit still uses them."
     if len(found.outliers) > _MOST_OUTLIERS:
         remark += f" These are the worst {_MOST_OUTLIERS} of {len(found.outliers):,}."
     remark += " Only a sample of the rows was checked." * found.sampled

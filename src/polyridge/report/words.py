@@ -165,7 +165,9 @@ def validity(result: FitResult, where: str = "") -> str:
         return ""
     if not where and len(result.features) == 1:
         where = f", {result.features[0].name} from {range_of(result, 0)}"
-    beyond = _BEYOND[result.predictor.extrapolation]
+    # A line is its own tangent.
+    straight = result.degree <= 1 and result.predictor.extrapolation == "linear"
+    beyond = _BEYOND["continue" if straight else result.predictor.extrapolation]
     return f"The equation holds over the training range{where or ' of each feature'}. {beyond}"
 
 

@@ -32,12 +32,9 @@ function announceReady() {
   document.body.dataset.ready = "true";
 }
 
-// A browser would shrink the screen's charts, text and all, and leave out whatever is folded.
+// A browser would otherwise shrink the screen's charts to the paper, text and all.
 function layOut(onPaper) {
   document.documentElement.classList.toggle("paper", onPaper);
-  for (const folded of document.querySelectorAll(onPaper ? "details:not([open])" : "details.unfolded")) {
-    folded.open = folded.classList.toggle("unfolded", onPaper);
-  }
   dispatchEvent(new Event("resize"));
 }
 addEventListener("beforeprint", () => layOut(true));
