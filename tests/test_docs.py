@@ -38,12 +38,14 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("command", ["fit", "predict", "score", "invert", "export", "demo"])
+@pytest.mark.parametrize(
+    "command", ["fit", "predict", "score", "invert", "extremes", "export", "read", "demo"]
+)
 def test_the_reference_lists_every_flag(command, capsys):
     with pytest.raises(SystemExit):
         main([command, "--help"])
-    flags = set(re.findall(r"--[a-z-]+", capsys.readouterr().out))
-    assert flags <= set(re.findall(r"--[a-z-]+", (ROOT / "docs/reference.md").read_text()))
+    flags = set(re.findall(r"--[a-z0-9-]+", capsys.readouterr().out))
+    assert flags <= set(re.findall(r"--[a-z0-9-]+", (ROOT / "docs/reference.md").read_text()))
 
 
 @pytest.mark.parametrize("module", ["api.fit", "estimator", "support.wording"])

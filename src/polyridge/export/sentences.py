@@ -89,7 +89,7 @@ def residual_figures(result: FitResult) -> list[tuple[str, str]]:
         unit = f", for a weight of 1 in {result.weighted_by}" if result.weighted_by else ""
         value = f"{rounded(found.residual_sd, 4)} on {rounded(left, 4)} degrees of freedom{unit}"
         figures.append(("Residual SD", value))
-    if lack := found.lack_of_fit:
+    if (lack := found.lack_of_fit) and lack.is_telling(result.rows):
         freedom = ", ".join(rounded(each, 4) for each in lack.freedom)
         figures.append(("Lack of fit", f"F({freedom}) = {lack.f:.4g}, p = {lack.p:.2g}"))
     if chi := found.chi_squared:

@@ -31,6 +31,10 @@ class LackOfFit(Keyed):
     freedom: list[int | float]
     p: float
 
+    def is_telling(self, n_rows: int) -> bool:
+        """A few repeats among many rows are chance, and not a design that measures the noise."""
+        return self.freedom[1] >= min(n_rows / 10, 100)
+
 
 @dataclass(frozen=True)
 class ChiSquared(Keyed):

@@ -140,8 +140,7 @@ def _share_of_the_worst(result: FitResult, data: TrainingData, residuals: Residu
 
 def _misfit(result: FitResult) -> Iterator[str]:
     lack, chi = result.diagnostics.lack_of_fit, result.diagnostics.chi_squared
-    # A few repeats among many distinct rows are chance, and not a design that measures the noise.
-    if lack and lack.p < _SIGNIFICANT and 4 * lack.freedom[1] >= result.rows:
+    if lack and lack.p < _SIGNIFICANT and lack.is_telling(result.rows):
         flexible = len(result.by_degree) > 1
         remedy = "the repeats may share an error" if flexible else "try a higher degree"
         yield (
