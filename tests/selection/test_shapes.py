@@ -152,6 +152,14 @@ def test_a_tolerance_is_in_the_users_units_under_transforms(data):
     assert largest_error(pieces, ohms, t) <= 0.05
 
 
+def test_transforms_may_be_chosen(data):
+    ohms, t = np.loadtxt(data / "calibration/thermistor.csv", delimiter=",", skiprows=1).T
+    model = fit(ohms, t, tolerance=0.05, transform="auto", through=[(1e4, 25)], nested=True)
+    assert model.transforms["x"] == "log"
+    assert largest_error(model, ohms, t) <= 0.05
+    assert model.nested.rmse < 0.1
+
+
 def test_several_features_keep_only_the_terms_that_are_needed():
     a, b = np.random.default_rng(0).uniform(-1, 1, (2, 100))
     model = polyridge.fit({"a": a, "b": b, "y": a**3 + a * b}, "y", tolerance=1e-3, nested=False)

@@ -1,7 +1,8 @@
 """Choose a shaped curve, solve for it, and score the whole procedure on outer folds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,10 +10,10 @@ from ...features.encoder import Encoder
 from ...moments.training_data import TrainingData
 from ...polynomial.curve import Curve
 from ...settings import Settings
-from ..choice import Choice
+from ..choice import Advance, Choice
 from ..degree_search import too_few_to_validate
 from ..folds.validation import HeldOut
-from ..nested import OuterFold, inner_settings, nested_predictions
+from ..nested import OuterFold, inner_settings
 from ..scores import DegreeScore, finite, held_out_score, score_of, score_on_sample
 from .candidate import Candidate
 from .demands import Demands
@@ -21,6 +22,10 @@ from .remarks import direction_remarks, tolerance_remarks
 from .solution import Refit
 from .tolerance import fit_to_tolerance
 
+# A whole way of fitting, and what gives its predictions for the outer folds.
+Procedure = Callable[[TrainingData, Demands], Curve]
+Nester = Callable[[Procedure, Demands], HeldOut | None]
+
 
 def choose_shape(
     data: TrainingData,
@@ -28,6 +33,7 @@ def choose_shape(
     settings: Settings,
     encoder: Encoder,
     uncapped: TrainingData | None = None,
+    advance: Advance = lambda _: None,
 ) -> Choice:
     """The nested score is taken on `folds`, if there are any.
 
@@ -35,38 +41,32 @@ def choose_shape(
     """
     demands = Demands.of(data, settings, encoder)
     wanted = (settings.nested or settings.forward) and not too_few_to_validate(data, settings)
-    folds = list(map(_as_encoded, folds)) if wanted else []
+    folds = folds if wanted else []
+    nest = partial(_nested, folds, advance)
     if settings.tolerance is not None:
-        return _to_tolerance(uncapped or data, folds, demands)
-    return _by_least_squares(data, folds, demands, uncapped or data)
+        return _to_tolerance(uncapped or data, demands, nest, len(folds))
+    return _by_least_squares(data, demands, nest, len(folds), uncapped or data)
 
 
-def _to_tolerance(data: TrainingData, folds: Sequence[OuterFold], demands: Demands) -> Choice:
+def _to_tolerance(data: TrainingData, demands: Demands, nest: Nester, n_outer: int) -> Choice:
     found = fit_to_tolerance(data, demands)
     found.check()
     solution = Refit(found.best.curves, data, demands).within_tolerance(found)
 
-    def procedure(train: TrainingData) -> Curve:
-        own = fit_to_tolerance(train, demands)
-        curve = own.best.curves.curve(own.best.vector)
-        if train.sample.weights is not None and own.met:
-            curve = Refit(own.best.curves, train, demands).within_tolerance(own).curve
-        return curve.extrapolating(inner_settings(demands.settings).extrapolation)
-
     # No held-out error takes part in the choice, so the nested score is the only one.
-    nested = nested_predictions(folds, procedure)
+    nested = nest(_tolerance_curve, demands)
     degree = max(found.best.curves.degrees)
     train = score_on_sample(data, solution.curve(data.sample.x))
     largest = finite(np.abs(solution.power_coef).max())
     return Choice(
-        *(solution, degree, 0.0, "smooth", max(len(folds), 1), nested, nested),
+        *(solution, degree, 0.0, "smooth", max(n_outer, 1), nested, nested),
         by_degree=(DegreeScore(degree, 0.0, train, held_out_score(data, nested), None, largest),),
         notes=tuple(tolerance_remarks(found, data, nested)),
     )
 
 
 def _by_least_squares(
-    data: TrainingData, folds: Sequence[OuterFold], demands: Demands, final: TrainingData
+    data: TrainingData, demands: Demands, nest: Nester, n_outer: int, final: TrainingData
 ) -> Choice:
     # η is relative to the total weight, and it is the ridge that must stay the same.
     settings, heavier = demands.settings, final.total_weight / data.total_weight
@@ -77,29 +77,40 @@ def _by_least_squares(
     winner, eta = found.winner, found.winner.eta / heavier
     solution = Refit(winner.curves, final, demands).least_squares(eta, winner.vector)
 
-    def procedure(train: TrainingData) -> Curve:
-        curve = fit_least_squares(train, demands).winner.curve
-        return curve.extrapolating(inner_settings(settings).extrapolation)
-
-    nested = nested_predictions(folds, procedure)
+    nested = nest(lambda train, own: fit_least_squares(train, own).winner.curve, demands)
     cv = nested if settings.forward else _held_out(winner, data, found.n_folds)
     by_degree = (_scores(own, data, found.n_folds, heavier) for own in found.by_degree)
     return Choice(
         *(solution, winner.degree, eta, "smooth"),
-        *(max(len(folds), 1) if settings.forward else found.n_folds, cv, nested),
+        *(max(n_outer, 1) if settings.forward else found.n_folds, cv, nested),
         heavier=heavier,
         by_degree=tuple(by_degree),
         notes=tuple(direction_remarks(winner, data, demands)),
     )
 
 
-def _as_encoded(fold: OuterFold) -> OuterFold:
-    """The fold under the whole fit's transforms, which the points and breaks went through."""
-    if fold.as_encoded:
-        return fold
-    rows = fold.whole.sample
-    train = np.isin(rows.positions_or_places(), fold.train.sample.positions_or_places())
-    return OuterFold(fold.whole.of_rows(rows[train]), rows[fold.places], fold.places, fold.whole)
+def _tolerance_curve(data: TrainingData, demands: Demands) -> Curve:
+    """A fold that cannot meet the tolerance predicts with the best curve that it found."""
+    found = fit_to_tolerance(data, demands)
+    if data.sample.weights is not None and found.met:
+        return Refit(found.best.curves, data, demands).within_tolerance(found).curve
+    return found.best.curves.curve(found.best.vector)
+
+
+def _nested(
+    folds: Sequence[OuterFold], advance: Advance, procedure: Procedure, demands: Demands
+) -> HeldOut | None:
+    """Each fold may have chosen transforms of its own, which the demands must then go through."""
+    advance(1 / (len(folds) + 1))
+    if not folds:
+        return None
+    predictions, settings = np.full(len(folds[0].whole.sample), np.nan), demands.settings
+    for fold in folds:
+        own = Demands.under(fold.encoder or demands.encoder, settings, demands.shape)
+        curve = procedure(fold.train, own).extrapolating(inner_settings(settings).extrapolation)
+        predictions[fold.places] = fold.on_common_scale(curve(fold.test.x))
+        advance(1 / (len(folds) + 1))
+    return HeldOut(predictions)
 
 
 def _held_out(candidate: Candidate, data: TrainingData, n_folds: int) -> HeldOut | None:

@@ -44,6 +44,14 @@ class Demands:
     def of(cls, data: TrainingData, settings: Settings, encoder: Encoder) -> "Demands":
         """The demands, or a DataError that says why no curve could meet them."""
         _check_features(settings, encoder)
+        demands, rows = cls.under(encoder, settings, data.shape), known_rows(data)
+        _check_breaks(demands, rows)
+        _check_size(demands, rows)
+        return demands
+
+    @classmethod
+    def under(cls, encoder: Encoder, settings: Settings, shape: Shape) -> "Demands":
+        """The settings taken through this encoder's transforms."""
         feature, target = encoder.features[0], encoder.target_transform
         direction = {None: 0, "increasing": 1, "decreasing": -1}[settings.monotone]
         for transform in feature.transform, target:
@@ -51,11 +59,9 @@ class Demands:
         breaks = settings.pieces or ()
         if breaks != "auto":
             breaks = tuple(np.sort(transformed(feature.transform, np.array(breaks))).tolist())
-        points = _points(settings, encoder, direction)
-        demands = cls(settings, encoder, data.shape, points, breaks, direction)
-        _check_breaks(demands, known_rows(data))
-        _check_size(demands, known_rows(data))
-        return demands
+        return cls(
+            settings, encoder, shape, _points(settings, encoder, direction), breaks, direction
+        )
 
     @property
     def one_input(self) -> bool:
