@@ -1,10 +1,10 @@
-"""Speed and memory, as ratios to peers in the same run. Run it on an idle machine.
+"""The speed and memory of default calls, as ratios to peers in the same run. Use an idle machine.
 
-    python benchmarks/speed.py [--quick]
+    python benchmarks/speed.py [--only WORD]
 
-"The search" is every degree, 50 η and the default folds, not nested, warm. "One fit" is
-StandardScaler → PolynomialFeatures → Ridge at the top degree. --quick leaves out RidgeCV on the
-long tables, which takes minutes. The run fails if polyridge predicts worse than a peer.
+Every fit is `polyridge.fit(X, y)` or `polyridge fit FILE` with no settings, nested score included.
+"One Ridge fit" is StandardScaler → PolynomialFeatures → Ridge at one degree and one alpha. The run
+fails if polyridge predicts worse than such a peer.
 """
 
 import argparse
@@ -23,18 +23,16 @@ import peak
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
+import tables
+from datasets import load
 from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
-from timing import race, run, seconds, show, surface
+from timing import race, run, show, surface
 
 import polyridge
 
 FIT = [sys.executable, "-m", "polyridge", "fit"]
-
-
-def search(X: np.ndarray, y: np.ndarray, degree: int) -> polyridge.Model:
-    return polyridge.fit(X, y, max_degree=degree, nested=False)
 
 
 def one_fit(X: np.ndarray, y: np.ndarray, degree: int) -> Pipeline:
@@ -49,55 +47,52 @@ def ridge_cv(X: np.ndarray, y: np.ndarray, degree: int) -> Pipeline:
     return max((fit.fit(X, y) for fit in fits), key=lambda fit: fit[-1].best_score_)
 
 
-def blocked_gram(X: np.ndarray, y: np.ndarray, degree: int) -> np.ndarray:
-    """The sums alone, in float64 and without folds."""
-    expansion, gram = PolynomialFeatures(degree, order="F").fit(X[:1]), 0
-    for start in range(0, len(y), 8192):
-        rows = slice(start, start + 8192)
-        block = np.vstack([expansion.transform(2 * X[rows] - 1).T, y[rows]])
-        gram += block @ block.T
-    return gram
-
-
 def check_fits_as_well(ours: polyridge.Model, theirs: Pipeline, n_features: int) -> None:
     X, y = surface(20_000, n_features, seed=1)
     errors = [np.sqrt(np.mean((model.predict(X) - y) ** 2)) for model in (ours, theirs)]
-    print(f"  {'RMSE on new rows':<44}{errors[0]:9.4f}   {errors[1]:9.4f}")
     if errors[0] > 1.02 * errors[1]:
-        raise SystemExit("polyridge predicts worse than its peer.")
+        raise SystemExit(f"polyridge predicts worse than its peer: {errors}.")
 
 
-def long_table(n_rows: int, n_features: int, degree: int, goal: str, quick: bool) -> None:
-    print(f"{n_rows:,} × {n_features}, degree ≤ {degree}: the search against")
-    X, y = surface(n_rows, n_features)
-    rivals = [partial(work, X, y, degree) for work in (search, one_fit, blocked_gram)]
-    if n_features == 1:
-        rivals.append(partial(np.polynomial.Polynomial.fit, X[:, 0], y, degree))
-    ours, *theirs = race(rivals, rounds=11)
-    show("one fit", ours, theirs[0], goal)
-    show("a blocked NumPy Gram matrix", ours, theirs[1])
-    if n_features == 1:
-        show("Polynomial.fit, which takes one feature", ours, theirs[2])
-    if not quick:
-        show("RidgeCV for each degree", ours, seconds(partial(ridge_cv, X, y, degree)))
-    check_fits_as_well(search(X, y, degree), one_fit(X, y, degree), n_features)
-    share = peak.kernel_rate(n_rows, n_features, degree) / peak.peak()
-    print(f"  The kernel's arithmetic runs at {share:.0%} of one core's peak of multiply-adds.")
+def long_tables(folder: Path) -> None:
+    for n_rows, n_features, degree, goal in (1_000_000, 1, 12, 5), (200_000, 8, 4, 1.5):
+        X, y = surface(n_rows, n_features)
+        rivals = [partial(polyridge.fit, X, y), partial(one_fit, X, y, degree)]
+        label = f"{n_rows:,} × {n_features}; one Ridge fit at degree {degree}"
+        show(label, *race(rivals, rounds=11 if n_features == 1 else 3), f"reach {goal}×")
+        check_fits_as_well(*(rival() for rival in rivals), n_features)
 
 
-def short_table() -> None:
-    print("100 × 1, degree ≤ 12: the search against")
+def short_table(folder: Path) -> None:
     X, y = surface(100, 1)
-    times = race([partial(work, X, y, 12) for work in (search, ridge_cv)], 101, rest=0)
-    show("RidgeCV for each degree", *times, "must 5×, aim 50×")
-    check_fits_as_well(search(X, y, 12), ridge_cv(X, y, 12), 1)
+    rivals = [partial(polyridge.fit, X, y), partial(ridge_cv, X, y, 20)]
+    show("100 × 1; RidgeCV for each degree to 20", *race(rivals, 51, rest=0), "reach 4×")
+    check_fits_as_well(*(rival() for rival in rivals), 1)
 
 
-def growth() -> None:
-    print("Rows × 1, degree ≤ 12: nanoseconds for each row")
-    for n_rows in 2_000_000, 8_000_000, 32_000_000:
-        (time,) = race([partial(search, *surface(n_rows, 1), 12)], rounds=3)
-        print(f"  {n_rows:>12,}{1e9 * time / n_rows:8.1f}")
+def uci_tables(folder: Path) -> None:
+    peers = json.loads((tables.FOLDER / "peers.json").read_text())
+    found = [tables.compare(name, stored) for name, stored in peers.items()]
+    times = (sum(row[column] for row in found) for column in ("seconds", "LightGBM's"))
+    show("Twelve UCI tables; the LightGBM recipe", *times, "reach 2× its time")
+
+
+def predicting(folder: Path) -> None:
+    X, y = (part.to_numpy(float) for part in load("concrete"))
+    new = X[np.random.default_rng(0).integers(len(X), size=100_000)]
+    rivals = [partial(fit(X, y).predict, new) for fit in (polyridge.fit, tables.boost)]
+    show("Predicting 100,000 rows of concrete; LightGBM", *race(rivals, rounds=5), "reach 5×")
+
+
+def inverting(folder: Path) -> None:
+    rng = np.random.default_rng(0)
+    x, new = rng.uniform(0, 2, 200), rng.uniform(0.05, 1.95, 100_000)
+    model = polyridge.fit(x, np.exp(x) + rng.normal(0, 0.01, 200))
+    readings = {"y": model.predict(new)}
+    times = race([partial(model.invert_rows, readings), partial(model.predict, new)], rounds=11)
+    show("Inverting 100,000 readings; predicting them", *times, "reach 30× its time")
+    if np.abs(model.invert_rows(readings)["solution"] - new).max() > 1e-9:
+        raise SystemExit("The readings do not invert to where they came from.")
 
 
 def table_of(n_rows: int, n_features: int = 1) -> pa.Table:
@@ -106,17 +101,16 @@ def table_of(n_rows: int, n_features: int = 1) -> pa.Table:
 
 
 def whole_processes(folder: Path) -> None:
-    print("`polyridge fit` with its defaults, the whole process, against")
     small, large = folder / "small.csv", folder / "large.csv"
     pyarrow.csv.write_csv(table_of(100), small)
     imports = [sys.executable, "-c", "import pandas, sklearn.linear_model"]
-    times = race([partial(run, [*FIT, small]), partial(run, imports)], rounds=7)
-    show("100 rows: importing pandas and scikit-learn", *times, "must 1×, aim 3×")
+    times = race([partial(run, [*FIT, small]), partial(run, imports)], rounds=5)
+    show("The command, 100 rows; importing pandas and sklearn", *times)
 
     pyarrow.csv.write_csv(table_of(10_000_000), large)
     reading = [sys.executable, "-c", "import sys, pyarrow.csv as c; c.read_csv(sys.argv[1])", large]
-    times = race([partial(run, [*FIT, large]), partial(run, reading)], rounds=7)
-    show("10,000,000-row CSV: PyArrow only reading it", *times, "must 2×, aim 1.2×")
+    times = race([partial(run, [*FIT, large]), partial(run, reading)], rounds=5)
+    show("The command, 10,000,000-row CSV; PyArrow reading it", *times)
     found = json.loads(run([*FIT, large, "--json"])[0])
     if found["rows"] != 10_000_000 or abs(found["nested"]["rmse"] - 0.2) > 0.001:
         raise SystemExit("The fit of the long CSV does not reach the noise.")
@@ -128,39 +122,50 @@ def memory(folder: Path) -> None:
         "import sys; from polyridge.cli import main; main(sys.argv[1:]);"
         "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     )
-    peaks = []
-    for n_rows in 2_000_000, 20_000_000:
-        pyarrow.parquet.write_table(table_of(n_rows), path := folder / "table.parquet")
-        peaks.append(int(run([sys.executable, "-c", code, "fit", path])[0].split()[-1]) * 1024e-6)
-    print(
-        f"Peak memory, Parquet: {peaks[1]:.0f} MB at 20,000,000 rows, {peaks[1] / peaks[0]:.2f}× "
-        f"the {peaks[0]:.0f} MB at 2,000,000 (must 1.25×, under 600 MB)"
-    )
+    streaming = "--robust --missing fill --transform x0=sqrt --weights 1/x --cv forward".split()
+    for n_features, flags in (1, []), (1, streaming), (3, []), (8, []):
+        peaks = []
+        for n_rows in 400_000, 4_000_000:
+            pyarrow.parquet.write_table(table_of(n_rows, n_features), path := folder / "t.parquet")
+            peaks.append(int(run([sys.executable, "-c", code, "fit", path, *flags])[0].split()[-1]))
+        print(
+            f"  Peak memory at 400,000 and 4,000,000 × {n_features}: "
+            f"{peaks[0] * 1024e-6:.0f} and {peaks[1] * 1024e-6:.0f} MB {' '.join(flags)}",
+            flush=True,
+        )
 
 
 def first_runs(folder: Path) -> None:
     for n_features in 1, 8:
         pyarrow.csv.write_csv(table_of(20_000, n_features), path := folder / "first.csv")
-        start = perf_counter()
-        _, said = run([*FIT, path], {"NUMBA_CACHE_DIR": str(folder / f"cache{n_features}")})
-        time = perf_counter() - start
-        print(f"The first run ever, 20,000 × {n_features}: {time:.1f} s (must 30 s). It says:")
-        print(f"  {said.splitlines()[0]}")
+        times = []
+        for _ in range(2):
+            start = perf_counter()
+            run([*FIT, path], {"NUMBA_CACHE_DIR": str(folder / f"cache{n_features}")})
+            times.append(perf_counter() - start)
+        print(f"  The first run ever of 20,000 × {n_features} compiles for {np.ptp(times):.1f} s.")
+
+
+def kernels(folder: Path) -> None:
+    for n_rows, n_features, degree in (1_000_000, 1, 12), (200_000, 8, 4):
+        share = peak.kernel_rate(n_rows, n_features, degree) / peak.peak()
+        print(f"  The kernel for {n_rows:,} × {n_features} runs at {share:.0%} of one core's peak.")
+
+
+MEASURES = long_tables, short_table, uci_tables, predicting, inverting
+MEASURES += whole_processes, memory, first_runs, kernels
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--quick", action="store_true")
-    quick = parser.parse_args().quick
+    parser.add_argument("--only", default="", help=", ".join(each.__name__ for each in MEASURES))
+    only = parser.parse_args().only
     warnings.simplefilter("ignore")
     print(f"{platform.machine()}, {os.cpu_count()} cores. Medians: polyridge, then the peer.")
-    long_table(1_000_000, 1, 12, "must 5×, aim 15×", quick)
-    long_table(200_000, 8, 4, "must 3×, aim 8×", quick)
-    short_table()
-    growth()
     with tempfile.TemporaryDirectory() as folder:
-        for measure in whole_processes, memory, first_runs:
-            measure(Path(folder))
+        for measure in MEASURES:
+            if only in measure.__name__:
+                measure(Path(folder))
 
 
 if __name__ == "__main__":

@@ -43,4 +43,4 @@ def run(command: Sequence[object], env: Mapping[str, str] | None = None) -> tupl
 
 def show(label: str, ours: float, theirs: float, goal: str = "") -> None:
     ratio = f"{theirs / ours:.1f}× faster" if theirs > ours else f"{ours / theirs:.2f}× the time"
-    print(f"  {label:<44}{ours:9.4f} s {theirs:9.4f} s  {ratio:>15}  {goal}", flush=True)
+    print(f"  {label:<52}{ours:9.4f} s {theirs:9.4f} s  {ratio:>15}  {goal}", flush=True)
