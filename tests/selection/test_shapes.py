@@ -133,6 +133,11 @@ def test_the_tolerance_that_a_refusal_names_is_met(settings):
     assert largest_error(fit(x, y, tolerance=enough, **settings), x, y) <= enough
 
 
+def test_pieces_that_follow_the_noise_are_said_to():
+    model = fit(*noisy(np.exp, 60, 0.05), tolerance=0.04, pieces="auto", nested=True)
+    assert "The tolerance holds at every row, but" in " ".join(model.warnings)
+
+
 def test_replicates_that_disagree_are_named():
     with pytest.raises(DataError, match=r"at x = 2 lie 0.5 apart"):
         fit([1, 2, 2, 3, 4], [1, 2, 2.5, 3, 4], tolerance=0.1, pieces="auto")
@@ -157,7 +162,7 @@ def test_transforms_may_be_chosen(data):
     model = fit(ohms, t, tolerance=0.05, transform="auto", through=[(1e4, 25)], nested=True)
     assert model.transforms["x"] == "log"
     assert largest_error(model, ohms, t) <= 0.05
-    assert model.nested.rmse < 0.1
+    assert model.nested.rmse < 0.05
 
 
 def test_several_features_keep_only_the_terms_that_are_needed():

@@ -226,11 +226,14 @@ class Model:
         return extremes(self._result.predictor)
 
     @speaks_keywords
-    def export(self, to: str) -> str:
-        """The model as checked source text: "python", "c", "excel", "sql" or "latex"."""
+    def export(self, to: str, name: str | None = None, float32: bool = False) -> str:
+        """The model as checked source text: "python", "c", "excel", "sql" or "latex".
+
+        `name` names the Python or C function, and `float32` makes the C function use `float`.
+        """
         from ..export import export
 
-        return export(self._result, to)
+        return export(self._result, to, name, float32)
 
     def report(self, path: FilePath) -> None:
         """Write an interactive page, one file that works offline."""

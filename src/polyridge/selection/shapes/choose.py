@@ -105,11 +105,18 @@ def _nested(
     if not folds:
         return None
     predictions, settings = np.full(len(folds[0].whole.sample), np.nan), demands.settings
+    beyond = np.zeros(len(predictions), dtype=bool)
     for fold in folds:
         own = Demands.under(fold.encoder or demands.encoder, settings, demands.shape)
         curve = procedure(fold.train, own).extrapolating(inner_settings(settings).extrapolation)
         predictions[fold.places] = fold.on_common_scale(curve(fold.test.x))
+        beyond[fold.places] = curve.domain.outside(fold.test.x)
         advance(1 / (len(folds) + 1))
+    # A tolerance is about the range. On precise rows, the tangent's miss at a held-out end would
+    # be most of the score.
+    in_range = settings.tolerance is not None and demands.one_input and not settings.forward
+    if in_range and 2 * beyond.sum() <= len(beyond):
+        predictions[beyond] = np.nan
     return HeldOut(predictions)
 
 

@@ -41,14 +41,11 @@ def tolerance_remarks(
         )
     elif nested is not None:
         misses = np.abs(decode(nested.predictions) - decode(data.sample.y))
-        # A held-out row at an end of the range is extrapolated, which no new row in range is.
-        x, domain = data.sample.x, data.domain[:-1]
-        inner = ((x > domain.lower[:, None]) & (x < domain.upper[:, None])).any(axis=0)
-        count = int((misses[inner] > _CLEAR_MISS * tolerance).sum())
-        if count >= max(_FEWEST_MISSED, _MISSED_SHARE * inner.sum()):
+        count, n_rows = int((misses > _CLEAR_MISS * tolerance).sum()), int((misses >= 0).sum())
+        if count >= max(_FEWEST_MISSED, _MISSED_SHARE * n_rows):
             yield (
                 f"The tolerance holds at every row, but may not at new ones: when held out, "
-                f"{count:,} of {inner.sum():,} rows missed by over {_CLEAR_MISS * tolerance:g}. "
+                f"{count:,} of {n_rows:,} rows missed by over {_CLEAR_MISS * tolerance:g}. "
                 "Add rows, or allow a tolerance that is wider than their noise."
             )
 
