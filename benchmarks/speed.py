@@ -122,7 +122,7 @@ def memory(folder: Path) -> None:
         "import sys; from polyridge.cli import main; main(sys.argv[1:]);"
         "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     )
-    streaming = "--robust --missing fill --transform x0=sqrt --weights 1/x --cv forward".split()
+    streaming = ["--robust", "--missing=fill", "--transform=auto", "--weights=1/x", "--cv=forward"]
     for n_features, flags in (1, []), (1, streaming), (3, []), (8, []):
         peaks = []
         for n_rows in 400_000, 4_000_000:

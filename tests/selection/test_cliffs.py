@@ -74,3 +74,13 @@ def test_eta_0_alone_does_not_count_against_a_higher_degree():
     noises = np.random.default_rng(0).normal(0, 0.2, (40, 60))
     degrees = [polyridge.fit(x, x + 0.4 * x**2 + own, eta=0, nested=False).degree for own in noises]
     assert min(degrees) == 2 and degrees.count(2) >= 25
+
+
+@pytest.mark.parametrize("size", [0, 1])
+def test_a_long_table_is_read_again_if_its_sample_needs_the_higher_degree(size):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (31_000, 31))
+    y = X[:, 0] + size * 0.02 * X.sum(axis=1) ** 2 + rng.normal(0, 0.5, len(X))
+    model = polyridge.fit(X, y, nested=False)
+    assert model.by_degree[-1].degree == 1 + size
+    assert model.cv.rmse == pytest.approx(0.5, rel=0.025)

@@ -9,7 +9,7 @@ from ..moments.training_data import TrainingData
 from ..pipeline.columns import RowCounts
 from ..pipeline.fit_data import Origin, fit_data
 from ..pipeline.fit_table import fit_keeping_data
-from ..pipeline.gathering import naming_rows
+from ..pipeline.gathering import naming_rows, plan_for
 from ..pipeline.passes import Passes
 from ..pipeline.roles import Request, assign_roles
 from ..pipeline.split import Side
@@ -32,7 +32,9 @@ class Batches:
             _for_batches(settings) if in_batches else replace(settings, may_learn_terms=False)
         )
         result, data = fit_keeping_data(request, one_penalty if in_batches else settings, Passes())
-        return result, cls(data.gathered, replace(data.plan, settings=one_penalty))
+        # A long table's sums have the terms of its first pass, and later ones must match them.
+        plan = plan_for(data.shape, one_penalty) if data.held else data.plan
+        return result, cls(data.gathered, replace(plan, settings=one_penalty))
 
     def extended(
         self, earlier: FitResult, request: Request, settings: Settings
@@ -89,6 +91,7 @@ def _for_batches(settings: Settings) -> Settings:
         "--transform auto": settings.auto_transform,
         "--missing fill": settings.missing == "fill",
         "--robust": settings.robust,
+        "a tolerance, pieces or a known shape": settings.shaped,
     }
     for flag, asked in learned_from_all_rows.items():
         if asked:

@@ -19,7 +19,7 @@ from .row_sample import SAMPLE_ROWS, RowSample
 from .rows import Rows, join
 from .sums import Moments
 
-# Leave-one-out and the fits of a known shape need every row, and are refused past this many.
+# Leave-one-out needs every row, and is refused past this many.
 MAX_HELD_ROWS = 200_000
 # Up to this many groups have sums of their own. More are hashed to folds, which then rarely
 # come out empty or lopsided.
@@ -79,16 +79,9 @@ class SumPlan:
             )
         if not parts:
             return None
-        needs_rows = self.settings.cv == "loo" or self.settings.shaped
-        if not summaries and sum(map(len, chunks)) <= (
-            MAX_HELD_ROWS if needs_rows else SAMPLE_ROWS
-        ):
+        held = MAX_HELD_ROWS if self.settings.cv == "loo" else SAMPLE_ROWS
+        if not summaries and sum(map(len, chunks)) <= held:
             return join(chunks)
-        if self.settings.shaped:
-            raise DataError(
-                "A fit to a tolerance, in pieces or of a known shape keeps every row in memory, "
-                f"and is limited to {MAX_HELD_ROWS:,} rows. Thin the table, or average its repeats."
-            )
         if chunks:
             # Summing over the range met so far spares nearly every merge a change of range.
             known = summaries[0].moments.domain if summaries else None

@@ -17,6 +17,7 @@ from ..selection.nested import outer_folds
 from ..selection.procedure import FoldMaker, choose
 from ..selection.robust import without_outliers
 from ..selection.scores import held_out_score
+from ..selection.second_pass import with_needed_degrees
 from ..settings import Settings
 from ..support.threads import single_blas
 from .advice import about_search
@@ -91,6 +92,7 @@ def _attempt(
     share: float,
 ) -> Attempt:
     data = without_outliers(every_row, settings) if settings.robust else every_row
+    data = with_needed_degrees(data, settings)
     choice = choose(data, settings, encoder, make_folds, lambda s: bar(round(s * share * _STEPS)))
     return Attempt(encoder, every_row, data, choice)
 

@@ -7,15 +7,13 @@ from functools import partial
 from operator import add
 from typing import Any
 
-import numpy as np
-
 from ..errors import DataError
 from ..features.encoder import Encoder
 from ..moments.rows import Rows
 from ..moments.summary import SumPlan
 from ..moments.training_data import TrainingData
 from ..polynomial.terms import Shape
-from ..selection.defaults import default_top_degree
+from ..selection.second_pass import first_pass_degree
 from ..settings import Settings
 from ..support.threads import ahead
 from ..tables import Piece, Reading, Table
@@ -29,10 +27,7 @@ _CHUNKS_AHEAD = 5
 
 
 def plan_for(shape: Shape, settings: Settings) -> SumPlan:
-    top = settings.top_degree
-    return SumPlan(
-        shape, default_top_degree(shape, np.inf, settings) if top is None else top, settings
-    )
+    return SumPlan(shape, first_pass_degree(shape, settings), settings)
 
 
 def summarize(

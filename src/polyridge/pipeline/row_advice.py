@@ -108,6 +108,7 @@ def _outliers(result: FitResult, data: TrainingData, residuals: Residuals) -> It
             yield f"{share.strip()} Check for outliers, or for a jump that no polynomial follows."
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _share_of_the_worst(result: FitResult, data: TrainingData, residuals: Residuals) -> str:
     """Normal noise puts half its squared error in 12% of the rows. Here, 1% or one row hold it."""
     sample, curve = data.sample, result.predictor.curve
@@ -115,7 +116,6 @@ def _share_of_the_worst(result: FitResult, data: TrainingData, residuals: Residu
         return ""
     unit = np.abs(sample.y - residuals.fitted).max() or 1.0
 
-    @np.errstate(over="ignore")
     def errors_of(rows: Rows, fitted: Floats) -> Floats:
         errors = np.square((fitted - rows.y) / unit) * (rows.weights_or_ones() / data.total_weight)
         return np.asarray(np.sort(errors)[::-1])
@@ -162,7 +162,11 @@ def _turning(result: FitResult, sample: Rows) -> Iterator[str]:
         return
     _, places = np.unique(sample.x[0], return_inverse=True)
     steps = np.diff(np.bincount(places, sample.y) / np.bincount(places))
-    if ((steps > 0).all() or (steps < 0).all()) and (remark := turning_remark(result)):
+    if (
+        len(steps)
+        and ((steps > 0).all() or (steps < 0).all())
+        and (remark := turning_remark(result))
+    ):
         encoder = result.predictor.encoder
         transforms = result.features[0].transform, encoder.target_transform
         flips = sum(not transform.increasing for transform in transforms if transform)

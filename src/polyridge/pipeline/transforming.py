@@ -155,7 +155,7 @@ def _better(plain: Attempt, changed: Attempt) -> Attempt:
     best = changed if after.rmse**2 < _WORTH_TRANSFORMING * before.rmse**2 else plain
     nested = [each.choice.nested for each in both]
     same_rows = plain.data.held is not None and plain.data.n_rows == changed.data.n_rows
-    if not (same_rows and nested[0] and nested[1] and plain.data is plain.every_row):
+    if not (same_rows and nested[0] and nested[1] and plain.data.n_rows == plain.every_row.n_rows):
         return best
     first, second = (
         restored(each.data.target_transform, own.predictions)
