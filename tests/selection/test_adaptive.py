@@ -148,3 +148,13 @@ def test_an_exact_polynomial_stays_with_the_exact_solver():
 def test_a_handful_of_rows_gives_a_fit(n_rows):
     X, y = table(n_rows, 2, 0, lambda X: X[:, 0])
     assert rmse(polyridge.fit(X, y, penalty="adaptive").predict(X), y) <= y.std() + 1e-12
+
+
+@pytest.mark.parametrize("n_far", [1, 2, 3])
+def test_a_few_far_rows_leave_the_stated_error_sound(n_far):
+    X, y = table(100, 3, 0.1, lambda X: X[:, 0] + X[:, 1])
+    X[:n_far, 0] = 1000
+    for seed in range(3):
+        model = polyridge.fit(X, y, seed=seed)
+        assert model.nested.rmse < y.std()
+        assert n_far > 1 or any("leaves out 1 row" in warning for warning in model.warnings)

@@ -21,17 +21,20 @@ _Term = tuple[tuple[int, int], ...]
 
 
 def sobol_indices(
-    series: Series, owners: Sequence[int], shares: Mapping[int, Sequence[float]]
+    series: Series,
+    owners: Sequence[int],
+    shares: Mapping[int, Sequence[float]],
+    quadratures: Mapping[int, tuple[Floats, Floats]] | None = None,
 ) -> tuple[Floats, Floats]:
     """Each feature's first-order and total index, for independent features.
 
     `owners[i]` is the feature of input i. A numeric feature is uniform over its range. A text
     feature f takes its levels with the chances `shares[f]`, the baseline's first, and its inputs
-    are the indicators of the later levels. A constant polynomial has indices of 0.
+    are the indicators of the later levels. A numeric feature of another distribution has its
+    input's values and their weights in `quadratures`. A constant polynomial has indices of 0.
     """
     n_features = max([*owners, *shares], default=-1) + 1
     powers, domain = series.basis.terms.powers, series.basis.domain
-    ends = domain.mapped(np.column_stack([domain.lower, domain.upper]))
     off_and_on = domain.mapped(np.tile([0.0, 1.0], (len(owners), 1)))
     inputs: dict[int, list[int]] = defaultdict(list)
     for place, feature in enumerate(owners):
@@ -48,9 +51,23 @@ def sobol_indices(
         coef[tuple(sorted(factors))] = value
     for feature, own in inputs.items():
         if feature in shares:
-            table = _indicators_in_orthonormal(off_and_on[own], np.asarray(shares[feature]))
+            is_on = np.eye(len(own) + 1, dtype=bool)[1:]
+            values = np.where(is_on, off_and_on[own, 1:], off_and_on[own, :1])
+            values = np.vstack([np.ones(len(own) + 1), values])
+            table = _in_orthonormal(values, np.asarray(shares[feature]))
         else:
-            table = _chebyshev_in_legendre(ends[own[0]], int(powers[:, own[0]].max()))
+            at, degree = own[0], int(powers[:, own[0]].max())
+            nodes, weights = legendre.leggauss(degree + 1)
+            # The centre is rounded, so the range may not map to the whole of [−1, 1].
+            ends = (
+                np.array([domain.lower[at], domain.upper[at]]) - domain.centre[at]
+            ) / domain.half[at]
+            u = ends.mean() + nodes * (ends[1] - ends[0]) / 2
+            if quadratures and feature in quadratures:
+                x, weights = quadratures[feature]
+                u = (x - domain.centre[at]) / domain.half[at]
+            table = _in_orthonormal(chebyshev.chebvander(u, degree).T, weights)
+            table[:, 1:] *= ends[1] > ends[0]
         coef = _change_basis(coef, feature, table)
 
     first, total, variance = np.zeros(n_features), np.zeros(n_features), 0.0
@@ -62,23 +79,12 @@ def sobol_indices(
     return first / (variance or 1.0), total / (variance or 1.0)
 
 
-def _chebyshev_in_legendre(ends: Floats, degree: int) -> Floats:
-    """Entry (a, b) is the share in T_a of the orthonormal polynomial b, for u between `ends`."""
-    nodes, weights = legendre.leggauss(degree + 1)
-    orthonormal = legendre.legvander(nodes, degree) * np.sqrt(2 * np.arange(degree + 1) + 1)
-    values = chebyshev.chebvander(ends.mean() + nodes * (ends[1] - ends[0]) / 2, degree)
-    table = np.tril((values.T * weights / 2) @ orthonormal)
-    table[:, 1:] *= ends[1] > ends[0]
-    return np.asarray(table, dtype=np.float64)
+def _in_orthonormal(values: Floats, weights: Floats) -> Floats:
+    """Entry (a, b) is the share of orthonormal function b in function a, whose values are given.
 
-
-def _indicators_in_orthonormal(off_and_on: Floats, shares: Floats) -> Floats:
-    """The same for a text feature, whose input a takes the two mapped values off_and_on[a − 1]."""
-    is_on = np.eye(len(shares), dtype=bool)[1:]
-    values = np.vstack(
-        [np.ones(len(shares)), np.where(is_on, off_and_on[:, 1:], off_and_on[:, :1])]
-    )
-    table = np.linalg.qr((values * np.sqrt(shares / shares.sum())).T).R.T
+    Function 0 is the constant, before and after.
+    """
+    table = np.linalg.qr((values * np.sqrt(weights / weights.sum())).T).R.T
     return np.asarray(table * np.sign(table[0, 0]))
 
 

@@ -10,7 +10,7 @@ from ..support.threads import single_blas
 from .by_degree import choose_degree, nested_search
 from .choice import Advance, Choice
 from .degree_search import too_few_to_validate
-from .far_rows import sharing_far_rows
+from .far_rows import noting_far_rows, sharing_far_rows
 from .heavy_rows import with_capped_weights
 from .nested import OuterFold
 from .scores import held_out_score
@@ -43,29 +43,48 @@ def choose(
 
         return choose_shape(data, make_folds(data, settings, _FEWER_FOLDS), settings, encoder)
 
+    before: list[OuterFold] = []
+    after: list[OuterFold] = []
+
     def outer(n_folds: int) -> list[OuterFold]:
-        return [sharing_far_rows(fold) for fold in make_folds(data, settings, n_folds)]
+        before[:] = make_folds(data, settings, n_folds)
+        after[:] = map(sharing_far_rows, before)
+        return list(after)
 
-    if settings.max_terms is None and not _may_learn(data, settings, uncapped is not None):
-        folds = outer(_OUTER_FOLDS) if settings.nested else []
-        return choose_degree(data, folds, _smooth(settings), uncapped)
+    if settings.max_terms is not None or _may_learn(data, settings, uncapped is not None):
+        choice = _choose_terms(data, uncapped, settings, outer, advance)
+    else:
+        choice = choose_degree(
+            data, outer(_OUTER_FOLDS) if settings.nested else [], settings, uncapped
+        )
+    return noting_far_rows(choice, before, after)
 
+
+def _choose_terms(
+    data: TrainingData,
+    uncapped: TrainingData | None,
+    settings: Settings,
+    outer: Callable[[int], list[OuterFold]],
+    advance: Advance,
+) -> Choice:
+    """Search the degrees under `smooth`, which gives `by_degree`, and then choose single terms."""
     folds = [] if too_few_to_validate(data, settings) else outer(_FEWER_FOLDS)
     scored = folds if settings.nested and settings.max_terms is None else []
-    smooth = choose_degree(data, scored, _smooth(settings), uncapped, only_from_sums=True)
-    if settings.max_terms is None and (not folds or _is_exact(smooth, settings)):
-        assert smooth.search is not None
-        nested = smooth.nested or nested_search(smooth.search, scored, _smooth(settings))
-        return replace(smooth, nested=nested)
-    with single_blas():
-        if settings.max_terms is not None:
-            from .few_terms.search import choose_few_terms
+    plain = replace(settings, penalty="smooth")
+    smooth = choose_degree(data, scored, plain, uncapped, only_from_sums=True)
+    if settings.max_terms is not None:
+        from .few_terms.search import choose_few_terms
 
+        with single_blas():
             return choose_few_terms(uncapped or data, folds, smooth, settings, advance)
-        from .adaptive.search import choose_adaptive
+    if not folds or _is_exact(smooth, settings):
+        assert smooth.search is not None
+        return replace(smooth, nested=smooth.nested or nested_search(smooth.search, scored, plain))
+    from .adaptive.search import choose_adaptive
 
-        if _learns_steeply(smooth, data):
-            folds = outer(_OUTER_FOLDS)
+    if _learns_steeply(smooth, data):
+        folds = outer(_OUTER_FOLDS)
+    with single_blas():
         return choose_adaptive(data, folds, smooth, settings, advance)
 
 
@@ -87,8 +106,3 @@ def _learns_steeply(smooth: Choice, data: TrainingData) -> bool:
     """Whether there are few rows with little noise, so that a fit without a fifth is far worse."""
     score = held_out_score(data, smooth.cv)
     return data.n_distinct <= _FEW_RUNS and score is not None and (score.r2 or 0) > _PRECISE_R2
-
-
-def _smooth(settings: Settings) -> Settings:
-    """The search over degrees gives `by_degree` for the adaptive penalty too."""
-    return replace(settings, penalty="smooth") if settings.penalty == "adaptive" else settings
