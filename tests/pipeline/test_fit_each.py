@@ -222,6 +222,17 @@ def test_the_commands_on_a_set(run):
     assert "no levels" in run("export one.json --to c --level 1001", 2).err
 
 
+def test_a_set_is_drawn_with_its_failures(run):
+    table = production().drop(columns="B")
+    table.loc[table.serial == 1002, "A"] = np.nan
+    table.to_csv("run.csv", index=False)
+    run("fit run.csv --by serial --save s.json --report page.html --plot fit.svg")
+    polyridge.load("s.json").report("loaded.html")
+    for name in "page.html", "loaded.html":
+        assert "serial 1002: No model was fitted" in Path(name).read_text()
+    assert Path("fit.svg").read_text().startswith("<svg")
+
+
 def test_the_table_of_coefficients_gives_the_predictions(run):
     table = production().drop(columns="B").astype({"serial": str}).replace("1002", "=SUM(1,2)")
     table.loc[table.serial == "1003", "A"] = 3 + table.x

@@ -80,6 +80,18 @@ class ModelSet(Mapping[Key, Model]):
         warn(said)
         return {key: score or Score(float("inf"), None) for key, (score, _) in scores.items()}
 
+    def report(self, path: FilePath) -> None:
+        """Write a page that compares the models, as one file that works offline."""
+        from ..report import set_page_bytes
+
+        _write(path, set_page_bytes(self._results.models, self.by, self._results.notes))
+
+    def plot(self, path: FilePath) -> None:
+        """Write a picture of the models, as .png or .svg."""
+        from ..report import set_picture_bytes
+
+        _write(path, set_picture_bytes(self._results.models, self.by, path))
+
     def save(self, path: FilePath) -> None:
         """Write all the models as one JSON file, for `polyridge.load` and the command line."""
         _write(path, set_file.as_bytes(self._results))

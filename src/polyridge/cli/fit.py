@@ -102,13 +102,13 @@ def _in_words(result: FitResult | ResultSet) -> str:
 
 def _page(result: FitResult | ResultSet) -> bytes:
     if isinstance(result, ResultSet):
-        raise DrawingError("A set of models has no page.")
+        return report.set_page_bytes(result.models, result.by, result.notes)
     return report.page_bytes(result)
 
 
 def _picture(result: FitResult | ResultSet, path: str) -> bytes:
     if isinstance(result, ResultSet):
-        raise DrawingError("A set of models has no picture.")
+        return report.set_picture_bytes(result.models, result.by, path)
     return report.picture_bytes(result, path)
 
 

@@ -27,7 +27,7 @@ class ResultSet:
     """At least one model, with the levels in the order in which the table first has them.
 
     by: the column of the levels, if there is one.
-    warnings: the set's own, and a digest of its models', worded with the command's flags.
+    warnings: the set's own, and its models' with like ones drawn together, in the command's flags.
     """
 
     models: Mapping[Key, FitResult]
@@ -58,6 +58,12 @@ class ResultSet:
         """The names of the columns that predicting reads."""
         names = (feature.name for result in self.models.values() for feature in result.features)
         return list(dict.fromkeys([self.by, *names] if self.by else names))
+
+    @property
+    def notes(self) -> list[str]:
+        """The warnings that are no model's own."""
+        own = {warning for result in self.models.values() for warning in result.warnings}
+        return [said for said in self.warnings if not any(warning in said for warning in own)]
 
     def summary(self) -> dict[str, Any]:
         """What `polyridge fit --json` prints."""

@@ -10,7 +10,7 @@ from ..settings import Settings
 from ..support.text import counted
 from ..tables import Table, alike, resolve
 from .columns import TARGET
-from .digest import digest, titled
+from .common_warnings import said_once, titled
 from .fit_table import fit_table
 from .levels import Levels, TableFault, without
 from .passes import Passes, silent
@@ -59,8 +59,8 @@ def fit_each(
     lost = {(own.level, own.target): [f"No model was fitted. {own.reason}"] for own in failures}
     said = [
         *(_about_levels(levels, tests, passes) if levels else ()),
-        *digest(lost, title, len(ordered)),
-        *digest({key: own.warnings for key, own in models.items()}, title, len(models)),
+        *said_once(lost, title, len(ordered)),
+        *said_once({key: own.warnings for key, own in models.items()}, title, len(models)),
     ]
     return ResultSet(models, by, failures, tuple(said))
 

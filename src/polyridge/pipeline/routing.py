@@ -19,7 +19,7 @@ from ..support.text import counted
 from ..tables import Piece, Reading, Table, resolve
 from . import scoring
 from .columns import numbers_of
-from .digest import digest, titled
+from .common_warnings import said_once, titled
 from .levels import Levels, TableFault, rows_by_level, taken, without
 from .passes import Passes
 from .predicting import Query, counts_of, prediction_columns, write_added
@@ -93,7 +93,7 @@ class Router:
 
     def remarks(self, routed: Routed) -> list[str]:
         said = {key: self.queries[key].remarks(own) for key, own in routed.counts.items()}
-        lines = digest(said, self._title, len(said) if len(said) > 1 else len(self.queries))
+        lines = said_once(said, self._title, len(said) if len(said) > 1 else len(self.queries))
         per_level = {level: n_rows for (level, _), n_rows in routed.strays.items()}
         outcome = "so the prediction is blank and flagged as extrapolated in"
         if n_blank := per_level.pop(None, 0):
@@ -179,7 +179,7 @@ def score(
             if levels is None or isinstance(error, TableFault):
                 raise DataError(*error.args) from None
             said[key] = [f"Nothing was scored. {error}"]
-    lines = digest(said, titled(by, len(models.targets) > 1), len(models.models))
+    lines = said_once(said, titled(by, len(models.targets) > 1), len(models.models))
     if levels is not None:
         known = set(models.levels)
         strays = [level for level in levels.rows if level not in known]

@@ -23,7 +23,7 @@ def titled(by: str | None, several_targets: bool) -> Callable[[Key], str]:
     return title
 
 
-def digest(
+def said_once(
     said: Mapping[Key, Sequence[str]], title: Callable[[Key], str], n_models: int
 ) -> list[str]:
     """The models' messages under their titles, with those of one kind drawn together."""
