@@ -126,12 +126,7 @@ class Shape:
 
     def count(self, degree: int) -> int:
         """The number of terms up to this degree, without listing them."""
-        monomials = _monomial_counts(self, degree)
-        return sum(
-            n_products * monomials[min(reach, degree - order)]
-            for order, (n_products, reach) in enumerate(self._indicator_products(degree))
-            if min(reach, degree - order) >= 0
-        )
+        return _count_terms(self, degree)
 
     def terms(self, degree: int) -> Terms:
         """The terms up to this degree, in scikit-learn's order."""
@@ -147,6 +142,16 @@ class Shape:
         single = max(0, reach(len(self.indicators), _INDICATOR_BUDGET))
         double = min(single, reach(len(self.pairs), PAIR_BUDGET))
         return [(1, degree), (len(self.indicators), single), (len(self.pairs), double)]
+
+
+@lru_cache(maxsize=1024)
+def _count_terms(shape: Shape, degree: int) -> int:
+    monomials = _monomial_counts(shape, degree)
+    return sum(
+        n_products * monomials[min(reach, degree - order)]
+        for order, (n_products, reach) in enumerate(shape._indicator_products(degree))
+        if min(reach, degree - order) >= 0
+    )
 
 
 @lru_cache(maxsize=256)

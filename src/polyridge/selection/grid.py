@@ -7,6 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from ..moments.limits import check_size
+from ..moments.row_sample import SAMPLE_ROWS
 from ..moments.sums import FEW_VALUES, FLOAT_BITS
 from ..moments.training_data import TrainingData
 from ..polynomial.series import Basis, Series
@@ -14,15 +15,20 @@ from ..polynomial.terms import Shape, Terms
 from ..settings import Settings
 from ..solvers.problem import ExactProblem, Problem, bits_needed, problem_of
 from ..solvers.ridge_path import Fits, RidgePath
+from ..solvers.row_paths import SOUND_SIZE, RowFrames, RowPaths, RowProblem
 from ..support.arrays import Floats
 from ..support.threads import each
 from . import defaults
+from .spectra import Spectra
 
-# A search that only predicts, as those inside a score do, uses many digits only while it is cheap.
-_EXACT_INNER_TERMS = 32
+# Up to here a search is small: it may stack its degrees, and even one that only predicts, as those
+# inside a score do, can afford many digits.
+_SMALL_TERMS = 32
 # Bits that each degree may cost where the terms are nearly dependent.
 _BITS_PER_DEGREE = 16
 _EPSILON = float(np.finfo(np.float64).eps)
+# While the top degree's RMSE is above this share of y's range, each score keeps eight digits.
+_LEAST_NOISE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +41,6 @@ class Grid:
     problem: Problem
     shape: Shape
     degrees: Sequence[int]
-    paths: Sequence[RidgePath]
-    etas: Floats
     n_rows: int
     independent: bool
 
@@ -45,22 +49,37 @@ class Grid:
         cls, data: TrainingData, settings: Settings, n_subsets: int = 1, inner: bool = False
     ) -> "Grid":
         """The candidates that the settings allow. An `inner` grid serves only to predict."""
-        shape, top = _capped(data, settings), settings.top_degree
-        if top is None:
-            top = defaults.default_top_degree(shape, data.n_distinct, settings)
-            top = top if data.held is not None else min(top, data.plan.degree)
-        top = defaults.degree_in_range(top, data.domain[:-1], settings)
-        check_size(shape, top, n_subsets)
-        problem = _problem(data, shape.terms(top), n_subsets, settings, inner)
+        shape, degrees = candidates(data, settings)
+        check_size(shape, degrees[-1], n_subsets)
+        terms, independent = shape.terms(degrees[-1]), data.sample.groups is None
+        about = shape, degrees, data.n_independent, independent and not settings.forward
+        # A given degree is solved in many digits in any case.
+        searched = inner or settings.degree is None
+        from_rows = n_subsets == 1 and (settings.forward or not isinstance(settings.cv, int))
+        if searched and from_rows and suits_rows(data, len(terms), settings):
+            frames = RowFrames.of([data], terms, settings.intercept)
+            if frames.sizes[0, -1] <= SOUND_SIZE and abs(frames.target[0, -1]) > _LEAST_NOISE:
+                return RowGrid(RowProblem(data, frames, settings), *about)
+        return Grid(_problem(data, terms, n_subsets, settings, inner), *about)
 
-        degrees = range(0 if settings.degree is None else top, top + 1)
-        sizes = [problem.grams.terms.count(degree) for degree in degrees]
-        new = sorted(set(sizes), reverse=True)
+    @cached_property
+    def paths(self) -> Sequence[RidgePath]:
+        problem, new = self.problem, sorted(set(self.counts), reverse=True)
         made = each(partial(RidgePath.of, problem), new, threaded=not problem.grams.exact)
-        paths = [made[new.index(size)] for size in sizes]
-        independent = data.sample.groups is None and not settings.forward
-        etas = defaults.eta_grid(paths, settings)
-        return cls(problem, shape, degrees, paths, etas, data.n_independent, independent)
+        return [made[new.index(count)] for count in self.counts]
+
+    def path(self, degree: int) -> RidgePath:
+        """That of one place among the degrees."""
+        return self.paths[degree]
+
+    @cached_property
+    def counts(self) -> list[int]:
+        """The number of terms of each degree."""
+        return [self.problem.grams.terms.count(degree) for degree in self.degrees]
+
+    @cached_property
+    def etas(self) -> Floats:
+        return defaults.eta_grid(self.paths, self.problem.settings)
 
     def basis(self, degree: int) -> Basis:
         """The terms at this place among the degrees. Held-out rows out of range are not refused."""
@@ -72,14 +91,14 @@ class Grid:
         """The candidate at these places."""
         return Series(self.basis(degree), self.fits[degree].cheb_coef[eta])
 
-    @cached_property
+    @property
     def freedom(self) -> Floats:
         """The effective number of coefficients: the trace of the hat matrix."""
-        return np.asarray((1 - self._shrinkage).sum(axis=2) + self.problem.settings.intercept)
+        return self._spectra.freedom
 
     @cached_property
     def train(self) -> Floats:
-        return self._unpenalized + self._bias
+        return self._spectra.unpenalized + self._spectra.bias
 
     @cached_property
     def fits(self) -> list[Fits]:
@@ -89,70 +108,35 @@ class Grid:
 
     def cost(self, degree: int, eta: int) -> float:
         """2·J at these places: the training error and the penalty together."""
-        penalized = self._shrinkage[degree, eta] @ self._axes[1, degree, 0]
-        return float(self._unpenalized[degree, 0] + penalized)
+        return float(self._spectra.cost[degree, eta])
 
     @np.errstate(all="ignore")
     def merits(self, errors: Floats, n_rows: float) -> Floats:
         """What the search minimises, given held-out errors on `n_rows` independent rows."""
-        # Below the floor an error is only rounding, but what the penalty adds to it is still known.
-        floor = self.problem.error_floor
-        errors = np.where(errors < floor, floor + self._bias, errors) + self._rounding
-        return defaults.merits(errors, self.freedom, self._neg_log_evidence, n_rows)
+        return self._spectra.merits(errors, self._rounding, n_rows)
 
     def defined(self, errors: Floats) -> Floats:
         """Without a penalty, a fit through every row leaves nothing to hold out: NaN there."""
-        through_all = (self.etas == 0) & (self.freedom > self.n_rows - 0.5) & (self.n_rows > 1)
-        return np.where(through_all, np.nan, errors)
+        return self._spectra.defined(errors)
 
     @cached_property
-    def _axes(self) -> Floats:
-        """Each degree's eigenvalues and squared target, (2, n_degrees, 1, r), filled up with 0."""
-        axes = np.zeros((2, len(self.paths), 1, max(own.rank for own in self.paths)))
-        for place, path in enumerate(self.paths):
-            axes[:, place, 0, : path.rank] = path.eigenvalues, path.target**2
-        return axes
-
-    @cached_property
-    def _shrinkage(self) -> Floats:
-        return self._shrinkage_at(self.etas)
-
-    def _shrinkage_at(self, etas: Floats) -> Floats:
-        """`RidgePath.shrinkage` for all degrees at once, (n_degrees, n_etas, r)."""
-        least = [[path.least_ridge] for path in self.paths]
-        ridges = np.maximum(2 * etas, least)[..., None]
-        return np.asarray(ridges / (self._axes[0] + ridges))
-
-    @cached_property
-    def _unpenalized(self) -> Floats:
-        return np.array([[path.frame.error] for path in self.paths])
-
-    @cached_property
-    def _bias(self) -> Floats:
-        """What the penalty adds to the training error."""
-        return np.asarray(np.vecdot(self._shrinkage**2, self._axes[1]))
-
-    @cached_property
-    def _neg_log_evidence(self) -> Floats | float:
-        """−2·log of the marginal likelihood, less a constant.
-
-        The penalty is read as a normal prior on θ, and the noise takes its likeliest size. That
-        needs independent rows and a sensible prior, which only the smooth penalty is.
-
-        Each η stands for the default ones from there up to the next, and takes their best
-        evidence. So a short list, or η = 0 alone, does not count against the higher degrees.
-        """
+    def _spectra(self) -> Spectra:
         settings = self.problem.settings
-        if settings.penalty != "smooth" or not self.independent:
-            return 0.0
-        etas = np.union1d(self.etas, defaults.SMOOTH_ETAS)
-        # At η = 0 the evidence vanishes. It borrows its neighbour's, and the error decides.
-        shrinkage = self._shrinkage_at(np.maximum(etas, etas[1]))
-        cost = self._unpenalized + np.vecdot(shrinkage, self._axes[1])
-        misfit = np.log(np.maximum(cost, self.problem.error_floor))
-        found = (self.n_rows - settings.intercept) * misfit - np.log(shrinkage).sum(axis=2)
-        starts = np.append(0, etas.searchsorted(self.etas[1:]))
-        return np.asarray(np.minimum.reduceat(found, starts, axis=1))
+        return Spectra.of(
+            *self._along_axes(),
+            self.etas,
+            n_rows=self.n_rows,
+            intercept=settings.intercept,
+            floor=self.problem.error_floor,
+            with_evidence=settings.penalty == "smooth" and self.independent,
+        )
+
+    def _along_axes(self) -> tuple[Floats, Floats, Floats]:
+        """The eigenvalues, the target and the unpenalized error, as `Spectra.of` takes them."""
+        axes = np.zeros((2, len(self.paths), max(own.rank for own in self.paths)))
+        for place, path in enumerate(self.paths):
+            axes[:, place, : path.rank] = path.eigenvalues, path.target
+        return axes[0], axes[1], np.array([[path.frame.error] for path in self.paths])
 
     @cached_property
     def _rounding(self) -> Floats:
@@ -160,6 +144,61 @@ class Grid:
         reach = np.array([np.abs(fit.cheb_coef[:-1, 1:]).sum(axis=1) for fit in self.fits])
         noise = max(_EPSILON**2, 2.0 ** -(self.problem.grams.bits + 4))
         return np.asarray(noise * np.square(reach / self.problem.y_half))
+
+
+@dataclass(frozen=True, eq=False)
+class RowGrid(Grid):
+    """The grid of a few noisy, well-conditioned rows, with all its degrees in each array."""
+
+    problem: RowProblem
+
+    @cached_property
+    def stacked(self) -> RowPaths:
+        return RowPaths.of(self.problem.frames, self.counts, careful=True)
+
+    def path(self, degree: int) -> RidgePath:
+        return RidgePath.of(self.problem, self.counts[degree], careful=True)
+
+    @cached_property
+    def etas(self) -> Floats:
+        return np.array(self.problem.settings.etas or defaults.SMOOTH_ETAS)
+
+    @cached_property
+    @np.errstate(over="ignore", invalid="ignore")
+    def fits(self) -> list[Fits]:
+        problem = self.problem
+        slopes = problem.y_half * self.stacked.slopes(0, slice(None), np.append(self.etas, 0.0))
+        constant = float(problem.y_offset) - slopes @ problem.float_offsets[:-1, None]
+        coef = np.concatenate([constant, slopes], axis=2)
+        return [
+            Fits(own[:, :count], own[:, :count] @ problem.in_powers[:count, :count])
+            for own, count in zip(coef, self.counts, strict=True)
+        ]
+
+    def _along_axes(self) -> tuple[Floats, Floats, Floats]:
+        return self.stacked.eigenvalues[0], self.stacked.target[0], self.stacked.unpenalized[0]
+
+    @cached_property
+    def _rounding(self) -> Floats:
+        """Beside the noise of such rows, it is nothing."""
+        return np.zeros(1)
+
+
+def suits_rows(data: TrainingData, n_terms: int, settings: Settings) -> bool:
+    """Whether `RowPaths` can take this search."""
+    small = 1 < n_terms <= _SMALL_TERMS and data.n_rows <= SAMPLE_ROWS
+    ungrouped = data.held is not None and data.held.groups is None
+    return small and ungrouped and settings.penalty == "smooth"
+
+
+def candidates(data: TrainingData, settings: Settings) -> tuple[Shape, range]:
+    """The rules for the terms, and the degrees to try."""
+    shape, top = _capped(data, settings), settings.top_degree
+    if top is None:
+        top = defaults.default_top_degree(shape, data.n_distinct, settings)
+        top = top if data.held is not None else min(top, data.plan.degree)
+    top = defaults.degree_in_range(top, data.domain[:-1], settings)
+    return shape, range(0 if settings.degree is None else top, top + 1)
 
 
 def _capped(data: TrainingData, settings: Settings) -> Shape:
@@ -176,7 +215,7 @@ def _capped(data: TrainingData, settings: Settings) -> Shape:
 def _problem(
     data: TrainingData, terms: Terms, n_subsets: int, settings: Settings, inner: bool
 ) -> Problem:
-    bits = FLOAT_BITS if inner and len(terms) > _EXACT_INNER_TERMS else None
+    bits = FLOAT_BITS if inner and len(terms) > _SMALL_TERMS else None
     problem = problem_of(data.grams(terms, n_subsets, bits), settings)
     few = data.held is not None and data.n_rows * len(terms) <= FEW_VALUES
     if few and isinstance(problem, ExactProblem) and problem.strained:

@@ -21,6 +21,7 @@ from ..moments.rows import Rows
 from ..moments.sums import Grams, many_digit_columns
 from ..polynomial import bases
 from ..polynomial.digits import like, narrow, precision, product, widen
+from ..polynomial.domain import Domain
 from ..polynomial.series import Basis
 from ..settings import Penalty, Settings
 from ..support.arrays import Floats
@@ -98,8 +99,7 @@ class Problem(ABC):
     @property
     def error_floor(self) -> float:
         """The mean squared error below which rounding, of y or of the sums, decides the score."""
-        y_size = abs(float(self.grams.domain.centre[-1])) / self.y_half + 1
-        return max((8 * _EPSILON * y_size) ** 2, 2.0 ** (6 - self.grams.bits))
+        return max(rounding_of_target(self.grams.domain), 2.0 ** (6 - self.grams.bits))
 
     @cached_property
     def in_powers(self) -> Floats:
@@ -156,13 +156,16 @@ class FloatProblem(Problem):
             factor = np.triu(factor[:rank])
             design, in_design = factor[:, np.argsort(pivots)], np.zeros((rank, size))
             in_design[:, pivots[:rank] - 1] = lapack.dtrtri(factor[:, :rank])[0].T
-        axes = np.zeros((len(design), len(self.gram) + 1))
-        axes[:, 0], axes[:, 1:n_terms] = -in_design @ self.offsets[:size], in_design
         target = in_design @ self.gram[:size, -1]
+        error = max(0.0, float(self.gram[-1, -1] - target @ target))
+        return self._frame_of(design, in_design, target, error)
+
+    def _frame_of(self, design: Floats, in_design: Floats, target: Floats, error: float) -> Frame:
+        axes, size = np.zeros((len(design), len(self.gram) + 1)), design.shape[1]
+        axes[:, 0], axes[:, 1 : 1 + size] = -in_design @ self.offsets[:size], in_design
         residual = -target @ axes
         residual[0] -= self.offsets[-1]
         residual[-1] = 1
-        error = max(0.0, float(self.gram[-1, -1] - target @ target))
         return Frame(axes, in_design, design, target, residual, error)
 
     def subsets(self) -> Floats:
@@ -263,6 +266,11 @@ class ExactProblem(Problem):
             0.0,
             one_minus_leverage,
         )
+
+
+def rounding_of_target(domain: Domain) -> float:
+    """The mean squared error of the mapped target that a few roundings of y account for."""
+    return (8 * _EPSILON * (abs(float(domain.centre[-1])) / float(domain.half[-1]) + 1)) ** 2
 
 
 def problem_of(grams: Grams, settings: Settings) -> Problem:

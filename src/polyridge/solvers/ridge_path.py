@@ -15,7 +15,7 @@ from .penalty import leading, times
 from .problem import Frame, Problem
 
 # Singular values are held within these, so that their squares and ratios stay finite.
-_WEAKEST, _STRONGEST = 1e-120, 1e150
+WEAKEST, _STRONGEST = 1e-120, 1e150
 # η = 0 is the limit η → 0. A ridge this far below the weakest strength is that limit in float64.
 _VANISHING = 1e-40
 # Chebyshev coefficients come from θ, unless that would cancel more digits than this factor.
@@ -56,7 +56,7 @@ class RidgePath:
             eigenvalues, turn = np.linalg.eigh(design @ design.T)
             eigenvalues = np.maximum(eigenvalues, np.finfo(np.float64).eps * eigenvalues[-1])
             return cls(problem, frame, prior, turn.T[::-1].copy(), eigenvalues[::-1], None)
-        return cls(problem, frame, prior, turn.T, singular.clip(_WEAKEST, _STRONGEST) ** 2, own)
+        return cls(problem, frame, prior, turn.T, singular.clip(WEAKEST, _STRONGEST) ** 2, own)
 
     @property
     def rank(self) -> int:
@@ -125,6 +125,36 @@ class RidgePath:
         offsets = self.problem.float_offsets[: len(self.prior)]
         constant = float(self.problem.y_offset) - slopes @ offsets
         return theta, np.concatenate([constant[:, None], slopes], axis=1)
+
+
+def shrinkage_of(eigenvalues: Floats, ridges: Floats) -> Floats:
+    """`RidgePath.shrinkage` for many paths, (..., r, n_ridges). Eigenvalues of 0 only fill up r."""
+    weakest = eigenvalues.min(axis=-1, initial=1, where=eigenvalues > 0)
+    ridges = np.maximum(ridges, _VANISHING * weakest[..., None, None])
+    total = eigenvalues[..., None] + ridges
+    return np.asarray(np.divide(ridges, total, out=total))
+
+
+def held_out_residuals(
+    shrinkage: Floats,
+    target: Floats,
+    values: Floats,
+    residuals: Floats,
+    one_minus_leverage: Floats,
+) -> Floats:
+    """Each row's residual under the fit that leaves it out, (..., n_ridges, n_rows).
+
+    `values` holds a path's axes at the rows, and is overwritten. `residuals` and
+    `one_minus_leverage` are those without a penalty.
+    """
+    # Both parts are sums of what the penalty takes away, so nothing cancels as it vanishes.
+    found = (shrinkage * target) @ values
+    plain = one_minus_leverage.min() > 0
+    found += residuals if plain else np.where(one_minus_leverage == 0, 0.0, residuals)
+    divisors = shrinkage @ np.square(values, out=values)
+    divisors += one_minus_leverage
+    found /= divisors
+    return found if plain else np.where(divisors > 0, found, np.nan)
 
 
 def _graded_svd(design: Floats) -> tuple[Floats, Floats, Floats]:

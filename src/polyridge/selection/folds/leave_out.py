@@ -4,20 +4,22 @@ For held-out rows S with residuals r and hat matrix block H, the fit to the othe
 residuals (I − H)⁻¹·r, where both are taken at the ridge of that smaller fit.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...moments.training_data import TrainingData
 from ...solvers.problem import LEVERAGE_ROUNDING, WorkingRows
-from ...solvers.ridge_path import RidgePath
+from ...solvers.ridge_path import RidgePath, held_out_residuals
 from ...support.arrays import Floats, Ints
-from ..grid import Grid
+from ..grid import Grid, RowGrid
 from .validation import Validation
 
 # Rows are taken in blocks that make about this many values (32 MB).
 _BLOCK_VALUES = 2**22
+# Stacked degrees are taken this many values at a time, which stay in the processor's cache.
+_CACHED_VALUES = 2**15
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,37 +32,44 @@ class LeaveOut:
 
     @np.errstate(divide="ignore", invalid="ignore", over="ignore")
     def validate(self, grid: Grid, n_outer: int) -> Validation:
-        errors = np.zeros((len(grid.paths), len(grid.etas)))
-        for place, _, residuals in self._residuals(grid.paths, grid.etas):
+        errors = np.zeros((len(grid.degrees), len(grid.etas)))
+        for place, _, residuals in self._residuals(grid, slice(None), grid.etas):
             errors[place] += np.vecdot(residuals, residuals)
         errors[np.isinf(errors)] = np.nan
 
         @np.errstate(divide="ignore", invalid="ignore", over="ignore")
         def predictions(degree: int, etas: Ints) -> Floats:
-            rows = self.data.sample
+            rows, own = self.data.sample, slice(degree, degree + 1 or None)
             misses = np.empty((len(etas), len(rows)))
-            for _, places, residuals in self._residuals([grid.paths[degree]], grid.etas[etas]):
-                misses[:, places] = residuals
+            for _, places, residuals in self._residuals(grid, own, grid.etas[etas]):
+                misses[:, places] = residuals[0]
             roots = np.sqrt(rows.weights_or_ones() / self.data.total_weight)
             return np.asarray(rows.y - misses / roots * grid.problem.y_half)
 
         return Validation(self.n_folds, grid.defined(errors), grid.n_rows, predictions)
 
     def _residuals(
-        self, paths: Sequence[RidgePath], etas: Floats
-    ) -> Iterator[tuple[int, Ints, Floats]]:
-        """A path's place, some rows, and their held-out residuals as scaled in `WorkingRows`."""
-        problem, rows = paths[0].problem, self.data.sample
-        singly = self.n_folds == len(rows)
+        self, grid: Grid, degrees: slice, etas: Floats
+    ) -> Iterator[tuple[slice, Ints, Floats]]:
+        """Some degrees, some rows, and their held-out residuals as scaled in `WorkingRows`."""
+        problem, rows = grid.problem, self.data.sample
+        singly, places = self.n_folds == len(rows), range(len(grid.degrees))[degrees]
+        if isinstance(grid, RowGrid):
+            step = max(1, _CACHED_VALUES // (len(rows) * len(etas)))
+            for start in places[::step]:
+                own = slice(start, min(start + step, places.stop))
+                yield own, np.arange(len(rows)), grid.stacked.held_out_residuals(0, own, etas)
+            return
         width = (len(problem.gram) + len(etas)) * (1 if singly else len(etas))
         for block in _blocks(self.data.units % self.n_folds, _BLOCK_VALUES // width):
             seen = problem.rows(rows[block.ravel()])
-            for place, path in enumerate(paths):
+            for place in places:
+                path = grid.paths[place]
                 if singly:
                     residuals = _single_rows(path, seen, 2 * etas * (1 - 1 / len(rows)))
                 else:
                     residuals = _groups(path, seen, block.shape, etas)
-                yield place, block.ravel(), residuals
+                yield slice(place, place + 1), block.ravel(), residuals[None]
 
 
 def _blocks(units: Ints, most_rows: int) -> Iterator[Ints]:
@@ -76,14 +85,8 @@ def _blocks(units: Ints, most_rows: int) -> Iterator[Ints]:
 def _single_rows(path: RidgePath, seen: WorkingRows, ridges: Floats) -> Floats:
     values = path.axes @ seen.columns
     one_minus_leverage = path.problem.one_minus_leverage(seen, values)
-    # Both parts are sums of what the penalty takes away, so nothing cancels as it vanishes.
-    shrinkage = path.shrinkage(ridges)
-    residuals = (shrinkage * path.target) @ values
-    residuals += np.where(one_minus_leverage == 0, 0.0, path.frame.residual @ seen.columns)
-    divisors = shrinkage @ np.square(values)
-    divisors += one_minus_leverage
-    residuals /= divisors
-    return residuals if one_minus_leverage.min() > 0 else np.where(divisors > 0, residuals, np.nan)
+    residuals, shrinkage = path.frame.residual @ seen.columns, path.shrinkage(ridges)
+    return held_out_residuals(shrinkage, path.target, values, residuals, one_minus_leverage)
 
 
 def _groups(path: RidgePath, seen: WorkingRows, shape: tuple[int, ...], etas: Floats) -> Floats:
