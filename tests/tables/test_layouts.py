@@ -181,6 +181,7 @@ LAYOUTS = {
     "unknown unit": ("Time,Signal\nsec,pixels\n> {x},{y}\n", "Time", "Signal"),
     "names with units": ("Run,Heating\ntime/s,Temp (°C)\n> {x},{y}\n", "time/s", "Temp (°C)"),
     "units in every cell": ("Spring\n\nx,y\n> {x} kg,{y} mm\n", "x", "y"),
+    "units before a tab": ("x\ty\n> {x} kg\t{y}\n", "x", "y"),
     "marked names": ("// x y\n> {x} {y}\n", "x", "y"),
     "oscilloscope": ("X,CH1,Start,Increment,\nSequence,Volt,-6e-3,1e-5\n> {x},{y},\n", "X", "CH1"),
     "test machine": (
@@ -337,7 +338,7 @@ def test_no_header_keeps_a_first_row_that_looks_like_one(save, read):
         ({"lines": "5"}, "'5' is not a range of lines.*--lines 5:40"),
         ({"lines": "0:5"}, "not a range of lines"),
         ({"lines": "6:5"}, "not a range of lines"),
-        ({"lines": "50:"}, "has nothing in --lines 50:"),
+        ({"lines": "50:"}, "has nothing on lines 50:.*--lines"),
         ({"header": -1}, "--header is -1"),
         ({"header": 7}, "nothing on line 7"),
         ({"header": 70}, "nothing on line 70"),

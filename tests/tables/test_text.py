@@ -312,6 +312,10 @@ def test_numbers_with_a_unit(save, read, cells, x, phrase):
     assert phrase in found.notes
 
 
+def test_a_typed_unit_says_nothing_of_the_other_columns_marks(save, read):
+    assert read(save("x;y\n0.5 kg;1,985\n1.5 kg;2,912\n")).columns["y"] == [1.985, 2.912]
+
+
 def test_another_unit_far_down_is_refused(save, read):
     with pytest.raises(DataError, match="'5 g' is not written like the rest"):
         read(save("x,y\n" + "1 kg,1\n" * 2000 + "5 g,1\n"))

@@ -3,14 +3,8 @@
 import re
 from typing import NamedTuple
 
-# In English, German, French, Spanish, Italian, Portuguese, Dutch and Russian.
-_SPREADSHEET_ERRORS = """
-    #n/a #na #div/0! #value! #ref! #name? #num! #null! #spill! #calc! #nv #wert! #bezug! #zahl!
-    #valeur! #nom? #nombre! #n/d #¡div/0! #¡valor! #¡ref! #¡num! #¿nombre? #valore! #rif! #nome?
-    #valor! #núm! #n/b #deel/0! #waarde! #verw! #naam? #getal! #н/д #дел/0! #знач! #ссылка! #число!
-"""
-# Missing in any column. Spreadsheet errors are among them, as a workbook gives those as empty.
-MISSING_LABELS = frozenset(["", *f"na n/a nan nat null <na> ? \\n {_SPREADSHEET_ERRORS}".split()])
+from ...features.labels import INVISIBLE, MISSING_LABELS
+
 # Missing among numbers and dates. As text, "none" or "-" may well be a category.
 MISSING = MISSING_LABELS | frozenset(
     ["none", "nil", "missing", "n.a.", "-nan", "-", "--", "---", "–", "—", "−", ".", ".."]
@@ -81,7 +75,7 @@ _WORDS = {
 
 def clean(text: str) -> str:
     """The text without its padding."""
-    return text.strip().strip("\0\ufeff\u200b\x1a").strip()
+    return text.strip().strip(INVISIBLE).strip()
 
 
 def is_missing(text: str) -> bool:

@@ -224,9 +224,14 @@ class Survey:
 
     @cached_property
     def _marks(self) -> set[str]:
-        """The decimal marks that are beyond doubt in the table's columns of numbers."""
+        """The decimal marks that are beyond doubt in the table's columns of bare numbers."""
         columns = (self._look(column, lambda seen: True) for column in self.source.columns)
-        return {mark for seen in columns if seen.kind == "number" for mark in seen.marks}
+        return {
+            mark
+            for seen in columns
+            if seen.kind == "number" and not seen.measures
+            for mark in seen.marks
+        }
 
     def _look(self, column: str, settled: Callable[[CellCounts], bool]) -> CellCounts:
         """The sample's evidence, and as much of the rest of the column's as settles the matter."""

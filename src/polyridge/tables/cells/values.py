@@ -8,8 +8,9 @@ from numbers import Real
 
 import numpy as np
 
+from ...features.labels import MISSING_LABELS, NOT_MISSING
 from .dates import DAY, Instant, days_of, days_of_array, read_instant
-from .numerals import MISSING_LABELS, Numeral, clean, is_missing, read_numeral
+from .numerals import Numeral, clean, is_missing, read_numeral
 
 # Nothing longer is a number or a date, and the patterns are spared long prose.
 _MAX_VALUE_CHARS = 400
@@ -77,7 +78,7 @@ def label(cell: object, missing: Missing) -> str | None:
     """The cell's level as a category, the same for 1, 1.0 and "1", or None for missing."""
     text = unicodedata.normalize("NFC", clean(as_text(cell)))
     lower = text.lower()
-    if text in missing.texts or (lower in MISSING_LABELS and text not in ("Na", "Nan", "Nat")):
+    if text in missing.texts or (lower in MISSING_LABELS and text not in NOT_MISSING):
         return None
     if missing.values and (numeral := read_numeral(text)) and numeral.point in missing.values:
         return None

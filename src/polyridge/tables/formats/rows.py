@@ -127,5 +127,7 @@ def check_header(name: str, first: Sequence[tuple[int, Row]], options: ReadOptio
 
 def nothing_in(name: str, options: ReadOptions) -> DataError:
     if options.lines is not None:
-        return DataError(f"{name} has nothing in --lines {options.lines}. Lines count from 1.")
+        return DataError(
+            f"{name} has nothing on lines {options.lines}, counted from 1. Check --lines."
+        )
     return DataError(f"{name} is empty. Give a header row and rows of data.")

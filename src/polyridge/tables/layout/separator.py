@@ -81,7 +81,7 @@ def _merit(
     if header.line is not None:
         line = table.lines[header.line]
         # R writes no name above the row names.
-        fits = len(table.columns) >= shape.least_width - (shape.width > 2)
+        fits = len(table.columns) >= shape.least_width - (shape.width > 2 and not dialect.aligned)
         if shape.width == 1 or dialect.aligned:
             fits &= len(table.columns) <= shape.width and all(
                 worth(line, p) for p in shape.dense if p < len(line.cells)
