@@ -1,6 +1,9 @@
 """Curves with a tolerance, pieces, points or a direction, as a user asks for them."""
 
+import ctypes
 import re
+import shutil
+import subprocess
 
 import numpy as np
 import pytest
@@ -58,9 +61,22 @@ def test_type_k_takes_fewer_coefficients_than_nists_polynomials(type_k):
         assert values[0] == pytest.approx(values[1], abs=1e-8)
 
 
+@pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
+def test_type_k_meets_its_tolerance_in_float32(type_k, tmp_path):
+    source = fit(*type_k, tolerance=0.06, pieces="auto").export("c", name="celsius", float32=True)
+    (tmp_path / "k.c").write_text(source)
+    flags = "-Wall -Werror -Wdouble-promotion -shared -fPIC k.c -o k.so"
+    subprocess.run(["gcc", *flags.split()], cwd=tmp_path, check=True)
+    celsius = ctypes.CDLL(str(tmp_path / "k.so")).celsius
+    celsius.argtypes, celsius.restype = [ctypes.c_float], ctypes.c_float
+    assert max(abs(celsius(emf) - t) for emf, t in zip(*type_k, strict=True)) < 0.06
+
+
 def test_type_k_at_nists_breaks_and_on_its_middle_range(type_k):
     emf, t = type_k
-    assert count(fit(emf, t, tolerance=0.06, pieces=[0, 20.644])) <= 24
+    model = fit(emf, t, tolerance=0.06, pieces=[0, 20.644])
+    assert count(model) <= 24
+    assert largest_error(model, emf, t) <= 0.06
     emf, t = emf[(t >= 0) & (t <= 500)], t[(t >= 0) & (t <= 500)]
     model = fit(emf, t, tolerance=0.05)
     assert model.degree == 9
@@ -134,7 +150,7 @@ def test_the_tolerance_that_a_refusal_names_is_met(settings):
 
 
 def test_pieces_that_follow_the_noise_are_said_to():
-    model = fit(*noisy(np.exp, 60, 0.05), tolerance=0.04, pieces="auto", nested=True)
+    model = fit(*noisy(np.exp, 60, 0.05), tolerance=0.04, pieces="auto", max_degree=3, nested=True)
     assert "The tolerance holds at every row, but" in " ".join(model.warnings)
 
 

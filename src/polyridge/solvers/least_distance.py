@@ -1,7 +1,7 @@
 """The shortest vector that meets linear inequalities.
 
-Least squares under inequalities and the minimax fit both reduce to this problem, and it reduces to
-nonnegative least squares (Lawson and Hanson, Solving Least Squares Problems, chapter 23).
+Least squares under inequalities and the minimax fit both reduce to this problem, least-distance
+programming. Its dual is nonnegative least squares, whose solution marks the active inequalities.
 """
 
 import numpy as np
