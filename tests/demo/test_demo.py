@@ -2,6 +2,7 @@
 
 import io
 import re
+import shlex
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from numpy.polynomial import polynomial
 from numpy.testing import assert_allclose
 
 import polyridge
+from polyridge.cli import main
 from polyridge.demo import experiments, run_demo
 
 
@@ -180,3 +182,52 @@ def test_a_failed_write_leaves_no_file(tmp_path, monkeypatch):
     with pytest.raises(polyridge.DataError, match="Cannot write"):
         demo(save_data=str(tmp_path / "wave.csv"), report=str(tmp_path / "absent" / "page.html"))
     assert not list(tmp_path.iterdir())
+
+
+def test_point_6_shows_a_dip_that_plain_refits_confirm(generated):
+    parts, path = generated
+    x, y, _ = rows_of(path)
+    degree = int(re.search(r"At degree (\d+):", words(parts[6]))[1])
+    eta, _, held_out = table(parts[6].replace("<- least", "")).T
+    least = held_out.argmin()
+    assert 0 < least < len(eta) - 1 and min(held_out[[0, -1]]) > 1.4 * held_out[least]
+    misses = [
+        polynomial.polyval(x[row], polynomial.polyfit(np.delete(x, row), np.delete(y, row), degree))
+        - y[row]
+        for row in range(len(x))
+    ]
+    assert held_out[0] == pytest.approx(np.sqrt(np.mean(np.square(misses))), rel=5e-3)
+
+
+@pytest.mark.parametrize("own", [False, True], ids=["generated", "own table"])
+def test_the_closing_command_gives_the_lessons_model(own, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(experiments, "N_SPLITS", 2)
+    monkeypatch.chdir(tmp_path)
+    x, noise = np.random.default_rng(0).uniform(0, 9, (2, 30))
+    lines = [
+        f'{np.sin(a) + b / 20},{b},{a},"lot {int(b)}"\n' for a, b in zip(x, noise, strict=True)
+    ]
+    (tmp_path / "my rows.csv").write_text("".join(['it\'s y,idle,"-x, mm",note\n', *lines]))
+    options = {"data": "my rows.csv", "target": "it's y", "features": ["-x, mm"]} if own else {}
+    last = demo(seed=-3, **options)[6]
+    for command in re.findall(r"^ +polyridge (.*)$", last, flags=re.MULTILINE):
+        main(shlex.split(command))
+    printed = capsys.readouterr().out.split("Target:")[-1]
+    setting = re.search(r"degree (\d+ with η = \S+ \(\w+ penalty\)) wins", words(last))[1]
+    assert f"Degree {setting}" in printed
+    stated = float(re.search(r"error of about (\S+)", printed)[1])
+    assert float(re.search(r"gives an RMSE of (\S+)", words(last))[1]) == pytest.approx(
+        stated, 5e-3
+    )
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+def test_a_narrow_encoding_gets_plain_spellings_in_straight_columns(encoding, monkeypatch):
+    monkeypatch.setattr(experiments, "N_SPLITS", 2)
+    out = io.TextIOWrapper(io.BytesIO(), encoding)
+    run_demo(out, report=None)
+    out.seek(0)
+    text = out.read()
+    assert "\\" not in text and "6. The data choose eta\n" + "-" * 22 + "\n" in text
+    heading, row = re.search(r"^( +eta \(raw penalty\) .*)\n(.*)", text, re.MULTILINE).groups()
+    assert len(heading) == len(row)

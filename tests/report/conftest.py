@@ -1,11 +1,13 @@
-"""A real browser, and small tables to report on."""
+"""Real browsers, and small tables to report on."""
 
 import datetime
 import shutil
+from contextlib import ExitStack
 
 import numpy as np
 import pyarrow as pa
 import pytest
+from report import firefox
 
 _QUIET = [
     "--disable-background-networking",
@@ -33,19 +35,69 @@ def opened(browser):
     """Opens a file once it has drawn. Any request, or any console message, fails the test."""
     context, complaints = browser.new_context(), []
 
-    def open_page(path, width=1280):
+    def open_page(path, width=1280, dark=False):
         page = context.new_page()
-        page.set_viewport_size({"width": width, "height": 800})
+        page.emulate_media(color_scheme="dark" if dark else "light")
         page.on("request", lambda sent: sent.url == path.as_uri() or complaints.append(sent.url))
         page.on("console", lambda message: complaints.append(message.text))
         page.on("pageerror", lambda error: complaints.append(str(error)))
-        page.goto(path.as_uri())
-        page.wait_for_selector("body[data-ready]")
-        return page
+        return _drawn(page, path, width)
 
     yield open_page
     context.close()
     assert complaints == []
+
+
+@pytest.fixture(scope="module")
+def firefox_tabs(tmp_path_factory):
+    """A tab for each theme, started when it is first asked for, and what their consoles said."""
+    pytest.importorskip("websockets")
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if program is None:
+        pytest.skip("Firefox is not installed")
+    tabs, complaints = {}, []
+    with ExitStack() as stack:
+
+        def tab(dark):
+            if dark not in tabs:
+                launch = firefox.launched(program, tmp_path_factory.mktemp("ff"), dark, complaints)
+                tabs[dark] = stack.enter_context(launch)
+            return tabs[dark]
+
+        yield tab, complaints
+
+
+@pytest.fixture
+def opened_in_firefox(firefox_tabs):
+    tab, complaints = firefox_tabs
+    complaints.clear()
+    yield lambda path, width=1280, dark=False: _drawn(tab(dark), path, width)
+    assert complaints == []
+
+
+@pytest.fixture(params=["opened", "opened_in_firefox"], ids=["chromium", "firefox"])
+def visit(request):
+    """Opens a file in each browser in turn. Firefox has one tab, so use one page at a time."""
+    return request.getfixturevalue(request.param)
+
+
+def _drawn(page, path, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto(path.as_uri())
+    page.wait_for_function("document.body.dataset.ready")
+    return page
+
+
+@pytest.fixture(scope="module")
+def written(tmp_path_factory):
+    """Writes a model's page, and gives its path."""
+
+    def write(model):
+        path = tmp_path_factory.mktemp("page") / "page.html"
+        model.report(path)
+        return path
+
+    return write
 
 
 @pytest.fixture
@@ -59,14 +111,14 @@ def shown(opened, tmp_path):
     return show
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def wave():
     random = np.random.default_rng(3)
     x = random.uniform(2, 12, 40)
     return x, np.sin(0.6 * x) + random.normal(0, 0.2, len(x))
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def mixed():
     """A number, a category and a date, of which the number matters most."""
     random = np.random.default_rng(4)

@@ -140,14 +140,16 @@ def test_the_largest_default_grid_of_several_features_is_kept_whole(shown, tmp_p
     random = np.random.default_rng(0)
     x, kind = random.uniform(0, 1, 6000), random.choice(list("abcdefghijklmnop"), 6000)
     table = pa.table({"x": x, "kind": kind, "y": np.sin(9 * x) + random.normal(0, 0.3, len(x))})
-    page = shown(polyridge.fit(table, nested=False, cv=3))
+    page = shown(polyridge.fit(table, penalty="smooth", nested=False, cv=3))
     assert (page.get_attribute("#degree", "max"), page.get_attribute("#eta", "max")) == ("20", "49")
     assert (tmp_path / "page.html").stat().st_size < LIMIT
 
 
 @pytest.mark.parametrize("name, target", [("concrete", "strength"), ("diamonds", "price")])
 def test_many_terms_make_a_small_page_that_holds_the_equation(data, tmp_path, name, target):
-    model = polyridge.fit(data / "engineering" / f"{name}.csv", target, nested=False)
+    model = polyridge.fit(
+        data / "engineering" / f"{name}.csv", target, penalty="smooth", nested=False
+    )
     model.report(tmp_path / "page.html")
     text = (tmp_path / "page.html").read_bytes()
     assert len(model.coefficients) > 500 and len(text) < LIMIT

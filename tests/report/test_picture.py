@@ -89,3 +89,16 @@ def test_chart_libraries_load_only_when_something_is_drawn():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout == "[]\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the limit is enforced on Linux")
+@pytest.mark.parametrize("output", ["--plot fit.png", "--report fit.html"])
+def test_a_death_while_drawing_is_one_message_and_the_model_is_saved(output, tmp_path):
+    (tmp_path / "line.csv").write_text("x,y\n1,1\n2,2.1\n3,2.9\n4,4\n5,5.1\n")
+    command = f'ulimit -v 6000000; "$0" -m polyridge fit line.csv --save model.json {output}'
+    done = subprocess.run(
+        ["bash", "-c", command, sys.executable], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 2 and "ulimit -v unlimited" in " ".join(done.stderr.split())
+    assert "Traceback" not in done.stderr and "vl_convert.abi3" not in done.stderr
+    assert polyridge.load(tmp_path / "model.json").rows == 5

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
+from report.reading import drawn
 
 import polyridge
 
@@ -16,12 +17,6 @@ ETAS = [0, 1e-6, 1e-3, 0.1]
 def slide(page, degree, eta_place):
     page.fill("#degree", str(degree))
     page.fill("#eta", str(eta_place))
-
-
-def drawn(page, figure, key):
-    """The x and y that a chart holds."""
-    rows = page.evaluate(f"views.{figure}.data('{figure}_{key}').map(row => [row.x, row.y])")
-    return np.array(rows, dtype=float).reshape(-1, 2).T
 
 
 def numbers(page, selector):

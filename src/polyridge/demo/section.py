@@ -27,7 +27,7 @@ class ShownCommand:
 
 @dataclass(frozen=True)
 class Section:
-    """A plain string is a paragraph."""
+    """A plain string is a paragraph, as the first block always is."""
 
     title: str
     blocks: list[str | TextTable | ShownFormula | ShownCommand]

@@ -18,7 +18,7 @@ _RISE = Look("rise", style.BLUE, style.SQUARE)
 _ALONE = Look("alone", style.BLUE, style.SQUARE)
 _TOGETHER = Look("with its interactions", style.PALE_BLUE, style.SQUARE)
 # The axis runs on by this share of the longest bar, to leave room for its number.
-_ROOM_FOR_NUMBER = 0.5
+_ROOM_FOR_NUMBER = 0.6
 
 
 def importance(result: FitResult, most: int = MOST_FEATURES) -> Figure:
@@ -50,7 +50,7 @@ def sensitivity(result: FitResult) -> Figure:
         "share of the variance, %",
         [entry.feature for entry in ranked],
         {_TOGETHER: total, _ALONE: first},
-        [f"{abs(own):.0f}, {abs(whole):.0f}%" for own, whole in zip(first, total, strict=True)],
+        [f"{abs(own):.0f}%, {abs(whole):.0f}%" for own, whole in zip(first, total, strict=True)],
     )
 
 

@@ -8,12 +8,9 @@ import altair as alt
 from . import style
 from .axes import label, literal
 from .figure import source
-from .points import Points
 from .profiles import Profile
 from .style import OUTLIER, TEST, UNPENALIZED, Look
 
-# More outliers than this are named only by their tooltips.
-_MOST_NAMED = 8
 # Half the width of a category's line or band, where categories are 1 apart.
 _HALF_WIDTH = 0.35
 
@@ -33,17 +30,16 @@ def feature_tip(profile: Profile) -> tuple[str, str]:
 
 
 def scatter(
-    name: str, points: Points, looks: Sequence[Look], said: str, x: alt.X, y: alt.Y, **computed: str
+    name: str, looks: Sequence[Look], said: str, x: alt.X, y: alt.Y, **computed: str
 ) -> list[alt.Chart]:
     """The layers for a figure's `points`. `said` is their tooltip, and `computed` adds fields."""
     rows = source(name, "points").transform_calculate(tip=said, **computed)
     marks = rows.mark_point(filled=True, opacity=0.7, clip=True)
     sized = alt.Size("size:Q", scale=None)
     layers = [marks.encode(x, y, *style.keyed(looks), sized, alt.Tooltip("tip:N"))]
-    if 0 < (points.series == OUTLIER.label).sum() <= _MOST_NAMED:
-        named = rows.transform_filter(f"datum.series == '{OUTLIER.label}'")
+    if OUTLIER in looks:
+        named = rows.transform_filter("isValid(datum.leftward)")
         named = named.transform_calculate(number="'row ' + datum.row")
-        # A label stands on the side of its point that has more room.
         text = named.mark_text(
             align=alt.ExprRef("datum.leftward ? 'right' : 'left'"),
             dx=alt.ExprRef("datum.leftward ? -9 : 9"),

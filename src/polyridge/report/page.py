@@ -23,7 +23,7 @@ from .scene import Scene, grid_penalty
 # Words a message that names flags for the front end that asked for the page.
 Wording = Callable[[str], str]
 # An equation too long for the terminal is in the page, and as code too, up to these sizes.
-_MOST_TERMS, _MOST_CODE_BYTES = 1500, 250_000
+_MOST_TERMS, _MOST_CODED_TERMS, _MOST_CODE_BYTES = 4000, 1500, 250_000
 
 
 # Wild candidates overflow. They are drawn cut off, and their scores read "undefined".
@@ -105,7 +105,7 @@ def _pattern(result: FitResult, worded: Wording) -> str:
 
 
 def _python(result: FitResult) -> str | None:
-    if not MAX_TERMS < result.n_terms <= _MOST_TERMS:
+    if not MAX_TERMS < result.n_terms <= _MOST_CODED_TERMS:
         return None
     try:
         code = export(result, "python")

@@ -1,5 +1,6 @@
 """The rows that are drawn: all of a small table, and a sample of a large one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -14,6 +15,10 @@ from .style import OUTLIER, TEST, TRAINING, Look
 MOST_POINTS = 3000
 # The worst outliers are drawn even if the sample missed them, up to this share of the points.
 _OUTLIER_SHARE = 0.02
+# More outliers than this are named only by their tooltips.
+_MOST_LABELLED = 8
+# About the share of a small chart's width and height that a label covers.
+_LABEL_SIZE = 0.25, 0.08
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +72,8 @@ class Points:
         sizes = size * np.clip(self.weights / np.median(self.weights), 0.4, 3)
         sizes = np.where(self.series == OUTLIER.label, np.maximum(sizes, 40), sizes).round()
         rows = rows_of(x=x, y=y, series=self.series, size=sizes, row=self.numbers, **more)
-        for place in np.flatnonzero(self.series == OUTLIER.label):
-            rows[place]["leftward"] = bool(x[place] > np.nanmin(x) / 2 + np.nanmax(x) / 2)
+        for place, leftward in _labelled(x, y, np.flatnonzero(self.series == OUTLIER.label)):
+            rows[place]["leftward"] = leftward
         return rows
 
     def remark(self, result: FitResult) -> str:
@@ -95,6 +100,18 @@ class Points:
         ranks = np.random.default_rng(0).permutation(len(self))
         ranks[np.isin(self.numbers, wanted)] = -1
         return self[np.argsort(ranks, kind="stable")[:most]]
+
+
+def _labelled(x: Floats, y: Floats, outliers: Ints) -> Iterator[tuple[int, bool]]:
+    """The outliers that have room for their row's number, and whether that is to their left."""
+    if not 0 < len(outliers) <= _MOST_LABELLED:
+        return
+    shares = np.array([(own - np.nanmin(own)) / (np.ptp(own) or 1.0) for own in (x, y)]).T
+    taken: list[Floats] = []
+    for place in outliers.tolist():
+        if not any((np.abs(shares[place] - other) < _LABEL_SIZE).all() for other in taken):
+            taken.append(shares[place])
+            yield place, bool(shares[place, 0] > 0.5)
 
 
 def _hides_blanks(result: FitResult) -> bool:

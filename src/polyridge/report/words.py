@@ -83,10 +83,10 @@ def facts(result: FitResult) -> list[tuple[str, str]]:
 
 
 def was_searched(result: FitResult) -> bool:
-    """Whether cross-validation chose among candidates. A model file does not list their η."""
+    """Whether the model was chosen among candidates. A model file does not list their η."""
     explored = result.exploration
     several = len(result.by_degree) > 1 if explored is None else explored.freedom.size > 1
-    return several or is_learned(result)
+    return several or is_learned(result) or result.in_pieces or result.tolerance is not None
 
 
 def scores(result: FitResult) -> list[tuple[str, str, Score]]:
@@ -95,9 +95,12 @@ def scores(result: FitResult) -> list[tuple[str, str, Score]]:
     how = "later rows, from earlier ones" if result.forward else f"{held} held out in turn"
     searched = was_searched(result)
     repeated = "the whole search" if searched else "the whole fit"
+    # A minimax fit is chosen by its largest error, and then has the one held-out score.
+    chose = searched and result.tolerance is None
+    cv = None if result.cv == result.nested and not chose else result.cv
     named = [
         ("Training rows", "the rows that it was fitted to", result.train),
-        ("Cross-validation", how + ", which also chose the winner" * searched, result.cv),
+        ("Cross-validation", how + ", which also chose the winner" * chose, cv),
         ("Nested", f"{repeated}, repeated and scored on {held} that it never saw", result.nested),
         ("Test rows", "rows set aside from the start", result.test),
     ]
