@@ -88,7 +88,6 @@ def _add_tile(table: Floats, left: int, right: int, tiles: Floats, to: int) -> N
     store(tiles, to + WIDTH, load(tiles, to + WIDTH) + halve(_totals(third), _totals(fourth)))
 
 
-@kernel
 def sum_floats(
     rows: tuple[Floats, Floats, Floats],
     sorting: tuple[Any, Ints],
@@ -99,31 +98,40 @@ def sum_floats(
 ) -> None:
     """As `paired_kernel.sum_paired`, in float64 and into sums[subset, 0]."""
     (order, starts), (steps, n_left, rectangles) = sorting, layout
-    size = _BLOCK
+    # For each left column, how many right ones it is summed with.
+    widths = np.repeat(rectangles[:, 2], rectangles[:, 1] - rectangles[:, 0])
     # A band is four left columns. The tiles that cover its rectangles start at firsts[band].
-    firsts = np.zeros((n_left + 3) // 4 + 1, np.int64)
-    for shape in range(len(rectangles)):
-        for left in range(rectangles[shape, 0], rectangles[shape, 1]):
-            firsts[left // 4 + 1] = max(firsts[left // 4 + 1], (rectangles[shape, 2] + 3) // 4)
-    for band in range(1, len(firsts)):
-        firsts[band] += firsts[band - 1]
-    block = aligned((len(maps) + 1) * size)[: (len(maps) + 1) * size].reshape((-1, size))
-    table = aligned((len(steps) + 3) * size)
-    for subset in subsets:
+    firsts = np.cumsum([0, *(np.maximum.reduceat(widths, range(0, len(widths), 4)) + 3) // 4])
+    left = np.repeat(np.arange(len(widths)), widths)
+    right = np.arange(len(left)) - np.repeat(widths.cumsum() - widths, widths)
+    places = 16 * (firsts[left // 4] + right // 4) + 4 * (left % 4) + right % 4
+    block = aligned((len(maps) + 1) * _BLOCK).reshape(-1, _BLOCK)
+    table = aligned((len(steps) + 3) * _BLOCK)
+    for subset in subsets.tolist():
         tiles = aligned(16 * firsts[-1])
-        for slab in range(len(starts)):
-            end = starts[slab, subset + 1]
-            for first in range(starts[slab, subset], end, size):
-                gather(rows, order, slab, first, end, block)
-                _fill(block, maps, steps, table)
-                for band in range(len(firsts) - 1):
-                    for tile in range(firsts[band], firsts[band + 1]):
-                        right = n_left + 4 * (tile - firsts[band])
-                        _add_tile(table, 4 * band * size, right * size, tiles, 16 * tile)
-        place = 0
-        for shape in range(len(rectangles)):
-            for left in range(rectangles[shape, 0], rectangles[shape, 1]):
-                for right in range(rectangles[shape, 2]):
-                    tile = firsts[left // 4] + right // 4
-                    sums[subset, 0, place] = tiles[16 * tile + 4 * (left % 4) + right % 4]
-                    place += 1
+        _sum_tiles(rows, order, starts, subset, maps, steps, n_left, firsts, (block, table, tiles))
+        sums[subset, 0] = tiles[places]
+
+
+@kernel
+def _sum_tiles(
+    rows: tuple[Floats, Floats, Floats],
+    order: Any,
+    starts: Ints,
+    subset: int,
+    maps: Floats,
+    steps: Ints,
+    n_left: int,
+    firsts: Ints,
+    room: tuple[Floats, Floats, Floats],
+) -> None:
+    block, table, tiles = room
+    for slab in range(len(starts)):
+        end = starts[slab, subset + 1]
+        for first in range(starts[slab, subset], end, _BLOCK):
+            gather(rows, order, slab, first, end, block)
+            _fill(block, maps, steps, table)
+            for band in range(len(firsts) - 1):
+                for tile in range(firsts[band], firsts[band + 1]):
+                    right = n_left + 4 * (tile - firsts[band])
+                    _add_tile(table, 4 * band * _BLOCK, right * _BLOCK, tiles, 16 * tile)

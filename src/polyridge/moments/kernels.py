@@ -7,7 +7,7 @@ import numpy as np
 from ..support.arrays import Floats, Ints, Keys
 from ..support.compiling import helper, kernel
 from . import rows as chunk
-from .lanes import WIDTH, spread, store
+from .lanes import WIDTH
 
 # Rows sorted into subsets at a time: they stay in cache while each subset gathers its own.
 SLICE = 2**15
@@ -30,30 +30,32 @@ def hash_column(keys: Keys, column: Floats) -> None:
         keys[row] = _scramble(keys[row] ^ np.float64(column[row] + 0.0).view(np.uint64))
 
 
-@kernel
 def sort_into_subsets(keys: Keys, first: int, end: int, order: Any, starts: Ints) -> None:
     """Counting sort of these slices by subset, which is (key mod 2³²)·n_subsets // 2³².
 
     The rows of slice s in subset c become s·SLICE + order[starts[s, c]:starts[s, c + 1]].
     """
-    n_subsets = starts.shape[1] - 1
     subsets = np.empty(SLICE, np.uint32)
-    free = np.empty(n_subsets, np.int64)
+    free = np.zeros(starts.shape[1] - 1, np.int64)
     for slab in range(first, end):
+        free[:] = 0
         own = keys[slab * SLICE : (slab + 1) * SLICE]
-        for row in range(len(own)):
-            subsets[row] = (own[row] & np.uint64(2**32 - 1)) * np.uint64(n_subsets) >> np.uint64(32)
-        for subset in range(n_subsets):
-            free[subset] = 0
-        for row in range(len(own)):
-            free[subsets[row]] += 1
-        starts[slab, 0] = slab * SLICE
-        for subset in range(n_subsets):
-            starts[slab, subset + 1] = starts[slab, subset] + free[subset]
-            free[subset] = starts[slab, subset]
-        for row in range(len(own)):
-            order[np.uint64(free[subsets[row]])] = row
-            free[subsets[row]] += 1
+        _sort_slice(own, slab * SLICE, order, starts[slab], subsets, free)
+
+
+@kernel
+def _sort_slice(keys: Keys, base: int, order: Any, starts: Ints, subsets: Any, free: Ints) -> None:
+    for row in range(len(keys)):
+        subsets[row] = (keys[row] & np.uint64(2**32 - 1)) * np.uint64(len(free)) >> np.uint64(32)
+    for row in range(len(keys)):
+        free[subsets[row]] += 1
+    starts[0] = base
+    for subset in range(len(free)):
+        starts[subset + 1] = starts[subset] + free[subset]
+        free[subset] = starts[subset]
+    for row in range(len(keys)):
+        order[np.uint64(free[subsets[row]])] = row
+        free[subsets[row]] += 1
 
 
 @helper
@@ -65,29 +67,23 @@ def gather(rows: Any, order: Any, slab: int, first: int, end: int, block: Floats
     """
     x, y, weights = rows
     n_inputs, size, base = len(x), block.shape[1], np.uint64(slab * SLICE)
-    count = min(end - first, size)
+    last = np.uint64(end - 1)
     for variable in range(n_inputs):
-        for place in range(count):
-            block[variable, place] = x[variable, base + order[np.uint64(first + place)]]
-    for place in range(count):
-        block[n_inputs, place] = y[base + order[np.uint64(first + place)]]
-    if len(weights):
-        for place in range(count):
-            block[n_inputs + 1, place] = weights[base + order[np.uint64(first + place)]]
-    else:
-        for at in range(0, size, WIDTH):
-            store(block, (n_inputs + 1) * size + at, spread(1.0))
-    for spare in range(count, size):
-        for variable in range(n_inputs + 1):
-            block[variable, spare] = block[variable, 0]
-        block[n_inputs + 1, spare] = 0.0
+        for place in range(size):
+            block[variable, place] = x[variable, base + order[min(np.uint64(first + place), last)]]
+    for place in range(size):
+        row = base + order[min(np.uint64(first + place), last)]
+        block[n_inputs, place] = y[row]
+        block[n_inputs + 1, place] = (first + place < end) * (weights[row] if len(weights) else 1.0)
 
 
-@helper
 def aligned(size: int) -> Floats:
-    """Zeros that start on a cache line: a vector that straddles two costs two loads."""
+    """Zeros that start on a cache line: a vector that straddles two costs two loads.
+
+    Kernels are handed their working room, as code that allocates is slow to compile.
+    """
     room = np.zeros(size + WIDTH)
-    return room[(64 - np.int64(room.ctypes.data) % 64) % 64 // 8 :]
+    return room[-room.ctypes.data % 64 // 8 :][:size]
 
 
 @kernel

@@ -9,15 +9,25 @@ erase the rounding errors that the kernels recover.
 import operator
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import config, types
-from numba.core import cgutils, codegen
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 8
-# Whether all lanes fit one register. numba keeps compiled code apart for each set of features.
-ONE_REGISTER = "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features())
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+
+
+def _processor_features() -> str:
+    if config.CPU_FEATURES is not None:
+        return str(config.CPU_FEATURES)
+    try:
+        return str(binding.get_host_cpu_features().flatten())
+    except RuntimeError:  # LLVM cannot tell them on every platform.
+        return ""
+
+
+# Whether all lanes fit one register. numba keeps compiled code apart for each set of features.
+ONE_REGISTER = "+avx512f" in _processor_features()
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
@@ -74,7 +84,7 @@ def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fma.v{WIDTH}f64")
+        function = builder.module.declare_intrinsic(f"llvm.fma.v{WIDTH}f64", fnty=kind)
         return builder.call(function, arguments)
 
     return _lanes(_lanes, _lanes, _lanes), build
@@ -92,26 +102,24 @@ def halve(typing: Any, a: Any, b: Any) -> Any:
     return _lanes(_lanes, _lanes), build
 
 
-@intrinsic
-def _negate(typing: Any, a: Any) -> Any:
-    return _lanes(_lanes), lambda context, builder, signature, arguments: builder.fneg(*arguments)
+def _define(operation: Any, instruction: str, n_operands: int = 2) -> None:
+    """Make an operator one instruction. An overload would have to be compiled, as a function."""
+
+    def of_one(a: Any) -> Any:
+        return _lanes if a == _lanes else None
+
+    def of_two(a: Any, b: Any) -> Any:
+        return _lanes if a == b == _lanes else None
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return getattr(builder, instruction)(*arguments)
+
+    type_callable(operation)(lambda context: of_one if n_operands == 1 else of_two)
+    lower_builtin(operation, *[_LanesType] * n_operands)(build)
 
 
 # Unlike 0 − a, this costs nothing: it becomes part of the instruction that uses it.
-overload(operator.neg)(lambda a: (lambda a: _negate(a)) if a == _lanes else None)
-
-
-def _define(operation: Any, instruction: str) -> None:
-    @intrinsic
-    def apply(typing: Any, a: Any, b: Any) -> Any:
-        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return getattr(builder, instruction)(*arguments)
-
-        return _lanes(_lanes, _lanes), build
-
-    overload(operation)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _lanes else None)
-
-
+_define(operator.neg, "fneg", 1)
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")

@@ -96,7 +96,6 @@ def _add_products(table: Floats, left: int, right: int, count: int, lanes: Float
         right, to = right + span, to + 2 * WIDTH
 
 
-@kernel
 def sum_paired(
     rows: tuple[Floats, Floats, Floats],
     sorting: tuple[Any, Ints],
@@ -111,28 +110,45 @@ def sum_paired(
     maps: for each variable, its centre and 1 / half as a double-double.
     """
     (order, starts), (steps, n_left, rectangles) = sorting, layout
-    span = 2 * _BLOCK
-    block = np.empty((len(maps) + 1, _BLOCK))
+    block, lanes = np.empty((len(maps) + 1, _BLOCK)), aligned(sums.shape[2] * 2 * WIDTH)
     # The table follows the variables, so that a step can take one of its columns for a variable.
-    u = aligned((len(maps) + len(steps)) * span)
-    table = u[len(maps) * span :]
-    lanes = aligned(sums.shape[2] * 2 * WIDTH)
-    for slab in range(len(starts)):
-        for subset in subsets:
-            end = starts[slab, subset + 1]
-            for first in range(starts[slab, subset], end, _BLOCK):
-                gather(rows, order, slab, first, end, block)
-                _fill(block, maps, steps, u, table)
-                to = 0
-                for shape in range(len(rectangles)):
-                    for left in range(rectangles[shape, 0], rectangles[shape, 1]):
-                        count = rectangles[shape, 2]
-                        _add_products(table, left * span, n_left * span, count, lanes, to)
-                        to += count * 2 * WIDTH
-            for place in range(sums.shape[2] if end > starts[slab, subset] else 0):
-                high, low = sums[subset, 0, place], sums[subset, 1, place]
-                for at in range(2 * WIDTH * place, 2 * WIDTH * place + WIDTH):
-                    high, lost = add_exactly(high, lanes[at])
-                    low += lost + lanes[at + WIDTH]
-                    lanes[at] = lanes[at + WIDTH] = 0.0
-                sums[subset, 0, place], sums[subset, 1, place] = add_exactly(high, low)
+    u = aligned((len(maps) + len(steps)) * 2 * _BLOCK)
+    table = u[len(maps) * 2 * _BLOCK :]
+    # For each left column, how many right ones it is summed with.
+    widths = np.repeat(rectangles[:, 2], rectangles[:, 1] - rectangles[:, 0])
+    room = block, u, table, lanes
+    _sum_blocks(rows, order, starts, subsets, maps, steps, n_left, widths, room, sums)
+
+
+@kernel
+def _sum_blocks(
+    rows: tuple[Floats, Floats, Floats],
+    order: Any,
+    starts: Ints,
+    subsets: Ints,
+    maps: Floats,
+    steps: Ints,
+    n_left: int,
+    widths: Ints,
+    room: tuple[Floats, Floats, Floats, Floats],
+    sums: Floats,
+) -> None:
+    (block, u, table, lanes), span = room, 2 * _BLOCK
+    for turn in range(len(starts) * len(subsets)):
+        slab, subset = turn // len(subsets), subsets[turn % len(subsets)]
+        first, end = starts[slab, subset], starts[slab, subset + 1]
+        n_sums = sums.shape[2] * (first < end)
+        while first < end:
+            gather(rows, order, slab, first, end, block)
+            _fill(block, maps, steps, u, table)
+            to = np.int64(0)
+            for left in range(len(widths)):
+                _add_products(table, left * span, n_left * span, widths[left], lanes, to)
+                to += widths[left] * 2 * WIDTH
+            first += _BLOCK
+        for at in range(n_sums * WIDTH):
+            place, lane = at // WIDTH, at + at // WIDTH * WIDTH
+            high, lost = add_exactly(sums[subset, 0, place], lanes[lane])
+            low = sums[subset, 1, place] + (lost + lanes[lane + WIDTH])
+            sums[subset, 0, place], sums[subset, 1, place] = add_exactly(high, low)
+            lanes[lane] = lanes[lane + WIDTH] = 0.0

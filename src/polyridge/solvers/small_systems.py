@@ -20,20 +20,21 @@ def solve_each(
     padded[:, :n_ridges] = ridges
     systems = np.concatenate([matrix, right[:, None]], axis=1)
     theta, pivots = np.empty((n_fits, len(eigenvalues), padded.shape[1])), np.empty(right.shape)
-    _eliminate(
-        np.ascontiguousarray(systems), np.ascontiguousarray(eigenvalues), padded, theta, pivots
-    )
+    span = len(eigenvalues) * WIDTH
+    room = aligned((len(eigenvalues) + 1) * span), aligned(span), aligned(span)
+    systems, eigenvalues = np.ascontiguousarray(systems), np.ascontiguousarray(eigenvalues)
+    _eliminate(systems, eigenvalues, padded, room, theta, pivots)
     return theta[..., :n_ridges].transpose(0, 2, 1), pivots
 
 
 @kernel
 def _eliminate(
-    systems: Floats, eigenvalues: Floats, ridges: Floats, theta: Floats, pivots: Floats
+    systems: Floats, eigenvalues: Floats, ridges: Floats, room: tuple[Floats, Floats, Floats], theta: Floats, pivots: Floats
 ) -> None:
     """Factor as L·D·L', one ridge in each lane. The right side rides along as a last row."""
     size = len(eigenvalues)
     span = size * WIDTH
-    lower, inverses, row = aligned((size + 1) * span), aligned(span), aligned(span)
+    lower, inverses, row = room
     for fit in range(len(systems)):
         for first in range(0, ridges.shape[1], WIDTH):
             for i in range(size + 1):

@@ -6,8 +6,10 @@ notices an edit only in a kernel's own file, so after editing a helper elsewhere
 """
 
 import logging
+import threading
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
+from functools import cache, wraps
 from typing import Any, TypeVar, cast
 
 import numba
@@ -15,19 +17,42 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Each entry point that numba builds for a function costs compile time, and C never calls ours.
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_repairing = threading.Lock()
+
 
 def kernel(function: Function) -> Function:
-    """A function that Python calls, and that releases the GIL."""
+    """A function that Python calls, and that releases the GIL.
+
+    It must raise nothing once it has begun: after any error, it is compiled and called again.
+    """
+    uncached = numba.njit(nogil=True, **_OPTIONS)(function)
     try:
-        return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+        cached = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
     except RuntimeError:
         # Neither the package's folder nor the user's cache is writable: compile on each run.
-        return cast(Function, numba.njit(nogil=True, error_model="numpy")(function))
+        return cast(Function, uncached)
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        for _ in range(2):
+            try:
+                return cached(*arguments)
+            except Exception:  # Unpickling a damaged file may raise any.
+                # On a full disk the code was compiled, and only not saved. Otherwise this empties
+                # the cache's index, so that the next try writes it anew.
+                with _repairing, suppress(OSError):
+                    if not cached.signatures:
+                        cached.recompile()
+        return uncached(*arguments)
+
+    return cast(Function, call)
 
 
 def helper(function: Function) -> Function:
     """A function that only kernels call."""
-    return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))
+    return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
