@@ -74,12 +74,12 @@ def invert(
             f"{predictor.extrapolation!r}. Fit again with --extrapolation linear."
         )
     path, z = own_path(predictor), predictor.encoder.encode_target(np.array([y]))
-    if _is_level(path) and len(path.within(z)[0]):
+    if _is_level(path) and len(path.within(z[0])):
         raise DataError(
             f"The model is the constant {y:g}, so every x gives it. "
             "Fit again with a degree of 1 or more."
         )
-    inputs = path.within(z)[1]
+    inputs = path.within(z[0])
     outer = [_beyond(predictor, 0, path, z, side) for side in (-1, 1) if beyond]
     inputs = np.concatenate([inputs, *(found[~np.isnan(found)] for found in outer)])
     lower = upper = np.full(len(inputs), np.nan)
@@ -125,9 +125,8 @@ def invert_rows(
     lower, upper = np.full((2, n_rows * (measurement.level is not None)), np.nan)
     for start in range(0, n_rows, _BLOCK_ROWS):
         block = slice(start, start + _BLOCK_ROWS)
-        path, found, count = whole[np.arange(n_rows)[block]], inputs[block], counts[block]
-        rows, values = path.within(z[block])
-        found[rows], count[:] = values, np.bincount(rows, minlength=len(count))
+        path, found, count = whole[block], inputs[block], counts[block]
+        found[:], count[:] = path.single(z[block])
         if len(none := np.flatnonzero((count == 0) & ~np.isnan(y[block]))):
             below, above = (
                 _beyond(predictor, place, path[none], z[block][none], s) for s in (-1, 1)
@@ -135,7 +134,6 @@ def invert_rows(
             found[none] = _nearer(predictor, place, below, above)
             count[none] = ~np.isnan(found[none])
             flagged[start + none] |= ~unusable[start + none] if others else True
-        found[count != 1] = np.nan
         if measurement.level is not None and predictor.uncertainty is not None:
             own = None if weights is None else weights[block]
             band = _band(predictor, path, z[block], measurement, own, further[block])

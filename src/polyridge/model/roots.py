@@ -1,5 +1,6 @@
 """Every value of one input at which a curve has a given value, for many rows at once."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -7,11 +8,21 @@ from itertools import pairwise
 import numpy as np
 
 from ..polynomial.curve import Curve
-from ..support.arrays import Floats, Ints
+from ..support.arrays import Flags, Floats, Ints
 from .sections import Section
 
 # Beyond the range, the plain polynomial is followed in steps that double, to 2³⁰ half ranges.
 _OUTWARDS = 1 + np.ldexp(1.0, np.arange(-3, 31))
+
+
+@dataclass(frozen=True, eq=False)
+class _Bracket:
+    """A piece's stretch of u, or without an end its knot, and which rows have a solution there."""
+
+    piece: int
+    start: Floats
+    end: Floats | None
+    holds: Flags
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +33,7 @@ class Path:
     at: int
     x: Floats
 
-    def __getitem__(self, rows: Ints) -> "Path":
+    def __getitem__(self, rows: Ints | slice) -> "Path":
         return self if self.x.shape[1] == 1 else Path(self.curve, self.at, self.x[:, rows])
 
     @cached_property
@@ -58,7 +69,7 @@ class Path:
     @cached_property
     def heights(self) -> Floats:
         """The curve at its knots."""
-        return np.vstack([own(own.knots) for own in self.sections])
+        return np.vstack([own.heights for own in self.sections])
 
     @cached_property
     def rounding(self) -> Floats:
@@ -70,30 +81,47 @@ class Path:
         moving = np.flatnonzero(np.abs(rises) > self.rounding[0])
         return np.asarray(self.knots[moving[1:][np.diff(np.sign(rises[moving])) != 0], 0])
 
-    def within(self, z: Floats) -> tuple[Ints, Floats]:
-        """The solutions in range, each with its row. Those of one row ascend.
+    def within(self, z: float) -> Floats:
+        """The first row's solutions in range, ascending."""
+        first, wanted = np.zeros(1, dtype=np.int64), np.array([z])
+        found = [self._solved(at, wanted, first) for at in self._brackets(wanted) if at.holds[0]]
+        return np.concatenate([np.zeros(0), *found])
+
+    def single(self, z: Floats) -> tuple[Floats, Ints]:
+        """Each row's solution in range, which is NaN unless it has exactly one, and their count."""
+        brackets, values = list(self._brackets(z)), np.full(len(z), np.nan)
+        counts = np.sum([bracket.holds for bracket in brackets], axis=0, dtype=np.int16)
+        alone = counts == 1
+        for bracket in brackets:
+            if len(rows := np.flatnonzero(bracket.holds & alone)):
+                values[rows] = self._solved(bracket, z, rows)
+        return values, np.asarray(counts, dtype=np.int64)
+
+    def _brackets(self, z: Floats) -> Iterator[_Bracket]:
+        """The knots and the stretches between them, in order, with the rows that each solves.
 
         Where the curve is level at z, the two ends of that stretch stand for all of it.
         """
-        rows, values = [np.zeros(0, dtype=np.int64)], [np.zeros(0)]
         touched = np.zeros(len(z), dtype=bool)
         for piece, section in enumerate(self.sections):
-            knots, before = section.knots, None
+            knots, was_above = section.knots, None
             level = ~section.coef[1:].any(axis=0) & (self.ends[0] < self.ends[1])
-            for place, u in enumerate(knots):
-                gap = section(u) - z
-                touches = np.abs(gap) <= self.rounding
-                if before is not None:
-                    own = np.flatnonzero(((gap > 0) != (before > 0)) & ~(touches | touched))
-                    start, end = (_of(own, knots[at]) for at in (place - 1, place))
-                    rows.append(own)
-                    values.append(self.unmapped(piece, section[own].solve(z[own], start, end)))
+            for place, (u, height) in enumerate(zip(knots, section.heights, strict=True)):
+                above = height - self.rounding > z
+                touches = ~above & (height + self.rounding >= z)
+                if was_above is not None:
+                    crosses = (above != was_above) & ~(touches | touched)
+                    yield _Bracket(piece, knots[place - 1], u, crosses)
                 # Neighbouring knots that both touch are one place, but for rounding.
-                own = np.flatnonzero(touches & (~touched | (level & (place == len(knots) - 1))))
-                rows.append(own)
-                values.append(np.broadcast_to(self.unmapped(piece, _of(own, u)), own.shape))
-                before, touched = gap, touches
-        return np.concatenate(rows), np.concatenate(values)
+                new = ~touched | level if place == len(knots) - 1 else ~touched
+                yield _Bracket(piece, u, None, touches & new)
+                was_above, touched = above, touches
+
+    def _solved(self, bracket: _Bracket, z: Floats, rows: Ints) -> Floats:
+        u = _of(rows, bracket.start)
+        if bracket.end is not None:
+            u = self.sections[bracket.piece][rows].solve(z[rows], u, _of(rows, bracket.end))
+        return self.unmapped(bracket.piece, u)
 
     @np.errstate(all="ignore")
     def beyond(self, z: Floats, side: int) -> Floats:

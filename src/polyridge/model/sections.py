@@ -1,7 +1,7 @@
 """A polynomial along one input, with the others held: where it turns, and where it has a value."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
@@ -51,7 +51,7 @@ class Section:
         return bool(self.coef.shape[1] == 1)
 
     def __getitem__(self, rows: Ints) -> "Section":
-        return self if self.shared else replace(self, coef=self.coef[:, rows])
+        return self if self.shared else Section(self.coef.take(rows, axis=1))
 
     @np.errstate(over="ignore", invalid="ignore")
     def rise(self, u: Floats) -> Floats:
@@ -69,7 +69,7 @@ class Section:
 
     @cached_property
     def derivative(self) -> "Section":
-        return Section(np.asarray(chebyshev.chebder(self.coef), dtype=np.float64))
+        return Section(np.asarray(chebyshev.chebder(np.eye(len(self.coef))) @ self.coef))
 
     @cached_property
     def rounding(self) -> Floats:
@@ -110,7 +110,10 @@ class Section:
         # Eigenvalues are slow for many rows. Between its own knots, a slope has one root at most.
         own = self.derivative[turning]
         knots = np.broadcast_to(own.knots, (len(own.knots), len(turning)))
-        signs, inner = own(knots) > 0, np.ones((len(knots) - 1, ends.shape[1]))
+        signs, inner = (
+            np.broadcast_to(own.heights > 0, knots.shape),
+            np.ones((len(knots) - 1, ends.shape[1])),
+        )
         for place, (start, end) in enumerate(pairwise(knots)):
             rows = np.flatnonzero(signs[place] != signs[place + 1])
             inner[place, turning[rows]] = own[rows].solve(
@@ -118,6 +121,11 @@ class Section:
             )
         inner.sort(axis=0)
         return np.vstack([-ends, inner[(inner < 1).any(axis=1)], ends])
+
+    @cached_property
+    def heights(self) -> Floats:
+        """The values at the knots."""
+        return np.array([self(u) for u in self.knots])
 
     @np.errstate(all="ignore")
     def solve(self, z: Floats, start: Floats, end: Floats) -> Floats:
