@@ -1,16 +1,17 @@
 """The default fit against LightGBM on twelve UCI tables: test error, stated error and time.
 
-    python benchmarks/tables.py [--tables airfoil,pol]
+    python benchmarks/tables.py [--tables airfoil,pol] [--cpu-time]
 
 The tables and their folds are those of Trefor Evans's `uci_datasets`. For each of a table's first
-few folds, both methods train on the other rows, and the errors are pooled. The columns `smooth`
-and `GP` come from the figures that are stored with the tables.
+few folds, both methods train on the other rows, and the errors are pooled. The ratios to the
+stored LightGBM, release 0.1 and a Gaussian process use the errors that are stored with the tables.
 """
 
 import argparse
 import json
 import time
 import warnings
+from collections.abc import Callable
 
 import lightgbm
 import numpy as np
@@ -42,7 +43,7 @@ def boost(X: np.ndarray, y: np.ndarray) -> lightgbm.Booster:
     return lightgbm.train(settings, lightgbm.Dataset(X, y), round(1.15 * rounds))
 
 
-def compare(name: str, stored: dict[str, float]) -> dict[str, float]:
+def compare(name: str, stored: dict[str, float], clock: Callable[[], float]) -> dict[str, float]:
     table = np.loadtxt(FOLDER / f"{name}.csv.gz", delimiter=",", skiprows=1)
     folds, X, y = table[:, 0], table[:, 1:-1], table[:, -1]
     errors: dict[str, list[float]] = {"ours": [], "theirs": []}
@@ -50,9 +51,9 @@ def compare(name: str, stored: dict[str, float]) -> dict[str, float]:
     for fold in range(int(stored["folds"])):
         test = folds == fold
         for side, fit in ("theirs", boost), ("ours", polyridge.fit):
-            start = time.perf_counter()
+            start = clock()
             model = fit(X[~test], y[~test])
-            seconds[side] += time.perf_counter() - start
+            seconds[side] += clock() - start
             errors[side] += (model.predict(X[test]) - y[test]).tolist()
         stated.append(model.nested.rmse)
     ours, theirs, said = (np.sqrt(np.mean(np.square(e))) for e in (*errors.values(), stated))
@@ -60,7 +61,7 @@ def compare(name: str, stored: dict[str, float]) -> dict[str, float]:
         "RMSE": ours,
         "/ LightGBM": ours / theirs,
         "/ stored LightGBM": ours / stored["lightgbm"],
-        "/ smooth": ours / stored["released"],
+        "/ release 0.1": ours / stored["released"],
         "/ GP": ours / stored["gaussian_process"],
         "stated / test": said / ours,
         "seconds": seconds["ours"],
@@ -72,10 +73,12 @@ def main() -> None:
     peers = json.loads((FOLDER / "peers.json").read_text())
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--tables", default=",".join(peers))
-    names = parser.parse_args().tables.split(",")
+    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
+    call = parser.parse_args()
+    names, clock = call.tables.split(","), time.process_time if call.cpu_time else time.perf_counter
     warnings.simplefilter("ignore")
-    compare("servo", peers["servo"] | {"folds": 1})  # Loads the libraries and kernels.
-    table = pd.DataFrame({name: compare(name, peers[name]) for name in names}).T
+    compare("servo", peers["servo"] | {"folds": 1}, clock)  # Loads the libraries and kernels.
+    table = pd.DataFrame({name: compare(name, peers[name], clock) for name in names}).T
     ratios, times = table.columns[1:-2], table.columns[-2:]
     ours, theirs = totals = table[times].sum()
     table.loc["geometric mean, or total"] = pd.concat(

@@ -17,6 +17,7 @@ from .choice import Choice
 from .degree_search import DegreeSearch, search_degrees
 from .folds.validation import HeldOut
 from .nested import OuterFold, inner_settings, nested_predictions
+from .small_searches import small_winners
 
 # The largest excess of weight that a long table's double-double sums carry, with digits to spare.
 _HEAVIEST_IN_SUMS = 2.0**40
@@ -54,7 +55,7 @@ def choose_degree(
             "η. Give at least two groups, leave the groups out, or fix both the degree and η."
         )
     degree, eta = grid.degrees[at_degree], float(grid.etas[at_eta]) / heavier
-    problem, solution = refit(final, grid.paths[at_degree], degree, eta, heavier)
+    problem, solution = refit(final, grid.path(at_degree), degree, eta, heavier)
     if not (np.isfinite(solution.series.cheb_coef).all() and np.isfinite(solution.rmse)):
         raise DataError(
             f"The fit at degree {degree} overflows float64. Use the smooth penalty, a lower "
@@ -101,9 +102,10 @@ def nested_search(
     """The nested score, by a search of its own in each fold."""
     top = search.grid.degrees[-1] if settings.degree is None else None
     inner = replace(inner_settings(settings), max_degree=top)
+    found = small_winners([fold.train for fold in folds], inner)
 
     def procedure(train: TrainingData) -> Series:
-        return search_degrees(train, inner, inner=True).series
+        return found.get(train) or search_degrees(train, inner, inner=True).series
 
     return nested_predictions(folds, procedure, len(search.grid.problem.basis.terms) > EXACT_TERMS)
 

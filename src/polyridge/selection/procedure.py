@@ -27,6 +27,10 @@ _FEWEST_TO_LEARN = 24
 _EXACT = 1e-6
 # Up to this many rows, and above this held-out R², as in a simulation, ten folds are worth having.
 _FEW_RUNS, _PRECISE_R2 = 250, 0.95
+_CAPPED = (
+    "The adaptive penalty cuts an enormous weight down to 100 times the other rows' total. To give "
+    "it in full, use --penalty smooth."
+)
 
 
 def choose(
@@ -41,7 +45,8 @@ def choose(
     if settings.shaped:
         from .shapes import choose_shape
 
-        return choose_shape(data, make_folds(data, settings, _FEWER_FOLDS), settings, encoder)
+        folds = make_folds(data, settings, _FEWER_FOLDS)
+        return choose_shape(data, folds, settings, encoder, uncapped, advance)
 
     before: list[OuterFold] = []
     after: list[OuterFold] = []
@@ -85,7 +90,8 @@ def _choose_terms(
     if _learns_steeply(smooth, data):
         folds = outer(_OUTER_FOLDS)
     with single_blas():
-        return choose_adaptive(data, folds, smooth, settings, advance)
+        choice = choose_adaptive(data, folds, smooth, settings, advance)
+    return choice if uncapped is None else replace(choice, notes=(*choice.notes, _CAPPED))
 
 
 def _may_learn(data: TrainingData, settings: Settings, pinned: bool) -> bool:

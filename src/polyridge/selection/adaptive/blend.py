@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import nnls
 
 from ...support.arrays import Floats
 
@@ -63,8 +62,8 @@ class Blender:
 
 def _least_squares(misses: Floats, usual: Floats) -> Floats:
     """The weights of sum 1 that minimise |weights·misses|² + _PULL·|weights − usual|²."""
-    pull = _PULL**0.5 * (np.eye(len(usual)) - (usual / usual.sum())[:, None])
-    # Both parts are linear in weights of sum 1. So the last row only sets the solution's scale.
-    system = np.vstack([misses.T, pull]) / misses.shape[1] ** 0.5
-    found = nnls(np.vstack([system, np.ones(len(usual))]), np.append(np.zeros(len(system)), 1))[0]
+    # For weights of sum 1, both parts are quadratic forms. Adding 1 to each entry adds a constant,
+    # and keeps the matrix regular where the misses cancel.
+    away = np.eye(len(usual)) - (usual / usual.sum())[:, None]
+    found = np.linalg.solve(misses @ misses.T + _PULL * away.T @ away + 1, np.ones(len(usual)))
     return np.asarray(found / found.sum())

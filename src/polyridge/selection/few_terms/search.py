@@ -85,6 +85,7 @@ def choose_few_terms(
         solution=solution,
         degree=int(terms.degrees[-1]),
         eta=0.0,
+        penalty=settings.penalty,
         n_folds=max(1, len(folds)),
         cv=cv,
         nested=nested,
