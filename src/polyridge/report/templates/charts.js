@@ -33,9 +33,13 @@ function announceReady() {
 }
 
 // A browser would otherwise shrink the screen's charts to the paper, text and all.
-function layOut(onPaper) {
-  document.documentElement.classList.toggle("paper", onPaper);
+async function layOut(onPaper) {
+  const { classList } = document.documentElement;
+  classList.toggle("paper", onPaper);
+  classList.toggle("redrawing", onPaper);
   dispatchEvent(new Event("resize"));
+  await Promise.all(Object.values(views).map((view) => view.runAsync()));
+  classList.remove("redrawing");
 }
 addEventListener("beforeprint", () => layOut(true));
 addEventListener("afterprint", () => layOut(false));
