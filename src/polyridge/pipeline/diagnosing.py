@@ -41,6 +41,8 @@ def diagnose(
     misses = np.nan_to_num(misses, nan=np.inf)
     if settings.robust:
         outlying = _set_aside(rows, data)
+    elif settings.tolerance is not None:
+        outlying = np.empty(0, dtype=np.int64)  # Every row is within the tolerance.
     else:
         outlying = _outliers(rows, choice, predictor, residuals, data, settings)
     outlying = outlying[np.lexsort((positions[outlying], -np.abs(misses[outlying])))]

@@ -23,8 +23,10 @@ _MOST_NAMED = 5
 def about_rows(result: FitResult, data: TrainingData, residuals: Residuals) -> Iterator[str]:
     yield from _idle_columns(result, data.sample)
     yield from _far_values(result, data)
-    yield from _outliers(result, data, residuals)
-    yield from _misfit(result)
+    # A minimax error swings from side to side by design, and is no noise to be tested.
+    if result.tolerance is None:
+        yield from _outliers(result, data, residuals)
+        yield from _misfit(result)
     yield from _turning(result, data.sample)
 
 
@@ -98,11 +100,10 @@ def _outliers(result: FitResult, data: TrainingData, residuals: Residuals) -> It
         )
     elif not result.robust:
         share = _share_of_the_worst(result, data, residuals)
-        remedy = " Check the data there, or add --robust." * (result.tolerance is None)
         if outliers:
             yield (
                 f"Found {counted(len(outliers), 'outlier')}{sampled}, far from what the other rows "
-                f"predict: {named}.{share}{remedy}"
+                f"predict: {named}.{share} Check the data there, or add --robust."
             )
         elif share:
             yield f"{share.strip()} Check for outliers, or for a jump that no polynomial follows."

@@ -22,8 +22,10 @@ from ..support.arrays import Floats
 from ..support.text import joined_with_and
 from .residuals import ROUNDING
 
-# The transformed fit must cut the whole search's squared error to this share.
+# The transformed fit must cut the whole search's squared error to this share. A few hundred
+# held-out rows measure that only to about a tenth, so what the quick fit gained moves the bar too.
 _WORTH_TRANSFORMING = 0.98
+_BARS = 0.9, 1.08
 # The two are compared on this many folds, each by the others, for the stated error.
 _N_FOLDS = 5
 # A default fit speaks up if a quick fit with transforms has this share of its error.
@@ -52,14 +54,17 @@ def with_chosen_transforms(
     attempt: Attempter, data: TrainingData, encoder: Encoder, settings: Settings
 ) -> Attempt:
     search = _search(data, encoder, settings)
-    chosen = search.choose(data.sample)
+    chosen, without, with_them = search.trial(data.sample, thorough=True)
     folds = partial(_folds_with_own_transforms, search, chosen, encoder)
     # A quick fit speaks for the whole search only where that is a curve through independent rows.
     trusted = len(encoder.inputs) == 1 and data.sample.groups is None and not settings.forward
     if not chosen:
         return attempt(data, encoder, folds if trusted else outer_folds, 1)
     changed = attempt(_applied(chosen, data), _extended(encoder, chosen), folds, 1 / (2 - trusted))
-    return changed if trusted else _better(attempt(data, encoder, outer_folds, 0.5), changed)
+    if trusted:
+        return changed
+    bar = np.clip(_WORTH_TRANSFORMING * min(without / (with_them or 1e-300), 2) ** 2, *_BARS)
+    return _better(attempt(data, encoder, outer_folds, 0.5), changed, float(bar))
 
 
 def transform_advice(result: FitResult, data: TrainingData, settings: Settings) -> Iterator[str]:
@@ -145,14 +150,14 @@ def _folds_with_own_transforms(
     return folds
 
 
-def _better(plain: Attempt, changed: Attempt) -> Attempt:
+def _better(plain: Attempt, changed: Attempt, bar: float) -> Attempt:
     """The attempt of less error, whose nested score allows for this last choice too."""
     both = plain, changed
     held = [each.choice.nested or each.choice.cv for each in both]
     before, after = (held_out_score(each.data, own) for each, own in zip(both, held, strict=True))
     if before is None or after is None:
         return changed if before is None and after is not None else plain
-    best = changed if after.rmse**2 < _WORTH_TRANSFORMING * before.rmse**2 else plain
+    best = changed if after.rmse**2 < bar * before.rmse**2 else plain
     nested = [each.choice.nested for each in both]
     same_rows = plain.data.held is not None and plain.data.n_rows == changed.data.n_rows
     if not (same_rows and nested[0] and nested[1] and plain.data.n_rows == plain.every_row.n_rows):
@@ -161,7 +166,7 @@ def _better(plain: Attempt, changed: Attempt) -> Attempt:
         restored(each.data.target_transform, own.predictions)
         for each, own in ((plain, nested[0]), (changed, nested[1]))
     )
-    predictions = _cross_fitted(plain.data, first, second)
+    predictions = _cross_fitted(plain.data, first, second, bar)
     if predictions is None or np.array_equal(
         predictions, second if best is changed else first, equal_nan=True
     ):
@@ -172,11 +177,11 @@ def _better(plain: Attempt, changed: Attempt) -> Attempt:
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _cross_fitted(data: TrainingData, first: Floats, second: Floats) -> Floats | None:
+def _cross_fitted(data: TrainingData, first: Floats, second: Floats, bar: float) -> Floats | None:
     """Each fold's predictions from whichever set does better on the other folds."""
     rows, folds = data.sample, data.units % _N_FOLDS
     y, unit = restored(data.target_transform, rows.y), data.target_spread[1]
-    gains = _WORTH_TRANSFORMING * np.square((first - y) / unit) - np.square((second - y) / unit)
+    gains = bar * np.square((first - y) / unit) - np.square((second - y) / unit)
     if np.isnan(gains).any():
         return None
     by_fold = np.bincount(folds, gains * rows.weights_or_ones())

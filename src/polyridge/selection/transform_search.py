@@ -2,7 +2,7 @@
 
 With one input, every pair of a transform for it and one for the target is tried. With several,
 each skewed input is offered the transform that spreads its values most evenly, and keeps it unless
-a quick fit does better without.
+a quick fit clearly does better without.
 """
 
 from collections.abc import Mapping
@@ -91,47 +91,34 @@ class TransformSearch:
 
         plain = fitted(Transforms())
         targets = [None, *(self._plain_options(self.edges.y) if self.free_target else ())]
+        offers = self._offers(rows) if len(rows.x) > 1 else {}
         if len(rows.x) == 1:
             options = self._options(rows.x[0], self.edges.x[0]) if self.free_inputs else []
             choices: list[dict[int, Transform]] = [{}, *({0: option} for option in options)]
             tried = [Transforms(*pair) for pair in product(choices, targets)]
         else:
-            offers = self._offers(rows)
             tried = [Transforms(*pair) for pair in product([offers], targets)]
             tried.append(Transforms(self._logarithms(), targets[min(1, len(targets) - 1)]))
         fits = [(own, fitted(own)) for own in tried if own]
-        best, fit = self._best([(Transforms(), plain), *fits], len(rows.x) == 1)
-        if thorough and len(rows.x) > 1:
-            for at in list(best.inputs)[:_MOST_CHECKED]:
-                fewer = replace(best, inputs={k: v for k, v in best.inputs.items() if k != at})
-                best, fit = self._best([(best, fit), (fewer, fitted(fewer))], False)
-        return best, plain.error * unit, fit.error * unit
+        if len(rows.x) == 1:
+            fits = [(own, fit) for own, fit in fits if not _clearly_worse(fit, plain)]
+            best, fit = min([(Transforms(), plain), *fits], key=lambda t: t[1].merit + t[0].cost)
+            return best, plain.error * unit, fit.error * unit
 
-    def _best(
-        self, trials: list[tuple[Transforms, QuickFit]], alone: bool
-    ) -> tuple[Transforms, QuickFit]:
-        """The trial of best merit, among those whose errors are not clearly above the first's.
-
-        With several inputs, a quick fit understates what a transform gains, and the whole search
-        has the last word, so only the target's transform has to pay its way here.
-        """
-        reference = trials[0][1].squares
-
+        # A quick fit understates what an even spread gives to high powers, and the whole search has
+        # the last word. So the offers stand unless they clearly do harm, but the target's transform
+        # must cut the error: the evidence would take it for evening out the noise, at any cost.
         def charged(trial: tuple[Transforms, QuickFit]) -> float:
-            with np.errstate(invalid="ignore", over="ignore"):
-                excess = trial[1].squares - reference
-                worse = not excess.sum() <= _CRITICAL_Z * excess.std() * len(excess) ** 0.5
-            if trial is not trials[0] and worse:
-                return np.inf
-            if alone:
-                return trial[1].merit + trial[0].cost
-            # The evidence would take a logarithm for evening out the noise, at any cost in error.
-            return float(
-                len(excess) * np.log(trial[1].error ** 2 + 1e-24)
-                + bool(trial[0].target) * _PLAIN_COST
-            )
+            own, fit = trial
+            charge = _PLAIN_COST * (bool(own.target) + (own.inputs != offers))
+            return float(2 * len(rows) * np.log(fit.error + 1e-12) + charge)
 
-        return min(trials, key=charged)
+        best, fit = min([(Transforms(), plain), *fits], key=charged)
+        for at in list(best.inputs)[: _MOST_CHECKED * thorough]:
+            fewer = replace(best, inputs={k: v for k, v in best.inputs.items() if k != at})
+            if _clearly_worse(fit, without := fitted(fewer)):
+                best, fit = fewer, without
+        return best, plain.error * unit, fit.error * unit
 
     def _offers(self, rows: Rows) -> dict[int, Transform]:
         """The most uneven inputs first."""
@@ -180,6 +167,12 @@ class TransformSearch:
         shifted = [Transform(kind, round(margin * width - low, digits)) for margin in margins]
         centred = Transform("asinh", round(-float(np.median(values)), digits))
         return list(dict.fromkeys([*self._plain_options(ends), *shifted, centred]))
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _clearly_worse(fit: QuickFit, other: QuickFit) -> bool:
+    excess = fit.squares - other.squares
+    return not excess.sum() <= _CRITICAL_Z * excess.std() * len(excess) ** 0.5 < np.inf
 
 
 def _unevenness(quantiles: Floats, ends: Floats) -> float:
