@@ -1,8 +1,8 @@
 """Choose transforms: none if that does as well, then one that a person would recognise.
 
 With one input, every pair of a transform for it and one for the target is tried. With several,
-each skewed input is offered the transform that spreads its values most evenly, and keeps it unless
-a quick fit clearly does better without.
+each skewed input is offered the transforms that spread its values most evenly, and keeps the best
+unless a quick fit clearly does better without.
 """
 
 from collections.abc import Mapping
@@ -24,8 +24,14 @@ _MOST_ROWS, _FEWEST_ROWS = 1500, 6
 _PLAIN_COST, _SHIFTED_COST = 15, 40
 # It is refused if its held-out errors are larger by this many standard errors.
 _CRITICAL_Z = 2
-# A transform is offered to an input if it halves this measure, from at least the second number.
-_EVENER, _LEAST_UNEVENNESS = 0.5, 0.01
+# A transform is offered to an input if it cuts its unevenness to this share, from at least the
+# second number. One with a shift made to measure must do better by the third.
+_EVENER, _LEAST_UNEVENNESS, _SHIFTED_HANDICAP = 0.85, 0.01, 1.15
+# An input of fewer distinct values can take any shape as it is.
+_FEWEST_VALUES = 5
+_MOST_SHORTLISTED = 3
+# A tail is long if it reaches this many interquartile ranges past its quartile.
+_LONG_TAIL = 2.5
 # Only so many of the inputs' transforms are each tried without.
 _MOST_CHECKED = 12
 _QUANTILES = np.linspace(0.005, 0.995, 67)
@@ -91,7 +97,8 @@ class TransformSearch:
 
         plain = fitted(Transforms())
         targets = [None, *(self._plain_options(self.edges.y) if self.free_target else ())]
-        offers = self._offers(rows) if len(rows.x) > 1 else {}
+        shortlists = self._shortlists(rows) if len(rows.x) > 1 else {}
+        offers = {at: shortlist[0] for at, shortlist in shortlists.items()}
         if len(rows.x) == 1:
             options = self._options(rows.x[0], self.edges.x[0]) if self.free_inputs else []
             choices: list[dict[int, Transform]] = [{}, *({0: option} for option in options)]
@@ -115,32 +122,32 @@ class TransformSearch:
 
         best, fit = min([(Transforms(), plain), *fits], key=charged)
         for at in list(best.inputs)[: _MOST_CHECKED * thorough]:
+            offered = best.inputs[at] == offers.get(at)
+            for other in shortlists[at][1:] if offered else ():
+                changed = replace(best, inputs={**best.inputs, at: other})
+                if (tried_fit := fitted(changed)).error < fit.error:
+                    best, fit = changed, tried_fit
             fewer = replace(best, inputs={k: v for k, v in best.inputs.items() if k != at})
             if _clearly_worse(fit, without := fitted(fewer)):
                 best, fit = fewer, without
         return best, plain.error * unit, fit.error * unit
 
-    def _offers(self, rows: Rows) -> dict[int, Transform]:
-        """The most uneven inputs first."""
-        offers = []
+    def _shortlists(self, rows: Rows) -> dict[int, list[Transform]]:
+        """The most uneven inputs first, each with the transforms that even it out, best first."""
+        found = []
         for at in self.free_inputs:
-            values = np.quantile(rows.x[at], _QUANTILES)
-            ends = self.edges.x[at]
+            values, ends = np.quantile(rows.x[at], _QUANTILES), self.edges.x[at]
             before = _unevenness(values, ends)
-            if before < _LEAST_UNEVENNESS or len(np.unique(rows.x[at])) < 5:
+            if before < _LEAST_UNEVENNESS or len(np.unique(rows.x[at])) < _FEWEST_VALUES:
                 continue
-            scored = [
-                (
-                    _unevenness(own.forward(values), own.forward(ends))
-                    * (1 if own.shift in (0, 1) else 1.3),
-                    place,
-                    own,
-                )
-                for place, own in enumerate(self._options(rows.x[at], ends))
-            ]
-            if scored and min(scored)[0] < _EVENER * before:
-                offers.append((-before, at, min(scored)[2]))
-        return {at: transform for _, at, transform in sorted(offers)}
+            after = {
+                own: _unevenness(own.forward(values), own.forward(ends))
+                * (1 if own.shift in (0, 1) else _SHIFTED_HANDICAP)
+                for own in self._options(rows.x[at], ends)
+            }
+            evener = [own for own in after if after[own] < _EVENER * before]
+            found.append((before, at, sorted(evener, key=after.__getitem__)[:_MOST_SHORTLISTED]))
+        return {at: own for _, at, own in sorted(found, key=lambda each: -each[0]) if own}
 
     def _logarithms(self) -> dict[int, Transform]:
         """Of every positive input, which makes a product of powers a plane."""
@@ -163,10 +170,16 @@ class TransformSearch:
         if self.through_origin or not 0 < width < np.inf:
             return self._plain_options(ends) if width else []
         digits = 2 - int(np.floor(np.log10(width)))
-        kind, margins = ("asinh", (0.0, 0.03)) if width > 5 else ("log", (0.05,))
+        kind, margins = ("asinh", (0.0, 0.02, 0.1)) if width > 5 else ("log", (0.05,))
         shifted = [Transform(kind, round(margin * width - low, digits)) for margin in margins]
-        centred = Transform("asinh", round(-float(np.median(values)), digits))
-        return list(dict.fromkeys([*self._plain_options(ends), *shifted, centred]))
+        # A logarithm about the middle suits long tails on both sides, and otherwise makes a step.
+        first, middle, last = np.quantile(values, [0.25, 0.5, 0.75])
+        plain = self._plain_options(ends)
+        if min(first - low, low + width - last) > _LONG_TAIL * (last - first):
+            shifted.append(Transform("asinh", round(-float(middle), digits)))
+        elif len(self.edges.x) > 1 and low < 0:
+            plain = []
+        return list(dict.fromkeys([*plain, *shifted]))
 
 
 @np.errstate(invalid="ignore", over="ignore")
