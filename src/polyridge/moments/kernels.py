@@ -67,12 +67,12 @@ def gather(rows: Any, order: Any, slab: int, first: int, end: int, block: Floats
     """
     x, y, weights = rows
     n_inputs, size, base = len(x), block.shape[1], np.uint64(slab * SLICE)
-    last = np.uint64(end - 1)
     for variable in range(n_inputs):
         for place in range(size):
-            block[variable, place] = x[variable, base + order[min(np.uint64(first + place), last)]]
+            row = base + order[np.uint64(first + place * (first + place < end))]
+            block[variable, place] = x[variable, row]
     for place in range(size):
-        row = base + order[min(np.uint64(first + place), last)]
+        row = base + order[np.uint64(first + place * (first + place < end))]
         block[n_inputs, place] = y[row]
         block[n_inputs + 1, place] = (first + place < end) * (weights[row] if len(weights) else 1.0)
 

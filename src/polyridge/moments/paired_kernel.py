@@ -141,7 +141,8 @@ def _sum_blocks(
         while first < end:
             gather(rows, order, slab, first, end, block)
             _fill(block, maps, steps, u, table)
-            to = np.int64(0)
+            # For a literal 0, numba would compile `_add_products` a second time.
+            to = int(np.int64(0))
             for left in range(len(widths)):
                 _add_products(table, left * span, n_left * span, widths[left], lanes, to)
                 to += widths[left] * 2 * WIDTH

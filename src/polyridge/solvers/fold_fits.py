@@ -21,7 +21,7 @@ _SURELY_SEEN = 1e-9
 # From this rank, a fit spends enough of its time in LAPACK for threads to pay.
 _THREADED_RANK = 100
 # Small matrices are solved in stacks of about this many values.
-_STACK_VALUES = 2**20
+_STACK_VALUES = 2**17
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,14 +61,39 @@ class _Folds:
             sums = np.array(each(lambda subset: change @ subset @ change.T, list(subsets)))
         return cls(sums, whole, path.eigenvalues, path.target, intercept)
 
-    def of_subsets(self, sets: Sequence[Subsets]) -> Floats:
-        """The sums of each set of subsets."""
-        ordered = [sorted(subsets) for subsets in sets]
-        sums = self.sums[[subsets[0] for subsets in ordered]]
-        for total, subsets in zip(sums, ordered, strict=True):
-            for subset in subsets[1:]:
-                total += self.sums[subset]
-        return sums
+    def of_subsets(self, members: Floats) -> Floats:
+        """The sums of each set of subsets, which is a row with a 1 for each of its members."""
+        used = np.flatnonzero(members.any(axis=0))
+        sums = self.sums if len(used) == len(self.sums) else self.sums[used]
+        return (members[:, used] @ sums.reshape(len(used), -1)).reshape(-1, *sums.shape[1:])
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """Trials that leave out the same subsets share one fit. Sets are as `of_subsets` takes them.
+
+    fits: the place of each fit. owners: that of each trial's fit.
+    wanted: the fits that are scored on all they leave out, and may be asked for coefficients.
+    """
+
+    fits: dict[Subsets, int]
+    left_out: Floats
+    scored: Floats
+    owners: Ints
+    wanted: list[int]
+
+    @classmethod
+    def of(cls, trials: Sequence[Trial], n_subsets: int) -> "Trials":
+        def members(sets: Sequence[Subsets]) -> Floats:
+            marks = np.zeros((len(sets), n_subsets))
+            for row, subsets in zip(marks, sets, strict=True):
+                row[list(subsets)] = 1
+            return marks
+
+        fits: dict[Subsets, int] = {}
+        owners = np.array([fits.setdefault(left_out, len(fits)) for left_out, _ in trials])
+        wanted = [fits[left_out] for left_out, scored in trials if left_out == scored]
+        return cls(fits, members(list(fits)), members([own for _, own in trials]), owners, wanted)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,11 +103,12 @@ class FoldFits:
     errors: Floats
     path: RidgePath
     change: Floats | None
-    gaps: dict[Subsets, Floats]
+    trials: Trials
+    gaps: dict[int, Floats]
 
     def cheb_coef(self, left_out: Subsets, etas: Ints) -> Floats:
         """The fits without these subsets, at these places among the η: (n_etas, n_terms)."""
-        problem, gaps = self.path.problem, self.gaps[left_out][etas]
+        problem, gaps = self.path.problem, self.gaps[self.trials.fits[left_out]].T[etas]
         if self.change is not None:
             gaps = problem.in_terms(gaps @ self.change)
         coef = -problem.y_half * gaps[:, : len(self.path.prior) + 1]
@@ -91,34 +117,30 @@ class FoldFits:
 
 
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
-def fit_folds(path: RidgePath, subsets: Floats, etas: Floats, trials: Sequence[Trial]) -> FoldFits:
-    """`subsets` is `Problem.subsets()`. Trials that leave out the same subsets share one fit."""
+def fit_folds(path: RidgePath, subsets: Floats, etas: Floats, trials: Trials) -> FoldFits:
+    """`subsets` is `Problem.subsets()`."""
     folds = _Folds.of(path, subsets)
     total = folds.sums.sum(axis=0)
-    scored_on: dict[Subsets, list[int]] = {}
-    for place, (left_out, _) in enumerate(trials):
-        scored_on.setdefault(left_out, []).append(place)
-    errors = np.empty((len(trials), len(etas)))
-    # Only a fit that is scored on all that it left out is asked for its coefficients.
-    wanted = {left_out for left_out, scored in trials if left_out == scored}
-    kept: dict[Subsets, Floats] = {}
+    errors, kept = np.empty((len(trials.owners), len(etas))), dict[int, Floats]()
+    threaded = path.rank >= _THREADED_RANK
+    step = 1 if threaded else max(1, _STACK_VALUES // (len(total) * (len(etas) + len(total))))
 
-    def run(stack: list[Subsets]) -> None:
-        owners = [fit for fit, left_out in enumerate(stack) for _ in scored_on[left_out]]
-        places = [place for left_out in stack for place in scored_on[left_out]]
-        fitted = _gaps(folds, total - folds.of_subsets(stack), etas)
-        kept.update((key, own) for key, own in zip(stack, fitted, strict=True) if key in wanted)
-        gaps = fitted[owners]
-        errors[places] = np.vecdot(gaps @ folds.of_subsets([trials[at][1] for at in places]), gaps)
+    def run(first: int) -> None:
+        fitted = _gaps(folds, total - folds.of_subsets(trials.left_out[first : first + step]), etas)
+        own = [fit for fit in trials.wanted if first <= fit < first + step]
+        kept.update((fit, fitted[fit - first].copy()) for fit in own)
+        places = np.flatnonzero((first <= trials.owners) & (trials.owners < first + step))
+        gaps = fitted[trials.owners[places] - first]
+        errors[places] = np.einsum(
+            "tce,tce->te", folds.of_subsets(trials.scored[places]) @ gaps, gaps
+        )
 
-    fits, threaded = list(scored_on), path.rank >= _THREADED_RANK
-    step = 1 if threaded else max(1, _STACK_VALUES // (len(etas) * total.size))
-    each(run, [fits[start : start + step] for start in range(0, len(fits), step)], threaded)
-    return FoldFits(np.maximum(errors, 0) / total[0, 0], path, folds.change, kept)
+    each(run, range(0, len(trials.fits), step), threaded)
+    return FoldFits(np.maximum(errors, 0) / total[0, 0], path, folds.change, trials, kept)
 
 
 def _gaps(folds: _Folds, training: Floats, etas: Floats) -> Floats:
-    """The target less each fit, in the folds' columns: (n_fits, n_etas, r + 2).
+    """The target less each fit, in the folds' columns: (n_fits, r + 2, n_etas).
 
     On a path's axes these are small, so the error that they give cancels no digits.
     `training` is overwritten.
@@ -131,23 +153,29 @@ def _gaps(folds: _Folds, training: Floats, etas: Floats) -> Floats:
         right = right - sums / weight * cross[:, :1]
 
     ridges = 2 * etas * weight
-    theta = np.zeros((*ridges.shape, rank))
-    if rank > _SMALL_RANK and etas.any():
-        for fit, found in enumerate(theta):
-            found[:] = solve_reduced(matrix[fit], right[fit], folds.eigenvalues, ridges[fit])
-    elif rank > _SMALL_RANK:
-        theta[:, 0] = solve_limit(matrix, right, folds.eigenvalues)
+    if 0 < rank <= _SMALL_RANK:
+        theta = _solve_small(matrix, right, folds.eigenvalues, ridges)
+    elif rank and etas.any():
+        systems = zip(matrix, right, ridges, strict=True)
+        theta = np.array([solve_reduced(a, b, folds.eigenvalues, own).T for a, b, own in systems])
     elif rank:
-        from .small_systems import solve_each
+        theta = solve_limit(matrix, right, folds.eigenvalues)[..., None]
+    else:
+        theta = np.zeros((len(ridges), 0, len(etas)))
 
-        theta, pivots = solve_each(matrix, right, folds.eigenvalues, ridges)
-        # No eigenvalue exceeds 1, so the determinant is no larger than the least of them.
-        doubtful = ~((pivots.min(axis=1) > 0) & (pivots.prod(axis=1) > _SURELY_SEEN))
-        if etas[0] == 0 and doubtful.any():
-            theta[doubtful, 0] = solve_limit(matrix[doubtful], right[doubtful], folds.eigenvalues)
-
-    gaps = np.ones((*ridges.shape, rank + 2))
-    gaps[..., 1:-1] = folds.target - theta
-    constant = (cross[:, :1] - (theta @ sums[..., None])[..., 0]) / weight
-    gaps[..., 0] = -constant * folds.intercept
+    gaps = np.empty((len(ridges), rank + 2, len(etas)))
+    gaps[:, 0] = ((sums[:, None] @ theta)[:, 0] - cross[:, :1]) / weight * folds.intercept
+    np.subtract(folds.target[:, None], theta, out=gaps[:, 1:-1])
+    gaps[:, -1] = 1
     return gaps
+
+
+def _solve_small(matrix: Floats, right: Floats, eigenvalues: Floats, ridges: Floats) -> Floats:
+    from .small_systems import solve_each
+
+    theta, pivots = solve_each(matrix, right, eigenvalues, ridges)
+    # No eigenvalue exceeds 1, so the determinant is no larger than the least of them.
+    doubtful = ~((pivots.min(axis=1) > 0) & (pivots.prod(axis=1) > _SURELY_SEEN))
+    if not ridges[:, 0].any() and doubtful.any():
+        theta[doubtful, :, 0] = solve_limit(matrix[doubtful], right[doubtful], eigenvalues)
+    return theta

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from ...moments.rows import Rows, join
+from ...moments.rows import Rows
 from ...moments.training_data import TrainingData
 from ...polynomial.series import Basis, Series
-from ...solvers.fold_fits import Subsets, Trial, fit_folds
+from ...solvers.fold_fits import Subsets, Trial, Trials, fit_folds
 from ...support.arrays import Flags, Floats, Ints
 from .. import defaults
 from ..grid import Grid
@@ -34,8 +35,8 @@ class KFold:
         main, tests = places(frozenset(), folds), places(frozenset(), outer)
         has_choice = grid.freedom.size > 1
         inner = [places(fold, self._within(fold, outer) * has_choice) for fold in outer]
-        sums = grid.problem.subsets()
-        fits = [fit_folds(path, sums, grid.etas, list(trials)) for path in grid.paths]
+        sums, plan = grid.problem.subsets(), Trials.of(list(trials), self.n_subsets)
+        fits = [fit_folds(path, sums, grid.etas, plan) for path in grid.paths]
         errors = np.array([fit.errors for fit in fits])
 
         def pooled(own: list[int]) -> Floats:
@@ -64,7 +65,21 @@ class KFold:
         return replace(validation, nested=HeldOut(predicted, error))
 
     def _in(self, fold: Subsets) -> Flags:
-        return np.isin(self.data.units % self.n_subsets, list(fold))
+        """Which rows of the sample the fold holds."""
+        return self._members(fold)[self._subsets]
+
+    def _members(self, fold: Subsets) -> Flags:
+        members = np.zeros(self.n_subsets + 1, dtype=bool)
+        members[list(fold)] = True
+        return members
+
+    @cached_property
+    def _subsets(self) -> Ints:
+        return self.data.units % self.n_subsets
+
+    @cached_property
+    def _edge_subsets(self) -> Ints:
+        return self.data.subset_rule(self.data.edges)
 
     def _within(self, fold: Subsets, outer: list[Subsets]) -> list[Subsets]:
         """The folds of the search inside an outer fold: no finer than the outer ones are."""
@@ -81,15 +96,21 @@ class KFold:
         tangent past the range of its own rows, so the rows at the edges are scored again.
         """
         data, inside = self.data, self._in(fold)
-        known, edges = data.sample[~inside], data.sample[inside]
+        known = data.sample.x.compress(~inside, axis=1)
         if data.held is None:
-            ours = np.isin(data.subset_rule(data.edges), list(fold))
-            known, edges = join([known, data.edges[~ours]]), data.edges[ours]
-        seen = known.domain(not data.plan.settings.intercept)[:-1] if len(known) else None
+            ours = self._members(fold)[self._edge_subsets]
+            known, edges = np.hstack([known, data.edges.x[:, ~ours]]), data.edges[ours]
+        else:
+            edges = data.sample[np.flatnonzero(inside)]
+        seen = None
+        if known.shape[1]:
+            seen = Rows(known, np.zeros(1)).domain(not data.plan.settings.intercept)[:-1]
         basis: Basis = replace(series.basis, seen=seen)
         model = Series(basis, series.cheb_coef)
 
         def share(fit: Series, rows: Rows) -> float:
+            if not len(rows):
+                return 0.0
             misses = (fit(rows.x) - rows.y) / data.domain.half[-1]
             return float(rows.weights_or_ones() / data.total_weight @ np.square(misses))
 
@@ -97,7 +118,7 @@ class KFold:
         if data.held is None and not remainder > _LEAST_REMAINDER * error:
             usual = data.sample[inside & ~np.isin(data.sample.keys(0), edges.keys(0))]
             remainder = share(model, usual) * data.n_rows / len(data.sample)
-        return model(data.sample.x[:, inside]), remainder + share(model, edges)
+        return model(data.sample.x.compress(inside, axis=1)), remainder + share(model, edges)
 
 
 def _dealt(subsets: Sequence[int], n_folds: int) -> list[Subsets]:
