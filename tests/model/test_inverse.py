@@ -169,6 +169,12 @@ def test_beyond_follows_the_extrapolation_on_each_side(extrapolation, roots):
     assert model.invert_rows([9])["solution"][0] == pytest.approx(roots[1])
 
 
+def test_the_ends_own_predictions_are_in_range_under_a_transform():
+    for top in np.linspace(1.001, 1.01, 10):
+        model = polyridge.fit([0, 1], [1, top], transform={"y": "log"}, **LINE)
+        assert not model.invert_rows(model.predict([0, 1]))["extrapolated"].any()
+
+
 def test_no_solution_is_invented():
     model = exact(np.square, np.linspace(-1, 2, 9), 2, extrapolation="error")
     found = model.invert_rows([9, -1, np.nan, 0.25, 4, 0])

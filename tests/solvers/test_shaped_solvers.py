@@ -9,14 +9,14 @@ from numpy.testing import assert_allclose
 from scipy.optimize import linprog, minimize
 
 from polyridge.solvers.constrained import CurvePath
-from polyridge.solvers.curves import Curves, Points, piece_bases
+from polyridge.solvers.curves import Curves, FixedPoints, piece_bases
 from polyridge.solvers.least_distance import least_distance
 from polyridge.solvers.minimax import Corridor, minimax
 
 
 def points(*pairs):
     x, y = np.array(pairs, dtype=float).reshape(-1, 2).T
-    return Points(x[None], y)
+    return FixedPoints(x[None], y)
 
 
 def corridor(x, y):

@@ -1,7 +1,6 @@
 """`polyridge invert`."""
 
 from argparse import Namespace
-from dataclasses import asdict
 
 from ..errors import DataError
 from ..model import inverse
@@ -40,7 +39,8 @@ def _one_reading(call: Namespace, result: FitResult, measurement: Measurement) -
         inverting.place_of(predictor, call.feature)
     roots = inverse.invert(predictor, y, measurement, call.beyond)
     if call.json:
-        print(as_json({"solutions": [asdict(root) for root in roots]}))
+        keys = ["x", "lower", "upper", *["extrapolated"] * call.beyond]
+        print(as_json({"solutions": [{key: root[key] for key in keys} for root in roots]}))
     elif not roots:
         print(f"No solution in the training range{' or beyond it' * call.beyond}.")
     feature = predictor.features[0]

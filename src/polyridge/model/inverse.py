@@ -11,9 +11,10 @@ from ..features.transforms import restored
 from ..selection.scores import Keyed, finite
 from ..support.arrays import Flags, Floats, Ints
 from .fit_result import FitResult
-from .inverse_limits import Band
+from .inverse_limits import ReadingBand
 from .predictor import Predictor
 from .roots import Path
+from .sections import EPSILON
 
 # Readings are solved this many at a time, so that the working arrays stay in the cache.
 _BLOCK_ROWS = 2**15
@@ -116,7 +117,7 @@ def invert_rows(
         if predictor.extrapolation == "error" and outside.any():
             raise predictor.out_of_range(x[:, outside.argmax()])
         flagged = np.logical_or.reduce([outside, encoded.undefined, *encoded.unseen.values()])
-        z, whole = np.where(unusable, np.nan, z), Path(predictor.curve, at, x)
+        z, whole = np.where(unusable, np.nan, z), Path(predictor.curve, at, x, _slack(predictor))
         further = further if measurement.level is None else predictor.unseen_spread(encoded)
     else:
         whole = own_path(predictor)
@@ -157,7 +158,17 @@ def check_solvable(predictor: Predictor, place: int) -> None:
 
 def own_path(predictor: Predictor) -> Path:
     """The curve of a model of one feature, which is not blank."""
-    return Path(predictor.curve, 0, np.zeros((len(predictor.encoder.inputs), 1)))
+    return Path(predictor.curve, 0, np.zeros((len(predictor.encoder.inputs), 1)), _slack(predictor))
+
+
+def _slack(predictor: Predictor) -> float:
+    """The rounding of a typical reading, on the scale of the transformed target."""
+    if (transform := predictor.encoder.target_transform) is None:
+        return 0.0
+    y = transform.inverse(predictor.pieces[0].cheb_coef[:1])
+    with np.errstate(all="ignore"):
+        slack = 4 * EPSILON * (np.abs(y) + abs(transform.shift)) * np.abs(transform.slope(y))
+    return finite(slack[0]) or 0.0
 
 
 def _is_level(path: Path) -> bool:
@@ -195,14 +206,16 @@ def _band(
     measurement: Measurement,
     weights: Floats | None,
     further: Floats,
-) -> Band:
+) -> ReadingBand:
     assert measurement.level is not None
     if measurement.weight is not None:
         weights = np.full(len(z), measurement.weight)
-    return Band(predictor, path, z, measurement.level, weights, measurement.replicates, further)
+    return ReadingBand(
+        predictor, path, z, measurement.level, weights, measurement.replicates, further
+    )
 
 
-def _limits(place: int, band: Band, inputs: Floats, rows: Ints) -> tuple[Floats, Floats]:
+def _limits(place: int, band: ReadingBand, inputs: Floats, rows: Ints) -> tuple[Floats, Floats]:
     """The limits of these solutions, in the feature's own units."""
     ends, transform = band.limits(inputs, rows), band.predictor.features[place].transform
     if transform is None:

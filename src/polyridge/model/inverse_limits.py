@@ -25,7 +25,7 @@ _NUDGE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
-class Band:
+class ReadingBand:
     """The band along a path, for readings z with these weights. NaN leaves a weight to the model.
 
     further: for each reading, a further standard deviation, from a level never seen.

@@ -1,7 +1,7 @@
 """Every value of one input at which a curve has a given value, for many rows at once."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from ..polynomial.curve import Curve
 from ..support.arrays import Flags, Floats, Ints
-from .sections import Section
+from .sections import CrossSection
 
 # Beyond the range, the plain polynomial is followed in steps that double, to 2³⁰ half ranges.
 _OUTWARDS = 1 + np.ldexp(1.0, np.arange(-3, 31))
@@ -27,18 +27,22 @@ class _Bracket:
 
 @dataclass(frozen=True, eq=False)
 class Path:
-    """A curve along the input `at`. x holds the other inputs of each row, or one set for all."""
+    """A curve along the input `at`. x holds the other inputs of each row, or one set for all.
+
+    slack: how far the rounding of a transform may move a value that is asked for.
+    """
 
     curve: Curve
     at: int
     x: Floats
+    slack: float = 0.0
 
     def __getitem__(self, rows: Ints | slice) -> "Path":
-        return self if self.x.shape[1] == 1 else Path(self.curve, self.at, self.x[:, rows])
+        return self if self.x.shape[1] == 1 else replace(self, x=self.x[:, rows])
 
     @cached_property
-    def sections(self) -> list[Section]:
-        return [Section.of(piece, self.at, self.x) for piece in self.curve.pieces]
+    def sections(self) -> list[CrossSection]:
+        return [CrossSection.of(piece, self.at, self.x) for piece in self.curve.pieces]
 
     @property
     def ends(self) -> tuple[float, float]:
@@ -73,7 +77,7 @@ class Path:
 
     @cached_property
     def rounding(self) -> Floats:
-        return np.asarray(np.max([own.rounding for own in self.sections], axis=0))
+        return np.asarray(np.max([own.rounding for own in self.sections], axis=0) + self.slack)
 
     def turns(self) -> Floats:
         """The inputs inside the range where the first row's curve changes direction."""
@@ -131,7 +135,7 @@ class Path:
         gap = section(end) - z
         if self.curve.extrapolation == "linear":
             # The tangent is taken at the nearest point in range, in every input.
-            nearest = Section.of(
+            nearest = CrossSection.of(
                 self.curve.pieces[piece], self.at, self.curve.domain.nearest(self.x)
             )
             slope = nearest.derivative(end)

@@ -23,7 +23,7 @@ _STEPS_BEFORE_BISECTING, _MOST_STEPS = 8, 250
 
 
 @dataclass(frozen=True, eq=False)
-class Section:
+class CrossSection:
     """Polynomials Σ coef[k]·T_k(u) of one input, whose range maps to u in [−1, 1].
 
     `coef` is (degree + 1, n_rows), or has one column that serves every row.
@@ -32,7 +32,7 @@ class Section:
     coef: Floats
 
     @classmethod
-    def of(cls, series: Series, at: int, x: Floats) -> "Section":
+    def of(cls, series: Series, at: int, x: Floats) -> "CrossSection":
         """Along the input `at`, for the other inputs of each row of x."""
         basis, powers = series.basis, series.basis.terms.powers
         if len(x) == 1:
@@ -50,8 +50,8 @@ class Section:
     def shared(self) -> bool:
         return bool(self.coef.shape[1] == 1)
 
-    def __getitem__(self, rows: Ints) -> "Section":
-        return self if self.shared else Section(self.coef.take(rows, axis=1))
+    def __getitem__(self, rows: Ints) -> "CrossSection":
+        return self if self.shared else CrossSection(self.coef.take(rows, axis=1))
 
     @np.errstate(over="ignore", invalid="ignore")
     def rise(self, u: Floats) -> Floats:
@@ -68,8 +68,8 @@ class Section:
         return np.asarray(self.coef[0] + self.rise(u))
 
     @cached_property
-    def derivative(self) -> "Section":
-        return Section(np.asarray(chebyshev.chebder(np.eye(len(self.coef))) @ self.coef))
+    def derivative(self) -> "CrossSection":
+        return CrossSection(np.asarray(chebyshev.chebder(np.eye(len(self.coef))) @ self.coef))
 
     @cached_property
     def rounding(self) -> Floats:

@@ -27,7 +27,7 @@ _MOST_ROUNDS = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Points:
+class FixedPoints:
     """Points that a curve must pass through. x is (n_inputs, n_points)."""
 
     x: Floats
@@ -36,9 +36,9 @@ class Points:
     def __len__(self) -> int:
         return len(self.y)
 
-    def within(self, lower: float, upper: float) -> "Points":
+    def within(self, lower: float, upper: float) -> "FixedPoints":
         inside = (self.x[0] >= lower) & (self.x[0] <= upper)
-        return Points(self.x[:, inside], self.y[inside])
+        return FixedPoints(self.x[:, inside], self.y[inside])
 
 
 @cache
@@ -64,7 +64,7 @@ class Curves:
     """
 
     bases: tuple[Basis, ...]
-    points: Points
+    points: FixedPoints
     direction: int = 0
 
     @property

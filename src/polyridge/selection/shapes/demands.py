@@ -15,7 +15,7 @@ from ...moments.training_data import TrainingData
 from ...polynomial.domain import Domain
 from ...polynomial.terms import Shape, Terms
 from ...settings import Settings
-from ...solvers.curves import Curves, Points, piece_bases
+from ...solvers.curves import Curves, FixedPoints, piece_bases
 from ...support.arrays import Floats, Ints
 
 # The highest degree that is tried unless the user names one, as in the search without a shape.
@@ -36,7 +36,7 @@ class Demands:
     settings: Settings
     encoder: Encoder
     shape: Shape
-    points: Points
+    points: FixedPoints
     breaks: Literal["auto"] | tuple[float, ...]
     direction: int
 
@@ -157,7 +157,7 @@ def _check_features(settings: Settings, encoder: Encoder) -> None:
         )
 
 
-def _points(settings: Settings, encoder: Encoder, direction: int) -> Points:
+def _points(settings: Settings, encoder: Encoder, direction: int) -> FixedPoints:
     """The points of --through, and the origin if there is no intercept."""
     feature = encoder.features[0]
     given = np.array(settings.through).reshape(-1, 2).T
@@ -189,7 +189,7 @@ def _points(settings: Settings, encoder: Encoder, direction: int) -> Points:
                 f"No {settings.monotone} curve passes through both {first} and {second}. "
                 "Leave out one of the points, or --monotone."
             )
-    return Points(np.tile(x, (len(encoder.inputs), 1)), y)
+    return FixedPoints(np.tile(x, (len(encoder.inputs), 1)), y)
 
 
 def _check_breaks(demands: Demands, rows: Rows) -> None:

@@ -27,7 +27,9 @@ def tolerance_remarks(
     demands, corridor = found.demands, found.corridor
     tolerance, decode = demands.settings.tolerance, demands.encoder.decode_target
     assert tolerance is not None
-    doubts = np.abs(decode(corridor.high) - decode(corridor.low)) / 2 * ~corridor.measured
+    with np.errstate(invalid="ignore"):
+        spans = np.abs(decode(corridor.high) - decode(corridor.low))
+    doubts = np.where(corridor.measured | ~np.isfinite(spans), 0, spans / 2)
     owners = found.best.curves.curve(found.best.vector).owners(corridor.x)
     rows_each = np.bincount(owners, corridor.measured)[owners] / (
         np.array(found.best.curves.degrees)[owners] + 1

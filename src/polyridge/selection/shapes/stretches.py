@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...polynomial.series import Series
-from ...solvers.curves import Points
+from ...solvers.curves import FixedPoints
 from ...solvers.minimax import Corridor, Minimax, minimax
 from .demands import MOST_COEFFICIENTS, Demands
 
@@ -60,7 +60,9 @@ class _Stretcher:
         edges = own.x[0, [0, -1]]
         points = self.demands.points.within(*edges)
         if run.value is not None and edges[0] not in points.x:
-            points = Points(np.append(edges[0], points.x)[None], np.append(run.value, points.y))
+            points = FixedPoints(
+                np.append(edges[0], points.x)[None], np.append(run.value, points.y)
+            )
         if self.demands.direction and edges[1] not in points.x:
             low, high = own.low.copy(), own.high.copy()
             low[-1] = self.floor[end] + share * own.below[-1]
