@@ -67,14 +67,17 @@ def gather(rows: Any, order: Any, slab: int, first: int, end: int, block: Floats
     """
     x, y, weights = rows
     n_inputs, size, base = len(x), block.shape[1], np.uint64(slab * SLICE)
+    count = end - first if end - first < size else size
     for variable in range(n_inputs):
-        for place in range(size):
-            row = base + order[np.uint64(first + place * (first + place < end))]
-            block[variable, place] = x[variable, row]
-    for place in range(size):
-        row = base + order[np.uint64(first + place * (first + place < end))]
+        for place in range(count):
+            block[variable, place] = x[variable, base + order[np.uint64(first + place)]]
+    for place in range(count):
+        row = base + order[np.uint64(first + place)]
         block[n_inputs, place] = y[row]
-        block[n_inputs + 1, place] = (first + place < end) * (weights[row] if len(weights) else 1.0)
+        block[n_inputs + 1, place] = weights[row] if len(weights) else 1.0
+    for spare in range(count * (n_inputs + 2), size * (n_inputs + 2)):
+        variable, place = spare % (n_inputs + 2), spare // (n_inputs + 2)
+        block[variable, place] = block[variable, 0] * (variable <= n_inputs)
 
 
 def aligned(size: int) -> Floats:

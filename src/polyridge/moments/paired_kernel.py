@@ -147,9 +147,10 @@ def _sum_blocks(
                 _add_products(table, left * span, n_left * span, widths[left], lanes, to)
                 to += widths[left] * 2 * WIDTH
             first += _BLOCK
-        for at in range(n_sums * WIDTH):
-            place, lane = at // WIDTH, at + at // WIDTH * WIDTH
-            high, lost = add_exactly(sums[subset, 0, place], lanes[lane])
-            low = sums[subset, 1, place] + (lost + lanes[lane + WIDTH])
+        for place in range(n_sums):
+            high, low = sums[subset, 0, place], sums[subset, 1, place]
+            for at in range(2 * WIDTH * place, 2 * WIDTH * place + WIDTH):
+                high, lost = add_exactly(high, lanes[at])
+                low += lost + lanes[at + WIDTH]
+                lanes[at] = lanes[at + WIDTH] = 0.0
             sums[subset, 0, place], sums[subset, 1, place] = add_exactly(high, low)
-            lanes[lane] = lanes[lane + WIDTH] = 0.0

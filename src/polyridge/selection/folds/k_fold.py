@@ -46,10 +46,11 @@ class KFold:
         def predictions(degree: int, etas: Ints) -> Floats:
             rows = self.data.sample
             found = np.empty((len(etas), len(rows)))
-            for fold in folds:
-                own, coef = np.flatnonzero(self._in(fold)), fits[degree].cheb_coef(fold, etas)
-                for block, values in grid.basis(degree).blocks(rows.x[:, own]):
-                    found[:, own[block]] = coef @ values
+            parts = [(self._in(fold), fits[degree].cheb_coef(fold, etas)) for fold in folds]
+            for block, values in grid.basis(degree).blocks(rows.x):
+                for inside, coef in parts:
+                    own = np.flatnonzero(inside[block])
+                    found[:, block.start + own] = coef @ values.take(own, axis=1)
             return found
 
         validation = Validation(self.n_folds, pooled(main), grid.n_rows, predictions)
