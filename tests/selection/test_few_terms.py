@@ -82,3 +82,10 @@ def test_concrete_in_30_terms_beats_the_full_quadratic(data):
     errors = [np.mean((each.predict(test) - test.strength) ** 2) for each in (short, quadratic)]
     assert len(equation(short)) <= 30
     assert errors[0] < errors[1]
+
+
+def test_terms_that_only_help_together_are_found():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(size=(300, 20))
+    y = np.sin(6 * X[:, 0]) * X[:, 1] + X[:, 2] ** 2 + 0.05 * rng.normal(size=300)
+    assert polyridge.fit(X, y, max_terms=10).nested.rmse < 0.065

@@ -24,6 +24,8 @@ _ROUNDING = 1e-14
 _OVERSHOOT = 5
 # It ends once this many further terms, and as many again as it has, have not paid their way.
 _PATIENCE = 12
+# Where no one term pays, pairs are tried among this many of the simplest.
+_PAIRED_TERMS = 200
 # The candidates hold at most this many values, 100 MB.
 _POOL_VALUES = 12_000_000
 
@@ -49,7 +51,7 @@ class _Pool:
         self.roots = np.sqrt(rows.weights_or_ones() / rows.weights_or_ones().max())
         self.y_scale = float(np.abs(rows.y).max()) or 1.0
         self.powers = np.zeros((1, len(rows.x)), dtype=np.int64)
-        self.outside = (rows.y / self.y_scale * self.roots)[None]
+        self.outside = self._store = (rows.y / self.y_scale * self.roots)[None]
         self.lengths = np.linalg.norm(self.outside, axis=1)
         self.directions, self.coordinates = np.zeros((0, len(rows))), np.zeros((1, 0))
         self.costs, self._known, self._spanned = np.array([np.inf]), set[bytes](), set[int]()
@@ -62,7 +64,12 @@ class _Pool:
         columns = self.monomials.at(powers, self.x) * self.roots
         self.lengths = np.append(self.lengths, np.linalg.norm(columns, axis=1))
         coordinates = columns @ self.directions.T
-        self.outside = np.vstack([self.outside, columns - coordinates @ self.directions])
+        start, end = len(self.outside), len(self.outside) + len(columns)
+        if end > len(self._store):
+            self._store = np.empty((2 * end, len(self.roots)))
+            self._store[:start] = self.outside
+        self.outside = self._store[:end]
+        self.outside[start:] = columns - coordinates @ self.directions
         self.coordinates = np.vstack([self.coordinates, coordinates])
         self.powers = np.vstack([self.powers, powers])
         self.costs = np.append(self.costs, self.monomials.costs(powers))
@@ -78,7 +85,7 @@ class _Pool:
         if (length := np.linalg.norm(direction)) > _ROUNDING * self.lengths[term]:
             direction /= length
             along = self.outside @ direction
-            self.outside = blas.dger(-1.0, direction, along, a=self.outside.T, overwrite_a=True).T
+            blas.dger(-1.0, direction, along, a=self.outside.T, overwrite_a=True)
             self.directions = np.vstack([self.directions, direction])
             self.coordinates = np.column_stack([self.coordinates, along])
         near = self.monomials.neighbours(self.powers[term], self.x, self.outside[0] * self.roots)
@@ -104,9 +111,38 @@ class _Fit:
     def subset(self) -> Subset:
         return Subset(self.pool.powers[self.terms], self.coef * self.pool.y_scale, self.cost)
 
+    def renewed(self) -> "_Fit":
+        """The same fit in the pool's coordinates, which other fits may have added to since."""
+        current = len(self._within) == len(self.pool.directions)
+        return self if current else _Fit(self.pool, self.terms)
+
     def grown(self) -> "_Fit | None":
         costs = self._after(np.zeros((len(self.pool.powers), 1)))[:, 0]
         return _Fit(self.pool, [*self.terms, int(costs.argmin())]) if costs.min() < np.inf else None
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def grown_by_two(self) -> "_Fit | None":
+        """With the best pair of simple terms in the inputs at hand, which may only help together."""
+        pool = self.pool
+        unused = ~pool.powers[self.terms].any(axis=0)
+        near = np.setdiff1d(np.flatnonzero(~pool.powers[:, unused].any(axis=1)), [0, *self.terms])
+        near = np.append(0, near[np.argsort(pool.costs[near], kind="stable")[:_PAIRED_TERMS]])
+        columns = np.hstack([pool.outside[near], pool.coordinates[near] @ self._rest])
+        gram = columns @ columns.T
+        lengths = np.sqrt(gram.diagonal()[1:])
+        along, alike = gram[0, 1:] / lengths, gram[1:, 1:] / np.outer(lengths, lengths)
+        gains = along[:, None] ** 2 + (along - alike * along[:, None]) ** 2 / (1 - alike**2)
+        costs = (
+            self._scaled(self.misfit - gains) + pool.costs[near[1:], None] + pool.costs[near[1:]]
+        )
+        # What is new in the second term must be sound in the Gram matrix, and in the raw powers.
+        new = np.sqrt(1 - alike**2)
+        sound = (new > _INDEPENDENT**0.5) & (new * lengths > _INDEPENDENT * pool.lengths[near[1:]])
+        costs[~(sound & sound.T)] = np.inf
+        if not costs.min(initial=np.inf) < self.cost:
+            return None
+        pair = near[1:][list(np.unravel_index(costs.argmin(), costs.shape))]
+        return _Fit(pool, [*self.terms, *pair.tolist()])
 
     def shrunk(self) -> "_Fit":
         rises = self.coef**2 / np.square(self._inverse).sum(axis=1)
@@ -115,7 +151,7 @@ class _Fit:
 
     def exchanged(self) -> "_Fit":
         """The fit after every exchange of one term that lowers the cost."""
-        fit = self
+        fit = self.renewed()
         while True:
             # Column i is the direction that only term i spans.
             own = fit._within @ (fit._inverse / np.linalg.norm(fit._inverse, axis=1)[:, None]).T
@@ -126,7 +162,7 @@ class _Fit:
                 return fit
             trial = _Fit(fit.pool, [*np.delete(fit.terms, old).tolist(), int(new)])
             if not trial.cost < fit.cost - 1e-6:
-                return _Fit(fit.pool, fit.terms)  # The pool may have gained a direction.
+                return fit.renewed()
             fit = trial
 
     @np.errstate(divide="ignore", invalid="ignore")
@@ -149,18 +185,24 @@ class _Fit:
 
 def best_subsets(monomials: Monomials, rows: Rows, largest: int) -> list[Subset]:
     """The best set found of each size from 1, up to `largest` or to where more cannot help."""
-    pool = _Pool(monomials, rows)
+    # A term pays its way if it lowers the cost by Schwarz's price.
+    pool, price = _Pool(monomials, rows), math.log(len(rows))
     best: list[_Fit] = []
     fit: _Fit | None = _Fit(pool, [1] if monomials.intercept else [])
     if not monomials.intercept and fit is not None:
         fit = fit.grown()
     while fit is not None:
         best.append(fit := fit.exchanged())
-        paid = min(range(len(best)), key=lambda at: best[at].cost + at * math.log(len(rows)))
+        paid = min(range(len(best)), key=lambda at: best[at].cost + at * price)
         if fit.exact or len(best) >= min(largest + _OVERSHOOT, len(rows) - 1, 2 * paid + _PATIENCE):
             break
-        fit = fit.grown()
+        last, fit = fit, fit.grown()
+        if fit is not None and fit.cost > last.cost - price and len(best) + 2 < len(rows):
+            pair = last.renewed().grown_by_two()
+            if pair is not None and pair.cost < fit.cost - price:
+                best.append(fit)
+                fit = pair
     for size in range(len(best) - 1, 0, -1):
-        smaller = _Fit(pool, best[size].terms).shrunk().exchanged()
+        smaller = best[size].shrunk().exchanged()
         best[size - 1] = min(best[size - 1], smaller, key=lambda each: each.cost)
     return [each.subset() for each in best[:largest]]
