@@ -27,6 +27,9 @@ _EPSILON = float(np.finfo(np.float64).eps)
 _LEAST_QUICK = 1e-10
 # Where the terms are ill conditioned, η = 0 is scored poorly, and might beat a winner below this.
 _LEAST_RIDGE = 1e-12
+# Holding rows out adds about 2 to a merit for each degree of freedom, and seldom more than this.
+# It is only a guess at which candidates to score first, and changes no winner.
+_MERIT_PER_FREEDOM = 3
 
 
 def small_winners(tables: Sequence[TrainingData], settings: Settings) -> dict[TrainingData, Series]:
@@ -94,11 +97,11 @@ def _merits(
     # Rounding costs a candidate at most this, which on noisy rows is no digit of its error.
     most_rounding = np.square(_EPSILON * paths.frames.sizes[:, -1]) * paths.ranks[-1]
     precise = most_rounding > _EPSILON * paths.unpenalized[:, -1, 0]
+    errors, rounding = np.full(spectra.bias.shape, np.nan), np.zeros(spectra.bias.shape)
 
-    def merits_of(wanted: Flags) -> Floats:
-        errors, rounding = np.full(wanted.shape, np.nan), np.zeros(wanted.shape)
-        spans = zip(_spans(wanted.max(axis=2)), _spans(wanted.max(axis=1)), strict=True)
-        for at, (degrees, own) in enumerate(spans):
+    def merits_after(wanted: Flags) -> Floats:
+        for at in np.flatnonzero(wanted.max(axis=(1, 2))).tolist():
+            degrees, own = _span(wanted[at].max(axis=1)), _span(wanted[at].max(axis=0))
             misses = paths.held_out_residuals(at, degrees, etas[own])
             errors[at, degrees, own] = np.vecdot(misses, misses)
             if precise[at]:
@@ -109,13 +112,13 @@ def _merits(
     # No row is missed by less when it is held out, even at that fit's slightly smaller ridge.
     least = np.maximum(paths.unpenalized + spectra.bias * (1 - 1 / n_rows) ** 2, floor)
     bounds = spectra.merits(least, 0.0, n_rows)
-    # The candidate of greatest evidence sets the bar that the others' bounds must pass.
-    likeliest = spectra.neg_log_evidence == spectra.neg_log_evidence.min((1, 2), keepdims=True)
-    bar = merits_of(likeliest).min(axis=(1, 2), keepdims=True) + defaults.TIE
-    return merits_of((bounds <= bar) | likeliest)
+    guess = (bounds + _MERIT_PER_FREEDOM * spectra.freedom).min(axis=(1, 2), keepdims=True)
+    likely = bounds <= guess + defaults.TIE
+    merits = merits_after(likely)
+    still_open = (bounds <= merits.min(axis=(1, 2), keepdims=True) + defaults.TIE) & ~likely
+    return merits_after(still_open) if still_open.any() else merits
 
 
-def _spans(marks: Flags) -> list[slice]:
-    """For each row, the stretch from its first mark to its last."""
-    firsts, ends = marks.argmax(axis=1), marks.shape[1] - marks[:, ::-1].argmax(axis=1)
-    return list(map(slice, firsts.tolist(), ends.tolist()))
+def _span(marks: Flags) -> slice:
+    """The stretch from the first mark to the last."""
+    return slice(int(marks.argmax()), len(marks) - int(marks[::-1].argmax()))
