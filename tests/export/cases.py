@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from export import runners
 
 import polyridge
 from polyridge.features.columns import Feature
@@ -54,8 +55,21 @@ class Case:
         np.testing.assert_allclose(found, self.expected, atol=1e-9 * self.deviation, rtol=self.rtol)
 
     @property
+    def coded_rows(self):
+        """The rows as C takes them."""
+
+        def number(cell, feature):
+            if isinstance(cell, str):
+                levels = sorted(filter(None, feature.levels))
+                return levels.index(cell) if cell in levels else -1
+            return runners.days(cell) if isinstance(cell, datetime) else cell
+
+        return [tuple(map(number, row, self.model._result.features)) for row in self.rows]
+
+    @property
     def rtol(self):
-        return 1e-13 if self.model._result.predictor.extrapolation == "continue" else 4e-16
+        continued = self.model._result.predictor.extrapolation == "continue"
+        return 1e-13 if continued or self.model.transforms else 4e-16
 
 
 def case_of(table, **settings):
@@ -66,15 +80,16 @@ def case_of(table, **settings):
     random, columns = np.random.default_rng(1), []
     for name in names:
         cells = [c.to_pydatetime() if isinstance(c, datetime) else c for c in table[name].tolist()]
+        cells = [None if pd.isna(cell) else cell for cell in cells]
         if isinstance(cells[0], str):
             others = [UNSEEN, cells[0], cells[1], cells[2]]
         else:
-            low, high = min(cells), max(cells)
+            low, high = (end(c for c in cells if c is not None) for end in (min, max))
             others = [low, high, low - (high - low) / 4, high + (high - low) / 2]
             # A spreadsheet keeps 15 digits.
             others = [float(f"{v:.15g}") if isinstance(v, float) else v for v in others]
         mixed = [others[at] for at in random.integers(4, size=8)]
-        missing = name == names[-1] and len(set(cells)) > 1
+        missing = (name == names[-1] or "missing" in settings) and len(set(cells)) > 1
         columns.append([*cells[:14], *others, *mixed, None if missing else cells[0]])
     rows = list(zip(*columns, strict=True))
     frame = pd.DataFrame(rows, columns=names)
@@ -130,7 +145,52 @@ def narrow():
     return pd.DataFrame({"x": table.x0 + 1234567890123, "y": table.y + 1e9 / 3})
 
 
+def curved():
+    """Positive columns. The rows beyond their ranges reach outside each transform's domain."""
+    a, b, c, d = np.random.default_rng(5).uniform(0.5, 9, (4, 120)).round(3)
+    return pd.DataFrame({"a": a, "b": b, "c": c, "d": d, "y": 3 + a**0.7 / b**0.2 + np.sin(c + d) / 9})
+
+
+def holed():
+    """Blanks in a date, a number and a text, but not in the first rows or the other columns."""
+    table, random = shop().assign(extra=numbers(1, 240).x0), np.random.default_rng(6)
+    for name in "day", "size", "price":
+        blank = (random.random(240) < 0.2) & (table.index > 2)
+        table[name] = table[name].mask(blank)
+        table["sales"] += blank
+    return table[["day", "size", "colour", "price", "extra", "sales"]]
+
+
+def kinked():
+    x = np.random.default_rng(7).permutation(np.linspace(1, 9, 161)).round(2)
+    return pd.DataFrame({"x": x, "y": 5 + np.abs(x - 3) + np.abs(x - 6) ** 1.5 + np.sin(x)})
+
+
+EVERY_TRANSFORM = {"a": "log", "b": "sqrt-0.25", "c": "reciprocal+0.5", "d": "asinh-4"}
 SYNTHETIC = {
+    **{
+        f"{name}, {how}": (table, {**settings, "extrapolation": how})
+        for how in EXTRAPOLATIONS
+        for name, table, settings in [
+            ("transforms", curved, {"degree": 2, "transform": {**EVERY_TRANSFORM, "y": "log+1"}}),
+            ("pieces", kinked, {"degree": 4, "pieces": [3, 6]}),
+        ]
+    },
+    **{
+        f"target's {kind}": (kinked, {"degree": 3, "transform": {"y": kind}})
+        for kind in ("sqrt-6", "reciprocal+273.15", "asinh-8")
+    },
+    "pieces of a reciprocal": (
+        kinked,
+        {"degree": 3, "pieces": [3, 6], "transform": {"x": "reciprocal", "y": "log"}},
+    ),
+    "15 pieces": (kinked, {"degree": 1, "pieces": np.arange(1.5, 8.5, 0.5).tolist()}),
+    "blanks": (holed, {"degree": 1, "missing": "fill", "extrapolation": "constant"}),
+    "blanks in a logarithm": (
+        lambda: holed()[["price", "size", "sales"]],
+        {"degree": 2, "eta": 1e-6, "missing": "fill", "transform": {"price": "log"}},
+    ),
+    "blanks, degree 0": (holed, {"degree": 0, "missing": "fill"}),
     **{
         f"{name}, {how}": (table, {"degree": degree, "extrapolation": how})
         for how in EXTRAPOLATIONS

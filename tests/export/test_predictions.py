@@ -1,7 +1,6 @@
 """Each export, run in its own language, gives the model's predictions."""
 
 import re
-from datetime import datetime
 
 import numpy as np
 import pytest
@@ -22,17 +21,13 @@ def test_python(case):
 
 
 def test_c(case, tmp_path):
-    def number(cell, feature):
-        if isinstance(cell, str):
-            return sorted(feature.levels).index(cell) if cell in feature.levels else -1
-        return runners.days(cell) if isinstance(cell, datetime) else cell
-
-    rows = [tuple(map(number, row, case.model._result.features)) for row in case.rows]
-    case.check(runners.run_c(case.model.export("c"), rows, tmp_path))
+    case.check(runners.run_c(case.model.export("c"), case.coded_rows, tmp_path))
 
 
-def test_sql(case):
-    case.check(runners.run_sql(case.model.export("sql"), case.model.features, case.rows))
+def test_sql(case, database, request):
+    if request.node.callspec.id == "1,100 features-postgresql":
+        pytest.skip("a row of a PostgreSQL table cannot hold so many numbers")
+    case.check(database(case.model.export("sql"), case.model.features, case.rows))
 
 
 def calculate(chosen, folder):
