@@ -45,7 +45,7 @@ def awkward_case(seed):
     settings |= {"na": ["void", "-999"]} if seed % 4 > 1 else {}
     trained = [*known, ""] if seed % 8 < 4 else known
     effects = random.normal(size=len(trained))
-    table = pd.DataFrame({"label": trained * 3, "y": np.tile(effects, 3)})
+    table = pd.DataFrame({"label": pd.Categorical(trained * 3), "y": np.tile(effects, 3)})
     model = polyridge.fit(table, "y", features=["label"], degree=1, eta=0, cv=2, **settings)
     pool = [*known * 8, *LABELS, *MISSING * 2, *["void", "-999"] * 4]
     cells = [*known, *(respelled(label, random) for label in pool), None]
@@ -75,16 +75,17 @@ def test_a_spreadsheet_agrees_on_awkward_labels(awkward, tmp_path):
         awkward[at].check(found)
 
 
-def test_a_formula_too_long_to_read_every_spelling_refuses_those_that_it_cannot(tmp_path):
-    random = np.random.default_rng(0)
-    table = pd.DataFrame({name: random.choice(list("vwxyz"), 400) for name in "abcd"})
-    model = polyridge.fit(table.assign(y=random.normal(size=400)), "y", degree=2, eta=1e-3, cv=2)
-    rows = [("v", "w", "x", "y"), (" v ", "w", "new", "z"), ("v\xa0", "w", "x", "y")]
-    formula = model.export("excel")
-    (found,) = runners.run_spreadsheet({"": (formula, rows)}, tmp_path).values()
-    expected = model.predict(pd.DataFrame(rows, columns=list("abcd")))
-    assert "EXACT" in formula
-    assert_allclose(found, [*expected[:2], np.nan], atol=1e-9)
+@pytest.mark.parametrize("missing", ["drop", "fill"])
+def test_a_formula_too_long_to_read_every_spelling_refuses_those_that_it_cannot(tmp_path, missing):
+    random, levels = np.random.default_rng(0), ["v", "a b", "é", "1", "true"]
+    columns = {f"c{at}": pd.Categorical(random.choice(levels, 400)) for at in range(8)}
+    table = pd.DataFrame({"first": columns["c0"][::-1], "x": random.normal(size=400), **columns})
+    model = polyridge.fit(table, random.normal(size=400), degree=1, eta=0, cv=2, missing=missing)
+    read, refused = [" v ", "new", "e\u0301", "1.00", "TRUE", "a b", None], ["v\xa0", "a  b", "NA"]
+    rows = [("v", 0.5, *["é"] * 7, cell) for cell in [*read, *refused]]
+    (found,) = runners.run_spreadsheet({"": (model.export("excel"), rows)}, tmp_path).values()
+    expected = model.predict(pd.DataFrame(rows[: len(read)], columns=table.columns))
+    assert_allclose(found, [*expected, *[np.nan] * len(refused)], atol=1e-9)
 
 
 def test_version_numbers_are_labels(data, database):
@@ -101,7 +102,7 @@ def line_through(cells, y, **settings):
 
 @pytest.mark.parametrize("column_type", ["INTEGER", "REAL", "DECIMAL(9, 3)"])
 def test_a_label_may_be_stored_as_a_number(database, column_type):
-    model = line_through(["1", "20", "other"] * 3, [3, 9, 0] * 3)
+    model = line_through(pd.Categorical(["1", "20", "other"] * 3), [3, 9, 0] * 3)
     found = database(model.export("sql"), ["x"], [(1,), (20,), (2,), (None,)], column_type)
     assert_allclose(found, [3, 9, 4, np.nan], atol=1e-9)
 
@@ -109,7 +110,7 @@ def test_a_label_may_be_stored_as_a_number(database, column_type):
 def test_truth_values_in_a_database(database):
     rows = [(True,), (False,), (None,)]
     switch = line_through([True, False] * 3, [5, 2] * 3)
-    answer = line_through(["TRUE", "FALSE", "maybe"] * 4, [3, 9, 0] * 4)
+    answer = line_through(pd.Categorical(["TRUE", "FALSE", "maybe"] * 4), [3, 9, 0] * 4)
     assert_allclose(database(switch.export("sql"), ["x"], rows), [5, 2, np.nan])
     assert_allclose(database(answer.export("sql"), ["x"], rows), [3, 9, np.nan])
 

@@ -71,6 +71,10 @@ def _length(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
 
 
+def _cells(places: Sequence[int]) -> str:
+    return ":".join(dict.fromkeys([address(places[0]), address(places[-1])]))
+
+
 class _Excel(Printer):
     """A `lean` formula reads levels briefly, and is #N/A for a cell that it would misread."""
 
@@ -80,11 +84,13 @@ class _Excel(Printer):
 
     def __init__(self, result: FitResult, lean: bool) -> None:
         super().__init__(result)
-        self.lean = lean
+        self.lean = {
+            place
+            for place, feature in enumerate(self.features)
+            if lean and feature.kind == "text" and excel_cells.may_be_lean(feature.levels, self.na)
+        }
         self.brief: set[int] = set()
         self.switches: set[int] = set()
-        # For each text feature that the formula reads, the levels that it tells apart.
-        self.matched: dict[int, set[str]] = {}
         for place, feature in enumerate(self.features):
             low, high = (0, 0) if feature.kind == "text" else result.predictor.range_of(place)
             if feature.kind == "date" and max(-low, high) < _LONGEST_DURATION:
@@ -119,6 +125,8 @@ class _Excel(Printer):
         return f"IF({address(place)}<{_EARLIEST_DATE},0,{_EPOCH})" if brief else str(_EPOCH)
 
     def blank(self, place: int) -> str:
+        if place in self.lean:
+            return f'TRIM({address(place)})=""'
         if self.features[place].kind == "text":
             return excel_cells.blank(address(place), self.na)
         return f"NOT({self._present(place)})"
@@ -151,8 +159,7 @@ class _Excel(Printer):
         # Any other cell gets the code of a level never seen, from which the known ones differ.
         steps = {level: codes.get(level, 0) - unseen for level in known if level != BLANK}
         steps = {level: step for level, step in steps.items() if step}
-        self.matched.setdefault(place, set()).update(steps)
-        text = f"{unseen}+" * bool(unseen) + excel_cells.code(address(place), steps, self.lean)
+        text = f"{unseen}+" * bool(unseen) + excel_cells.code(address(place), steps, place in self.lean)
         if not self.fills_blanks:
             return text
         return f"IF({self.blank(place)},{codes.get(BLANK, 0) if BLANK in known else unseen},{text})"
@@ -168,28 +175,25 @@ class _Excel(Printer):
         return opened + otherwise + ")" * len(branches)
 
     def _readable(self) -> Iterator[str]:
-        """Conditions on each cell: that it has a value, or if blanks are filled, none as text."""
-
-        def counted(place: int) -> bool:
-            plain = place not in self.switches and not self.na_numbers
-            return self.features[place].kind != "text" and (plain or self.fills_blanks)
-
-        for together, run in groupby(range(len(self.features)), counted):
+        """Conditions that no cell would be misread, and that none is blank unless it is filled."""
+        texts = {place for place, feature in enumerate(self.features) if feature.kind == "text"}
+        every = range(len(self.features))
+        # One condition serves all the lean cells of a stretch, whatever numbers lie between them.
+        for _, run in groupby(every, (texts - self.lean).__contains__):
+            if places := [place for place in run if place in self.lean]:
+                yield excel_cells.is_plain(_cells(places), self.na, self.fills_blanks)
+        singles = set() if self.fills_blanks else set(every if self.na_numbers else self.switches)
+        for single, run in groupby(every, (texts | singles).__contains__):
             places = list(run)
-            cells = ":".join(dict.fromkeys([address(places[0]), address(places[-1])]))
-            if together and self.fills_blanks:
-                yield f"(SUMPRODUCT(ISTEXT({cells})*ISNUMBER(-{cells}))=0)"
-            elif together and len(places) > 1:
-                yield f"(COUNT({cells})={len(places)})"
-            elif not self.fills_blanks:
-                for place in places:
-                    text = self.features[place].kind == "text"
-                    yield f"NOT({self.blank(place)})" if text else self._present(place)
-        for place, levels in self.matched.items() if self.lean else ():
-            codes = dict.fromkeys(sorted(levels), 1)
-            full, lean = (excel_cells.code(address(place), codes, way) for way in (False, True))
-            agree = f"({full}={lean})"
-            yield f"IF({self.blank(place)},1,{agree})" if self.fills_blanks else agree
+            if self.fills_blanks:
+                # A number that is stored as text must not pass for a blank.
+                stored = f"ISTEXT({_cells(places)})*ISNUMBER(-{_cells(places)})"
+                yield from [] if single else [f"(SUMPRODUCT({stored})=0)"]
+            elif not single and len(places) > 1:
+                yield f"(COUNT({_cells(places)})={len(places)})"
+            else:
+                for place in (place for place in places if place not in self.lean):
+                    yield f"NOT({self.blank(place)})" if place in texts else self._present(place)
 
     def _fails(self, test: tree.Compared) -> str:
         x, bound = self.write(test.x), self.write(test.bound)

@@ -13,7 +13,10 @@ from .spellings import PADDING, TRUTHS, is_whole, missing_texts, spellings
 # A text in a formula holds 255 UTF-16 units. A character may take two, and a quote is doubled.
 _LONGEST_TEXT = 127
 # A column of what may follow a whole number, from nothing to a point and 10 zeros.
-_POINTS = 'LEFT(".0000000000",{0;1;2;3;4;5;6;7;8;9;10;11})'
+_POINTS = '&LEFT(".0000000000",{0;1;2;3;4;5;6;7;8;9;10;11})'
+# A spreadsheet turns the words for its own errors into errors, so those need no list.
+_WORDS = sorted(word for word in MISSING_LABELS if word[:1] not in ("", "#"))
+_ODD_PADDING = PADDING.replace(" ", "")
 
 
 def address(place: int) -> str:
@@ -27,45 +30,50 @@ def address(place: int) -> str:
 def code(cell: str, codes: Mapping[str, int], lean: bool = False) -> str:
     """The code of the level that the cell holds, or 0. The cell must not be blank.
 
-    The `lean` formula is far shorter. It knows no padding but spaces, and no other spellings.
+    The `lean` formula is far shorter, and knows no padding but plain spaces.
     """
     truths = {level: n for level, n in codes.items() if level in TRUTHS}
+    wholes = {level: n for level, n in codes.items() if is_whole(level)}
+    others = (level for level in codes if level not in truths and level not in wholes)
+    spelled = {spelling: codes[level] for level in others for spelling in spellings(level)}
     # A spreadsheet may have read the word as a truth value.
     lowered = f'IF(ISLOGICAL({cell}),IF({cell},"true","false"),LOWER({cell}))'
-    others = {level: n for level, n in codes.items() if level not in TRUTHS}
-    if lean:
-        spaced = any("  " in level for level in codes)
-        groups = [(f"TRIM({lowered})", truths), (cell if spaced else f"TRIM({cell})", others)]
-        parts = [
-            _weighted(f"EXACT({text},{_array(run)})", [group[each] for each in run])
-            for text, group in groups
-            for run in _runs(list(group))
-        ]
-        return "+".join(parts) or "0"
-    wholes = {level: n for level, n in others.items() if is_whole(level)}
-    spelled = {s: n for level, n in others.items() if level not in wholes for s in spellings(level)}
-    parts = [
-        _weighted(_holds(cell, text, run, ending), [group[each] for each in run])
-        for text, group, ending in [
-            (lowered, truths, ""),
-            (cell, wholes, f"&{_POINTS}"),
-            (cell, spelled, ""),
-        ]
-        for run in _runs(list(group))
-    ]
+    parts = []
+    for text, group, ending in (lowered, truths, ""), (cell, wholes, _POINTS), (cell, spelled, ""):
+        for run in _runs(list(group)):
+            exact = f"EXACT(TRIM({text}),{_array(run)}{ending})"
+            matches = exact if lean else _holds(cell, text, run, ending)
+            parts.append(_weighted(matches, [group[each] for each in run]))
     return "+".join(parts) or "0"
 
 
 def blank(cell: str, na: Sequence[str]) -> str:
     """Whether the cell is empty, an error, or text that stands for a missing value."""
-    # A spreadsheet turns the words for its own errors into errors.
-    words = sorted(word for word in MISSING_LABELS if word[:1] not in ("", "#"))
     real = {word.lower(): word for word in NOT_MISSING}
-    unless = _array([real.get(word, "_") for word in words])
-    found = f"SUMPRODUCT({_holds(cell, f'LOWER({cell})', words)}*ISERROR(FIND({unless},{cell})))"
+    unless = _array([real.get(word, "_") for word in _WORDS])
+    found = f"SUMPRODUCT({_holds(cell, f'LOWER({cell})', _WORDS)}*ISERROR(FIND({unless},{cell})))"
     if own := missing_texts(na):
         found += "+" + code(cell, dict.fromkeys(own, 1))
     return f"IFERROR({found}>0,TRUE)"
+
+
+def may_be_lean(levels: Sequence[str], na: Sequence[str]) -> bool:
+    """Whether `is_plain` and the lean formula take each of these levels as it is spelled."""
+    words = {*_WORDS, *(text.lower() for text in missing_texts(na))}
+    return not any(
+        level.lower() in words or "  " in level or set(level) & set(_ODD_PADDING) for level in levels
+    )
+
+
+def is_plain(cells: str, na: Sequence[str], may_be_empty: bool) -> str:
+    """Whether no cell of the range has odd padding or spaces, or a word for a missing value."""
+    words = [*[""] * (not may_be_empty), *_WORDS, *missing_texts(na)]
+    words += [f"{word}.0" for word in words if is_whole(word)]
+    counts = [f"SUMPRODUCT(--(TRIM({cells})={_array(run, ';')}))" for run in _runs(words)]
+    marks = ";".join(str(ord(char)) for char in _ODD_PADDING)
+    counts.append(f"SUMPRODUCT(--ISNUMBER(FIND(UNICHAR({{{marks}}}),{cells})))")
+    counts.append(f'SUMPRODUCT(ISNUMBER(FIND("  ",{cells}))*ISNUMBER(FIND(" ",TRIM({cells}))))')
+    return f"({'+'.join(counts)}=0)"
 
 
 def _holds(cell: str, text: str, run: Sequence[str], ending: str = "") -> str:
@@ -91,8 +99,9 @@ def _runs(texts: Sequence[str]) -> list[list[str]]:
     return [run for run in [plain, *([text] for text in texts if text not in plain)] if run]
 
 
-def _array(run: Sequence[str]) -> str:
-    return _text(run[0]) if len(run) == 1 else "{" + ",".join(map(_text, run)) + "}"
+def _array(run: Sequence[str], between: str = ",") -> str:
+    """A row of the texts, or with ";" a column."""
+    return _text(run[0]) if len(run) == 1 else "{" + between.join(map(_text, run)) + "}"
 
 
 def _text(level: str) -> str:
@@ -105,4 +114,4 @@ def _text(level: str) -> str:
             pieces += ['"' + cut.replace('"', '""') + '"' for cut in cuts]
         else:
             pieces += [f"{'CHAR' if char.isascii() else 'UNICHAR'}({ord(char)})" for char in chars]
-    return "&".join(pieces)
+    return "&".join(pieces) or '""'

@@ -26,8 +26,8 @@ _DAYS = """\
       + CASE SUBSTR(shift, 1, 1) WHEN '-' THEN 60 ELSE -60 END
         * (CAST('0' || SUBSTR(shift, 2, 2) AS INTEGER) * 60
           + CAST('0' || SUBSTR(shift, 4, 2) AS INTEGER))) / 86400E0,
-    CAST(CASE WHEN TRIM(LTRIM({cell}, '-'), '0123456789') IN ('', '.')
-        OR {cell} LIKE '%_e-0_' THEN NULLIF({cell}, '') END AS DOUBLE PRECISION))
+    CAST(CASE WHEN TRIM({cell}, '-.') <> '' AND TRIM(LTRIM({cell}, '-'), '0123456789') IN ('', '.')
+        OR {cell} LIKE '%_e-0_' THEN {cell} END AS DOUBLE PRECISION))
   FROM (SELECT {cell},
       CAST(SUBSTR(iso, 1, 4) AS INTEGER)
         - CASE WHEN SUBSTR(iso, 6, 2) < '03' THEN 1 ELSE 0 END AS y,
@@ -37,7 +37,7 @@ _DAYS = """\
     FROM (SELECT {cell}, iso, LTRIM(SUBSTR(iso, 12), ' :.0123456789') AS tail
       FROM (SELECT {cell}, CASE WHEN {cell} LIKE '__:__%' THEN '1970-01-01 ' || {cell}
           WHEN {cell} LIKE '____-__-__%' THEN {cell} END AS iso
-        FROM (SELECT NULLIF(TRIM(CAST({column} AS VARCHAR(64))), '-') AS {cell}) AS given
+        FROM (SELECT TRIM(CAST({column} AS VARCHAR(64))) AS {cell}) AS given
       ) AS dated) AS split) AS parts)"""
 # How a missing number reads as text: NaN in each database, and what an imported file may hold.
 _NO_NUMBER = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "?", "-")
