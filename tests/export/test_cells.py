@@ -48,7 +48,9 @@ def awkward_case(seed):
     table = pd.DataFrame({"label": pd.Categorical(trained * 3), "y": np.tile(effects, 3)})
     model = polyridge.fit(table, "y", features=["label"], degree=1, eta=0, cv=2, **settings)
     pool = [*known * 8, *LABELS, *MISSING * 2, *["void", "-999"] * 4]
-    cells = [*known, *(respelled(label, random) for label in pool), None]
+    spelled = [respelled(label, random) for label in pool]
+    # In LibreOffice, a formula does not see the tabs of a cell that has several lines.
+    cells = [*known, *(cell for cell in spelled if not {"\t", "\n"} <= set(cell)), None]
     expected = model.predict(pd.DataFrame({"label": cells}))
     assert len(np.unique(expected.round(9))) > len(known)
     return cases.Case(model, [(cell,) for cell in cells], expected, 1.0)

@@ -14,8 +14,8 @@ from .spellings import PADDING, TRUTHS, is_whole, missing_texts, spellings
 _LONGEST_TEXT = 127
 # A column of what may follow a whole number, from nothing to a point and 10 zeros.
 _POINTS = '&LEFT(".0000000000",{0;1;2;3;4;5;6;7;8;9;10;11})'
-# A spreadsheet turns the words for its own errors into errors, so those need no list.
-_WORDS = sorted(word for word in MISSING_LABELS if word[:1] not in ("", "#"))
+# A spreadsheet turns the words for its own errors into errors, so only the commonest is listed.
+_WORDS = sorted(word for word in MISSING_LABELS if word[:1] not in ("", "#") or word == "#n/a")
 _ODD_PADDING = PADDING.replace(" ", "")
 
 

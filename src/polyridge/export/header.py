@@ -142,7 +142,7 @@ def line_comment(lines: Sequence[str], mark: str) -> list[str]:
     return [f"{mark} {line}".rstrip() for line in lines]
 
 
-def block_comment(lines: Sequence[str]) -> list[str]:
+def block_comment(lines: Sequence[str], mark: str = " *") -> list[str]:
     """A comment for C or SQL, in which no name can open or close a comment, or make a trigraph."""
     parted = [re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", r"\\", line) for line in lines]
-    return ["/*", *line_comment(parted, " *"), " */"]
+    return ["/*", *line_comment(parted, mark), " */"]

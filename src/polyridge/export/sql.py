@@ -34,14 +34,16 @@ _FUNCTIONS = {
 
 def write(result: FitResult) -> str:
     check = checked(result)
-    text = _Sql(result).query(check.formula, names_inputs=False)
+    text = _Sql(result).query(check.formula, named_role="input")
     if len(text) > _LONG:
-        named = _Sql(result).query(check.formula, names_inputs=True)
+        named = _Sql(result).query(check.formula, named_role="u")
         text = named if len(named) < len(text) / 2 else text
     notes = []
     if any(feature.kind == "text" for feature in result.features):
         notes.append("TRIM is given each kind of white space, some of which your editor may hide.")
-    comment = block_comment(header(result, check, "NULL", _DATES, notes=notes))
+    # DuckDB turns odd spaces outside quotes into plain ones. An apostrophe in a block comment makes
+    # it lose track of the quotes, unless the line is a comment too.
+    comment = block_comment(header(result, check, "NULL", _DATES, notes=notes), "--")
     return "\n".join([*comment, text, ""])
 
 
@@ -68,12 +70,13 @@ class _Sql(Printer):
                 level = sql_cells.level(column, feature, self.na)
                 self.read[place] = self._select(f"level_{place + 1}", level)
 
-    def query(self, formula: tree.Formula, names_inputs: bool) -> str:
+    def query(self, formula: tree.Formula, named_role: str) -> str:
+        """The expression, in which the variables of one role are worked out once."""
         variables = tree.variables_in([formula.value])
-        for variable in variables if names_inputs else ():
-            if variable.role == "u" and variable.place not in self.read:
+        for variable in variables:
+            if variable.role == named_role and variable.place not in self.read:
                 text = "\n".join(wrapped(self.write(variable.value), " " * 4, first=""))
-                self.names[variable] = self._select(f"u_{len(self.names) + 1}", text)
+                self.names[variable] = self._select(f"{named_role}_{len(self.names) + 1}", text)
         fitted = next((variable for variable in variables if variable.role == "fitted"), None)
         value = self.write(fitted or formula.value)
         lines = []

@@ -90,9 +90,6 @@ def level(column: str, feature: Feature, na: Sequence[str]) -> str:
     branches = [(f"{cell} {_among(levels)}", cell)] if levels else []
     for known in levels:
         branches += [(test, quoted(known)) for test in _other_spellings(cell, known)]
-        # SQLite stores a truth value as a digit.
-        if known in TRUTHS and (digit := "01"[known == "true"]) not in levels:
-            branches.append((f"{cell} = '{digit}'", quoted(known)))
     for text in missing_texts(na):
         tests = f"{cell} = {quoted(text)}", *_other_spellings(cell, text)
         branches += [(test, "''") for test in tests]
@@ -106,7 +103,13 @@ def level(column: str, feature: Feature, na: Sequence[str]) -> str:
     # The databases share no escapes, so the padding stands here as it is. Ctrl-Z is left out, as
     # Windows may take it for the end of the file.
     padding = quoted(PADDING.replace("\x1a", ""))
-    text = f"TRIM(COALESCE(CAST({column} AS VARCHAR(4000)), ''), {padding})"
+    cast = f"CAST({column} AS VARCHAR(4000))"
+    text = f"TRIM(COALESCE({cast}, ''), {padding})"
+    for known, digit in zip(TRUTHS, "10", strict=True):
+        if known in levels and digit not in levels:
+            # SQLite stores a truth value as a number, which it alone puts before any text.
+            stored = f"{cast} = '{digit}' AND COALESCE({column}, {column}) < '0'"
+            text = f"CASE WHEN {stored}\n      THEN '{known}' ELSE {text} END"
     return "\n".join([*lines, f"    END FROM (SELECT {text} AS {cell}) AS given)"])
 
 
