@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cache
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from polyridge.model.predictor import Predictor
 from polyridge.polynomial.curve import Curve
 from polyridge.polynomial.domain import Domain
 from polyridge.polynomial.series import Basis, Series
-from polyridge.polynomial.terms import Shape
+from polyridge.polynomial.terms import Shape, Terms
 
 EXTRAPOLATIONS = ("linear", "continue", "constant", "error")
 UNSEEN = "never seen"
@@ -225,6 +226,7 @@ LARGE = {
     "two features, degree 50": (2, 50),
     "eight features, degree 5": (8, 5),
     "1,100 features": (1100, 1),
+    "1,500 learned terms of 300 features": (300, 24, 1500),
 }
 PUBLIC = {
     f"{name}, {how}": (path, {"degree": degree, "extrapolation": how})
@@ -244,10 +246,25 @@ def synthetic(name):
     return case_of(table(), **settings)
 
 
-def invented(n_features, degree):
+def learned_terms(n_features, degree, n_terms, random):
+    """Each feature alone, then products of a few, each with all the terms that divide it."""
+    found = {(), *((at,) for at in range(n_features))}
+    found |= {(0,) * k + rest for k in range(degree) for rest in [(0,), *((at,) for at in range(12))]}
+    found |= {part for size in range(8) for part in combinations(range(7), size)}
+    while len(found) < n_terms:
+        term = sorted(random.choice(random.geometric(0.05, 3) % n_features, random.integers(2, 9)))
+        found |= {part for size in range(len(term) + 1) for part in combinations(term, size)}
+    ordered = sorted(found, key=lambda term: (len(term), term))
+    return Terms(np.array([np.bincount(term, minlength=n_features) for term in ordered]))
+
+
+def invented(n_features, degree, n_terms=None):
     """Random coefficients on every term, which is quicker than a fit and harder to export."""
     random = np.random.default_rng(4)
-    terms = Shape((degree,) * n_features).terms(degree)
+    if n_terms:
+        terms = learned_terms(n_features, degree, n_terms, random)
+    else:
+        terms = Shape((degree,) * n_features).terms(degree)
     domain = Domain(random.uniform(-9, 0, n_features), random.uniform(1, 9, n_features))
     series = Series(Basis(terms, domain, "linear"), random.normal(size=len(terms)))
     x = domain.centre[:, None] + domain.half[:, None] * random.uniform(-1, 1, (n_features, 40))

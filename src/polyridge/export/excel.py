@@ -1,6 +1,7 @@
 """A model as one spreadsheet formula on the cells A2, B2, …."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from ..errors import DataError
@@ -60,9 +61,13 @@ def _advice(result: FitResult) -> str:
     n_terms = terms_that_fit(result, SPREADSHEET, fits)
     if n_terms is None:
         return "Fit again with fewer features, or fewer levels."
-    advice = f"Fit again with --max-terms {n_terms}, which leaves a formula that is short enough."
-    if result.predictor.extrapolation in ("linear", "constant") and result.degree > 1:
-        advice += " With --extrapolation continue, more terms fit."
+    advice = f"Fit again with --max-terms {n_terms}, which leaves room for long terms."
+    predictor = result.predictor
+    if predictor.extrapolation in ("linear", "constant") and result.degree > 1:
+        continued = replace(predictor, curve=predictor.curve.extrapolating("continue"))
+        more = terms_that_fit(replace(result, predictor=continued), SPREADSHEET, fits) or 0
+        if more > n_terms:
+            advice += f" With --extrapolation continue, there is room for {more} terms."
     return advice
 
 

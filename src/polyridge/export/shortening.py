@@ -19,8 +19,9 @@ from .precision import Precision
 
 # No formula that a spreadsheet takes has more terms of several features than this.
 _MOST_TERMS = 150
-# The features in each invented term, and their highest power.
-_N_FACTORS, _TOP_POWER = 3, 4
+# The features in each invented term, and their highest power. The short equations of public tables
+# average up to 3.6 features in a term.
+_N_FACTORS, _TOP_POWER = 4, 4
 # A term of few features needs higher powers to differ from the others, as far as a fit goes.
 _TOP_DEGREE = 12
 
@@ -54,9 +55,11 @@ def _costly_terms(result: FitResult) -> list[tuple[tuple[tuple[int, int], ...], 
     top = max(_TOP_POWER, _TOP_DEGREE // max(1, n_factors))
     reach = np.fmax(np.maximum(-domain.lower, domain.upper), np.finfo(float).tiny)
     for _ in range(_MOST_TERMS):
-        held = np.sort(random.choice(places, n_factors, replace=False))
+        drawn = random.permutation(places).tolist()
+        texts = [place for place in drawn if result.features[place].kind == "text"]
+        held = sorted([place for place in drawn if place not in texts[1:]][:n_factors])
         inputs = [int(random.choice(np.flatnonzero(encoder.owners == place))) for place in held]
-        powers = np.where(encoder.indicators[inputs], 1, random.integers(1, top + 1, n_factors))
+        powers = np.where(encoder.indicators[inputs], 1, random.integers(1, top + 1, len(held)))
         with np.errstate(all="ignore"):
             size = result.y_deviation / np.prod(reach[inputs] ** powers)
         coefficient = random.uniform(1, 2) * (size if 0 < size < np.inf else 1.0)
