@@ -149,7 +149,9 @@ def narrow():
 def curved():
     """Positive columns. The rows beyond their ranges reach outside each transform's domain."""
     a, b, c, d = np.random.default_rng(5).uniform(0.5, 9, (4, 120)).round(3)
-    return pd.DataFrame({"a": a, "b": b, "c": c, "d": d, "y": 3 + a**0.7 / b**0.2 + np.sin(c + d) / 9})
+    return pd.DataFrame(
+        {"a": a, "b": b, "c": c, "d": d, "y": 3 + a**0.7 / b**0.2 + np.sin(c + d) / 9}
+    )
 
 
 def holed():
@@ -165,6 +167,12 @@ def holed():
 def kinked():
     x = np.random.default_rng(7).permutation(np.linspace(1, 9, 161)).round(2)
     return pd.DataFrame({"x": x, "y": 5 + np.abs(x - 3) + np.abs(x - 6) ** 1.5 + np.sin(x)})
+
+
+def sparse():
+    x = np.random.default_rng(8).uniform(-1, 3, (6, 200)).round(3)
+    y = 3 + 2 * x[0] - 1.5 * x[1] * x[2] + 0.8 * x[3] ** 3
+    return pd.DataFrame({**dict(zip("abcdef", x, strict=True)), "y": y})
 
 
 EVERY_TRANSFORM = {"a": "log", "b": "sqrt-0.25", "c": "reciprocal+0.5", "d": "asinh-4"}
@@ -190,6 +198,15 @@ SYNTHETIC = {
     "blanks in a logarithm": (
         lambda: holed()[["price", "size", "sales"]],
         {"degree": 2, "eta": 1e-6, "missing": "fill", "transform": {"price": "log"}},
+    ),
+    **{
+        f"short, {how}": (sparse, {"max_terms": 6, "eta": None, "extrapolation": how})
+        for how in EXTRAPOLATIONS
+    },
+    "short, with levels and blanks": (holed, {"max_terms": 8, "eta": None, "missing": "fill"}),
+    "short, far from 0": (
+        lambda: numbers(2) + np.array([2000, 3000, 0]),
+        {"max_terms": 8, "eta": None},
     ),
     "blanks, degree 0": (holed, {"degree": 0, "missing": "fill"}),
     **{
@@ -226,8 +243,9 @@ LARGE = {
     "two features, degree 50": (2, 50),
     "eight features, degree 5": (8, 5),
     "1,100 features": (1100, 1),
-    "1,500 learned terms of 300 features": (300, 24, 1500),
+    "sparse terms of 300 features": (300, 24, 1100),
 }
+LEARNED = {"learned terms": (holed, {"penalty": "adaptive", "eta": None, "missing": "fill"})}
 PUBLIC = {
     f"{name}, {how}": (path, {"degree": degree, "extrapolation": how})
     for how in EXTRAPOLATIONS
@@ -242,14 +260,16 @@ PUBLIC = {
 def synthetic(name):
     if name in LARGE:
         return invented(*LARGE[name])
-    table, settings = SYNTHETIC[name]
+    table, settings = (SYNTHETIC | LEARNED)[name]
     return case_of(table(), **settings)
 
 
 def learned_terms(n_features, degree, n_terms, random):
     """Each feature alone, then products of a few, each with all the terms that divide it."""
     found = {(), *((at,) for at in range(n_features))}
-    found |= {(0,) * k + rest for k in range(degree) for rest in [(0,), *((at,) for at in range(12))]}
+    found |= {
+        (0,) * k + rest for k in range(degree) for rest in [(0,), *((at,) for at in range(12))]
+    }
     found |= {part for size in range(8) for part in combinations(range(7), size)}
     while len(found) < n_terms:
         term = sorted(random.choice(random.geometric(0.05, 3) % n_features, random.integers(2, 9)))

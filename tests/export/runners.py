@@ -72,7 +72,9 @@ int main(void) {{
 
 def run_sql(expression, names, rows, column_type=""):
     """In SQLite, which has no types for dates and truth values."""
-    stored = [[str(cell) if isinstance(cell, date | time) else cell for cell in row] for row in rows]
+    stored = [
+        [str(cell) if isinstance(cell, date | time) else cell for cell in row] for row in rows
+    ]
     columns = ", ".join(f"{_quoted(name)} {column_type}" for name in names)
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute(f"CREATE TABLE t ({columns})")

@@ -119,7 +119,9 @@ def test_truth_values_in_a_database(database):
 
 @pytest.mark.parametrize("column_type", ["REAL", "DOUBLE PRECISION"])
 @pytest.mark.parametrize(("missing", "blank"), [("drop", np.nan), ("fill", 1 + 2 * 0.35)])
-def test_nan_and_the_users_own_code_are_missing_in_a_database(database, column_type, missing, blank):
+def test_nan_and_the_users_own_code_are_missing_in_a_database(
+    database, column_type, missing, blank
+):
     x = np.linspace(0.1, 0.6, 6)
     model = line_through(x, 1 + 2 * x, na=["-99.9"], missing=missing, extrapolation="constant")
     rows = [(0.25,), (2.0,), (np.nan,), (None,), (-99.9,)]

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from export import cases, runners
 
@@ -56,6 +57,31 @@ def test_a_long_formula_is_refused_with_advice_that_works():
     with pytest.raises(DataError, match=r"limit is 8,192.*extrapolation='continue'"):
         polyridge.fit(table, **settings).export("excel")
     assert len(polyridge.fit(table, extrapolation="continue", **settings).export("excel")) <= 8192
+
+
+def test_the_number_of_terms_that_is_advised_fits(data):
+    table = pd.read_csv(data / "engineering" / "concrete.csv")
+    with pytest.raises(DataError) as refusal:
+        polyridge.fit(table, degree=3, eta=1e-3, nested=False, cv=2).export("excel")
+    n_terms = int(re.search(r"max_terms=(\d+)", str(refusal.value))[1])
+    formula = polyridge.fit(table, max_terms=n_terms, nested=False, cv=2).export("excel")
+    assert 8192 / 4 < len(formula) <= 8192
+
+
+def comment_of(text):
+    return " ".join(re.sub(r"(?m)^(#|%|--| \*)", "", text).split())
+
+
+@pytest.mark.parametrize("language", ["python", "c", "sql", "latex"])
+@pytest.mark.parametrize("weights", [None, "1/x^2"])
+def test_the_comment_states_the_error_of_the_fit(language, weights):
+    x = np.linspace(1, 50, 40)
+    y = 2 * x + np.random.default_rng(0).normal(0, x / 20)
+    model = polyridge.fit(x, y, degree=1, eta=0, weights=weights)
+    comment, misses = comment_of(model.export(language)), np.abs(y - model.predict(x))
+    assert f"about {(model.nested or model.cv).rmse:.4g} " in comment
+    assert f"training rows: {misses.max():.4g} in row {misses.argmax() + 1}." in comment
+    assert ("weighted by 1/x^2" in comment) == bool(weights)
 
 
 @pytest.mark.parametrize("language", ["java", "equation", "", None])

@@ -115,6 +115,56 @@ def test_odd_names_are_quoted_and_cannot_drive_the_terminal():
     assert printed(table, degree=1, eta=0) == [r"`y = 2` = 1 + 2*`a-b \`\x1b[2J\n`"]
 
 
+def test_a_power_law_prints_as_a_line_in_logarithms():
+    x = np.geomspace(1, 100, 20)
+    table, logs = pd.DataFrame({"x": x, "y": np.e**2 * x**1.5}), {"x": "log", "y": "log"}
+    assert printed(table, degree=1, eta=0, transform=logs) == [
+        "log(y) = 2 + 1.5*log(x)",
+        "where log is the natural logarithm",
+    ]
+
+
+def test_every_transform_prints_so_that_it_can_be_evaluated():
+    case, table = cases.synthetic("transforms, linear"), cases.curved()
+    lines = equation(case.model._result)
+    assert lines[0].startswith("log(y+1) = ")
+    functions = {"log": math.log, "sqrt": math.sqrt, "asinh": math.asinh}
+    found = np.expm1([evaluate(lines, **row, **functions) for row in table.to_dict("records")])
+    assert np.abs(found - case.model.predict(table)).max() < 0.01 * case.model.train.rmse
+
+
+def test_filled_blanks_are_explained():
+    x = np.array([1, 2, 3, 6, np.nan, np.nan] * 2)
+    table = pd.DataFrame({"x": x, "k": ["a"] * 7 + [None] * 5})
+    table["y"] = np.where(np.isnan(x), 1 + 2 * 3 + 10, 1 + 2 * x) - 4 * table.k.isna()
+    assert printed(table, degree=1, eta=0, missing="fill") == [
+        "y = 1 + 2*x + 10*blank(x) - 4*blank(k)",
+        "where a blank counts as 3 in x",
+        "where a mark such as blank(x) is 1 if that cell is blank, and 0 if not",
+    ]
+
+
+def test_each_piece_is_printed_with_its_stretch():
+    x = np.linspace(1, 9, 33)
+    assert printed(x, np.abs(x - 3), degree=1, eta=0, pieces=[3]) == [
+        "y = 3 - 1*x   for 1 <= x <= 3",
+        "y = -3 + 1*x   for 3 < x <= 9",
+    ]
+
+
+def test_pieces_of_a_falling_transform_keep_their_own_stretches():
+    model = cases.synthetic("pieces of a reciprocal").model
+    for line, x in zip(equation(model._result), [2.0, 4.0, 8.0], strict=False):
+        formula, stretch = line.split("   for ")
+        assert eval(stretch, {"x": x})
+        assert math.exp(evaluate([formula], x=x)) == pytest.approx(model.predict([x])[0], rel=1e-3)
+
+
+def test_a_short_equation_prints_only_its_own_terms():
+    lines = equation(cases.synthetic("short, linear").model._result)
+    assert lines == ["y = 3 + 2*a - 1.5*b*c + 0.8*d^3"]
+
+
 def test_a_long_equation_points_to_export():
     (line,) = printed(cases.numbers(2), degree=10, eta=1e-3, nested=False)
     assert "66 terms" in line and "polyridge export" in line

@@ -66,7 +66,17 @@ def test_an_option_that_means_nothing_in_a_language_is_refused(language, option)
 
 
 def test_columns_named_as_cpp_keywords_or_as_functions_compile(tmp_path):
-    names = ["co_await", "wchar_t", "char8_t", "char16_t", "co_yield", "new", "log", "a__b", "x" * 80]
+    names = [
+        "co_await",
+        "wchar_t",
+        "char8_t",
+        "char16_t",
+        "co_yield",
+        "new",
+        "log",
+        "a__b",
+        "x" * 80,
+    ]
     table = cases.numbers(len(names)).abs().set_axis([*names, "y"], axis=1) + 1
     case = cases.case_of(table, degree=1, transform={"log": "log"})
     case.check(runners.run_c(case.model.export("c"), case.rows, tmp_path, compiler=CPP))

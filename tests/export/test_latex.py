@@ -18,6 +18,8 @@ READING = [
     (r" \\cdot 10\^\{(-?\d+)\}", r"e\1"),
     (r"\\tilde\{x\}", "near"),
     (r"_\{(\d+)\}", r"_\1"),
+    (r"\^\{(\d+)\}", r"**\1"),
+    (r"\\le", "<="),
     (r"\\,", "*"),
     (r"\\(min|max)", r"\1"),
     (r"\[([^]]*)\]", r"(\1)"),
@@ -36,7 +38,9 @@ def evaluate(text, values):
     return values[name]
 
 
-@pytest.mark.parametrize("name", ["two-feature cubic", "category and date", "degree 20"])
+@pytest.mark.parametrize(
+    "name", ["two-feature cubic", "category and date", "degree 20", "pieces", "short"]
+)
 @pytest.mark.parametrize("extrapolation", ["linear", "continue", "constant"])
 def test_the_mathematics_gives_the_predictions(name, extrapolation):
     case = cases.synthetic(f"{name}, {extrapolation}")
@@ -58,6 +62,7 @@ def test_special_characters_are_escaped():
 def test_it_typesets(tmp_path):
     runners.need("pdflatex")
     names = ["odd names", "odd levels", "category and date, error", "degree 60", "degree 0"]
+    names += ["transforms, error", "15 pieces", "short, with levels and blanks", "target's sqrt-6"]
     body = "".join(cases.synthetic(name).model.export("latex") for name in names)
     # Other scripts take a Unicode engine, which pdflatex is not.
     body = re.sub("[温度]", "o", body)

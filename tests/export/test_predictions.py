@@ -9,7 +9,7 @@ from export import cases, runners
 import polyridge
 
 
-@pytest.fixture(params=[*cases.SYNTHETIC, *cases.LARGE, *cases.PUBLIC])
+@pytest.fixture(params=[*cases.SYNTHETIC, *cases.LARGE, *cases.LEARNED, *cases.PUBLIC])
 def case(request):
     if request.param in cases.PUBLIC:
         return cases.public(request.param, request.getfixturevalue("data"))
@@ -66,6 +66,28 @@ def test_the_formula_keeps_to_limits_that_only_excel_has(name):
     code = re.sub(texts, "", formula)
     assert np.cumsum([(char == "(") - (char == ")") for char in code]).max() <= 64
     assert max(len(n.replace(".", "").lstrip("0")) for n in re.findall(r"[\d.]+", code)) <= 15
+
+
+@pytest.mark.parametrize("name", [*cases.LARGE, *cases.LEARNED, "15 pieces", "100 levels"])
+def test_the_c_keeps_to_the_limits_that_c99_promises(name):
+    source = cases.synthetic(name).model.export("c").split("#ifdef __GNUC__")[0]
+    assert max(map(len, source.splitlines())) <= 4095
+    signature, body = source.split("#include <math.h>")[1].split("{")
+    assert signature.count("double") - 1 <= 127
+    assert signature.count("double") + body.count("const double") <= 511
+    assert np.cumsum([(char == "(") - (char == ")") for char in body]).max() <= 63
+
+
+@pytest.mark.parametrize("language", ["python", "c", "sql", "excel", "latex"])
+def test_a_short_equation_is_exported_without_the_terms_that_it_left_out(language):
+    table = cases.sparse()
+    table["y"] += np.random.default_rng(0).normal(0, 0.05, len(table))
+    model = polyridge.fit(table, max_terms=4, nested=False, extrapolation="continue")
+    code = [
+        line for line in model.export(language).splitlines() if not re.match(r"[#%-]| \*", line)
+    ]
+    written = [float(number) for number in re.findall(r"\d\.\d{9,}", " ".join(code))]
+    np.testing.assert_allclose(sorted(written), [0.8, 1.5, 2, 3], atol=0.02)
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ _OPPOSITES = {"<": ">=", "<=": ">", "==": "<>", ">": "<="}
 def write(result: FitResult) -> str:
     text = _shortest(result, checked(result, SPREADSHEET).formula)
     if _length(text) > _MAX_LENGTH and result.max_terms:
-        rough = roughly_checked(result, SPREADSHEET)
+        rough = roughly_checked(result, replace(SPREADSHEET, short_bounds=True))
         text = min(text, _shortest(result, rough.formula), key=_length) if rough else text
     if _length(text) > _MAX_LENGTH:
         raise DataError(
@@ -66,8 +66,8 @@ def _advice(result: FitResult) -> str:
     if predictor.extrapolation in ("linear", "constant") and result.degree > 1:
         continued = replace(predictor, curve=predictor.curve.extrapolating("continue"))
         more = terms_that_fit(replace(result, predictor=continued), SPREADSHEET, fits) or 0
-        if more > n_terms:
-            advice += f" With --extrapolation continue, there is room for {more} terms."
+        room = f"{more} terms" if more > n_terms else "more"
+        advice += f" With --extrapolation continue, there is room for {room}."
     return advice
 
 
@@ -164,7 +164,9 @@ class _Excel(Printer):
         # Any other cell gets the code of a level never seen, from which the known ones differ.
         steps = {level: codes.get(level, 0) - unseen for level in known if level != BLANK}
         steps = {level: step for level, step in steps.items() if step}
-        text = f"{unseen}+" * bool(unseen) + excel_cells.code(address(place), steps, place in self.lean)
+        text = f"{unseen}+" * bool(unseen) + excel_cells.code(
+            address(place), steps, place in self.lean
+        )
         if not self.fills_blanks:
             return text
         return f"IF({self.blank(place)},{codes.get(BLANK, 0) if BLANK in known else unseen},{text})"

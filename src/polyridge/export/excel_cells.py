@@ -61,7 +61,8 @@ def may_be_lean(levels: Sequence[str], na: Sequence[str]) -> bool:
     """Whether `is_plain` and the lean formula take each of these levels as it is spelled."""
     words = {*_WORDS, *(text.lower() for text in missing_texts(na))}
     return not any(
-        level.lower() in words or "  " in level or set(level) & set(_ODD_PADDING) for level in levels
+        level.lower() in words or "  " in level or set(level) & set(_ODD_PADDING)
+        for level in levels
     )
 
 

@@ -1,5 +1,6 @@
 """Build the ends of an expression: from the features to its inputs, and back to the target."""
 
+import math
 from functools import cached_property
 from typing import Literal, cast
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from ..model.fit_result import FitResult
 from . import tree
-from .precision import SPREADSHEET, Precision, significant
+from .precision import SPREADSHEET_DIGITS, Precision, significant
 from .tree import Argument, Call, Compared, Nearest, Node, Number, Sum, Variable
 
 # For each transform: the function that undoes it, and how a value outside its domain compares to 0.
@@ -19,6 +20,8 @@ _TRANSFORMS: dict[str, tuple[tree.Function, Literal["<", "<=", "=="] | None]] = 
 }
 # A literal that stands for a feature's value may be off by this share of its range.
 _SLACK = 1e-14
+# A short bound has this many digits of its range. The tangent makes up for most of the rest.
+_SHORT_DIGITS = 5
 # Libraries' logarithms differ by a unit in the last place or so. A range is widened by this many,
 # so that its own ends are never refused.
 _LAST_PLACES = 4
@@ -47,11 +50,18 @@ class Inputs:
     def literal(self, value: float, slack: float = 0.0) -> Node:
         """A number, or in a spreadsheet the sum of two where one is off by more than `slack`."""
         short = self.precision.rounded(value)
-        if self.precision != SPREADSHEET or not short or not abs(value - short) > slack:
+        if (
+            self.precision.digits != SPREADSHEET_DIGITS
+            or not short
+            or not abs(value - short) > slack
+        ):
             return Number(short)
         return Sum((Number(short), Number(self.precision.rounded(significant(value - short, 3)))))
 
     def bound(self, at: int, value: float) -> Node:
+        if self.precision.short_bounds:
+            places = _SHORT_DIGITS - math.floor(math.log10(self.domain.half[at]))
+            value = round(float(value), places)
         return self.literal(float(value), _SLACK * self.domain.half[at])
 
     @cached_property

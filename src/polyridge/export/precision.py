@@ -17,10 +17,14 @@ SPREADSHEET_DIGITS = 15
 
 @dataclass(frozen=True)
 class Precision:
-    """The type that the arithmetic is in, and the most digits of a literal."""
+    """The type that the arithmetic is in, and the most digits of a literal.
+
+    short_bounds: whether to save text by writing the ends of a range to fewer digits.
+    """
 
     type: type[np.float32] | type[np.float64]
     digits: int = 17
+    short_bounds: bool = False
 
     @property
     def epsilon(self) -> float:

@@ -14,13 +14,12 @@ import numpy as np
 from ..model.fit_result import FitResult
 from ..model.rewriting import Polynomial, in_raw_powers
 from . import tree
+from .equation import MAX_TERMS
 from .nesting import nested_raw
 from .precision import Precision
 
-# No formula that a spreadsheet takes has more terms of several features than this.
-_MOST_TERMS = 150
-# The features in each invented term, and their highest power. The short equations of public tables
-# average up to 3.6 features in a term.
+# The features in an invented term, of which every other has one more, and their highest power.
+# Real short equations were seen to average up to 4.2 features in a term.
 _N_FACTORS, _TOP_POWER = 4, 4
 # A term of few features needs higher powers to differ from the others, as far as a fit goes.
 _TOP_DEGREE = 12
@@ -41,7 +40,7 @@ def terms_that_fit(
 
 
 def _costly_terms(result: FitResult) -> list[tuple[tuple[tuple[int, int], ...], float]]:
-    """The constant, then terms with coefficients of full length."""
+    """The constant, then terms with coefficients of full length: no more than are printed."""
     encoder, domain, random = (
         result.predictor.encoder,
         result.predictor.domain,
@@ -54,10 +53,12 @@ def _costly_terms(result: FitResult) -> list[tuple[tuple[tuple[int, int], ...], 
     n_factors = min(len(places), max([_N_FACTORS, *own]))
     top = max(_TOP_POWER, _TOP_DEGREE // max(1, n_factors))
     reach = np.fmax(np.maximum(-domain.lower, domain.upper), np.finfo(float).tiny)
-    for _ in range(_MOST_TERMS):
+    for number in range(MAX_TERMS - 1):
         drawn = random.permutation(places).tolist()
         texts = [place for place in drawn if result.features[place].kind == "text"]
-        held = sorted([place for place in drawn if place not in texts[1:]][:n_factors])
+        held = sorted(
+            [place for place in drawn if place not in texts[1:]][: n_factors + number % 2]
+        )
         inputs = [int(random.choice(np.flatnonzero(encoder.owners == place))) for place in held]
         powers = np.where(encoder.indicators[inputs], 1, random.integers(1, top + 1, len(held)))
         with np.errstate(all="ignore"):

@@ -99,9 +99,12 @@ class _Sql(Printer):
         return name
 
     def _source(self) -> str:
+        # Without the LIMIT, PostgreSQL copies each value's text into every term that uses it.
         columns = [f"  {value} AS {name}" for name, value in self.selected.items()]
         tables = [
-            "(SELECT\n" + ",\n".join(columns[at : at + _MOST_COLUMNS]) + f"\n) AS inputs_{number}"
+            "(SELECT\n"
+            + ",\n".join(columns[at : at + _MOST_COLUMNS])
+            + f"\nLIMIT 1) AS inputs_{number}"
             for number, at in enumerate(range(0, len(columns), _MOST_COLUMNS), start=1)
         ]
         return "\nFROM " + ", ".join(tables) if tables else ""
