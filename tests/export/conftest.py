@@ -13,7 +13,7 @@ from export import runners
 
 @pytest.fixture(scope="session")
 def postgresql():
-    """The command of a client for a new server, which listens only on a socket in its own folder."""
+    """A client's command for a new server, which listens only on a socket in its own folder."""
     found = [shutil.which("initdb"), *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))]
     if not any(found):
         pytest.skip("PostgreSQL's server is not installed")

@@ -131,8 +131,6 @@ def run_spreadsheet(jobs, folder):
     book.remove(book.active)
     for formula, rows in jobs.values():
         sheet = book.create_sheet()
-        # Excel's files give its newer functions this prefix.
-        formula = formula.replace("UNICHAR(", "_xlfn.UNICHAR(")
         for line, row in enumerate(rows, start=2):
             for column, value in enumerate(row, start=1):
                 sheet.cell(line, column, value)

@@ -90,6 +90,13 @@ def test_a_formula_too_long_to_read_every_spelling_refuses_those_that_it_cannot(
     assert_allclose(found, [*expected, *[np.nan] * len(refused)], atol=1e-9)
 
 
+def test_padding_is_known_where_only_one_name_of_unichar_is(awkward, tmp_path):
+    # As when the formula is typed: the prefixed name is unknown, and the plain one is the function.
+    formula = awkward[1].model.export("excel").replace("_xlfn.UNICHAR(", "UNKNOWN(")
+    jobs = {"": (formula.replace("UNICHAR(", "_xlfn.UNICHAR("), awkward[1].rows)}
+    awkward[1].check(runners.run_spreadsheet(jobs, tmp_path)[""])
+
+
 def test_version_numbers_are_labels(data, database):
     path = data / "instruments" / "version_labels.csv"
     model, table = polyridge.fit(path), pd.read_csv(path, dtype={"firmware": str})

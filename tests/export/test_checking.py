@@ -9,7 +9,7 @@ from export import cases, runners
 
 import polyridge
 from polyridge.errors import DataError
-from polyridge.export import LANGUAGES, checking, nesting, tree
+from polyridge.export import LANGUAGES, checking, excel, nesting, tree
 from polyridge.model import rewriting
 
 
@@ -66,6 +66,13 @@ def test_the_number_of_terms_that_is_advised_fits(data):
     n_terms = int(re.search(r"max_terms=(\d+)", str(refusal.value))[1])
     formula = polyridge.fit(table, max_terms=n_terms, nested=False, cv=2).export("excel")
     assert 8192 / 4 < len(formula) <= 8192
+
+
+def test_a_short_equation_gives_up_digits_before_it_is_too_long_for_excel(tmp_path, monkeypatch):
+    case = cases.synthetic("short, far from 0")
+    monkeypatch.setattr(excel, "_MAX_LENGTH", len(case.model.export("excel")) - 1)
+    found = runners.run_spreadsheet({"": (case.model.export("excel"), case.rows)}, tmp_path)
+    np.testing.assert_allclose(found[""], case.expected, rtol=0, atol=1e-6 * case.deviation)
 
 
 def comment_of(text):

@@ -71,19 +71,28 @@ def is_plain(cells: str, na: Sequence[str], may_be_empty: bool) -> str:
     words = [*[""] * (not may_be_empty), *_WORDS, *missing_texts(na)]
     words += [f"{word}.0" for word in words if is_whole(word)]
     counts = [f"SUMPRODUCT(--(TRIM({cells})={_array(run, ';')}))" for run in _runs(words)]
-    marks = ";".join(str(ord(char)) for char in _ODD_PADDING)
-    counts.append(f"SUMPRODUCT(--ISNUMBER(FIND(UNICHAR({{{marks}}}),{cells})))")
+    counts.append(f"SUMPRODUCT(--ISNUMBER(FIND({_characters(_ODD_PADDING, ';')},{cells})))")
     counts.append(f'SUMPRODUCT(ISNUMBER(FIND("  ",{cells}))*ISNUMBER(FIND(" ",TRIM({cells}))))')
     return f"({'+'.join(counts)}=0)"
 
 
 def _holds(cell: str, text: str, run: Sequence[str], ending: str = "") -> str:
     """For each text of the run, whether the cell is that text with padding around it."""
-    marks = ",".join(str(ord(char)) for char in PADDING)
-    padding = f'SUMPRODUCT(LEN({cell})-LEN(SUBSTITUTE({cell},UNICHAR({{{marks}}}),"")))'
+    padding = f'SUMPRODUCT(LEN({cell})-LEN(SUBSTITUTE({cell},{_characters(PADDING)},"")))'
     inner = [sum(char in PADDING for char in each) for each in run]
     own = f"+{_numbers(inner)}" if any(inner) else ""
     return f'(LEN(SUBSTITUTE({text},{_array(run)}{ending},"",1)){own}={padding})'
+
+
+def _characters(chars: str, between: str = ",") -> str:
+    """The characters by their numbers, as a row or with ";" a column.
+
+    A workbook's file knows UNICHAR only with a prefix, which a program that writes the formula
+    into one does not add. So both names are tried.
+    """
+    numbers = between.join(str(ord(char)) for char in chars)
+    numbers = f"{{{numbers}}}" if len(chars) > 1 else numbers
+    return f"IFERROR(_xlfn.UNICHAR({numbers}),UNICHAR({numbers}))"
 
 
 def _weighted(matches: str, codes: Sequence[int]) -> str:
@@ -114,5 +123,5 @@ def _text(level: str) -> str:
             cuts = (chars[at : at + _LONGEST_TEXT] for at in range(0, len(chars), _LONGEST_TEXT))
             pieces += ['"' + cut.replace('"', '""') + '"' for cut in cuts]
         else:
-            pieces += [f"{'CHAR' if char.isascii() else 'UNICHAR'}({ord(char)})" for char in chars]
+            pieces += [f"CHAR({ord(c)})" if c.isascii() else _characters(c) for c in chars]
     return "&".join(pieces) or '""'
