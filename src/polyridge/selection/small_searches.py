@@ -18,7 +18,7 @@ from ..solvers.row_paths import SOUND_SIZE, RowFrames, RowPaths
 from ..support.arrays import Flags, Floats
 from . import defaults
 from .degree_search import too_few_to_validate
-from .folds import fold_count
+from .folds import LOO_ROWS
 from .grid import candidates, suits_rows
 from .spectra import Spectra
 
@@ -34,10 +34,12 @@ _MERIT_PER_FREEDOM = 3
 
 def small_winners(tables: Sequence[TrainingData], settings: Settings) -> dict[TrainingData, Series]:
     """The winner for each table that this way suits. The others need `search_degrees`."""
+    if settings.forward or settings.penalty != "smooth":
+        return {}
     alike: dict[tuple[Shape, range, int], list[TrainingData]] = {}
     for data in tables:
-        singly = not settings.forward and 1 < data.n_rows == fold_count(data, settings)
-        if singly and data.sample.groups is None and not too_few_to_validate(data, settings):
+        singly = settings.cv == "loo" or (settings.cv is None and data.n_rows <= LOO_ROWS)
+        if singly and data.n_rows > 1 and not too_few_to_validate(data, settings):
             shape, degrees = candidates(data, settings)
             # A cap above the top degree changes no term.
             shape = replace(shape, caps=tuple(min(cap, degrees[-1] + 1) for cap in shape.caps))
