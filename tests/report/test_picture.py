@@ -102,3 +102,9 @@ def test_a_death_while_drawing_is_one_message_and_the_model_is_saved(output, tmp
     assert done.returncode == 2 and "ulimit -v unlimited" in " ".join(done.stderr.split())
     assert "Traceback" not in done.stderr and "vl_convert.abi3" not in done.stderr
     assert polyridge.load(tmp_path / "model.json").rows == 5
+
+
+def test_a_notebook_keeps_its_text_if_drawing_cannot_start(model, monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "absent"))
+    html = model._repr_html_()
+    assert "could not be started" in html and "y = " in html and "<img" not in html

@@ -23,7 +23,7 @@ from .scene import Scene, grid_penalty
 # Words a message that names flags for the front end that asked for the page.
 Wording = Callable[[str], str]
 # An equation too long for the terminal is in the page, and as code too, up to these sizes.
-_MOST_TERMS, _MOST_CODED_TERMS, _MOST_CODE_BYTES = 4000, 1500, 250_000
+_MOST_TERMS, _MOST_CODED_TERMS, _MOST_BYTES = 4000, 1500, 250_000
 
 
 # Wild candidates overflow. They are drawn cut off, and their scores read "undefined".
@@ -41,6 +41,7 @@ def page(result: FitResult, worded: Wording = str) -> str:
     if result.predictor.uncertainty and explored and explored.freedom.size > 1:
         bands += " They are drawn for the chosen model only."
     swings = " Upright dashes are an unpenalized curve that swings far off the chart." * sliding
+    lines = _equation(result)
     return render_page(
         "report.html",
         [*([main] if main else []), *effects, *details, *chosen],
@@ -61,9 +62,9 @@ def page(result: FitResult, worded: Wording = str) -> str:
         facts=words.facts(result),
         tables=tables.of_model(result),
         features=None if scene.alone else tables.features(result),
-        equation=equation(result, _MOST_TERMS),
+        equation=lines,
         long=result.n_terms > MAX_TERMS,
-        copyable=result.n_terms <= _MOST_TERMS,
+        copyable=" = " in lines[0],
         python=_python(result),
         rounded=rounded,
         r2_text=r2_text,
@@ -104,6 +105,11 @@ def _pattern(result: FitResult, worded: Wording) -> str:
     return ", ".join([*settings, *[f"transform={transforms}"] * bool(transforms)])
 
 
+def _equation(result: FitResult) -> list[str]:
+    lines = equation(result, _MOST_TERMS)
+    return lines if sum(map(len, lines)) <= _MOST_BYTES else equation(result)
+
+
 def _python(result: FitResult) -> str | None:
     if not MAX_TERMS < result.n_terms <= _MOST_CODED_TERMS:
         return None
@@ -111,14 +117,15 @@ def _python(result: FitResult) -> str | None:
         code = export(result, "python")
     except DataError:
         return None  # The page points to `polyridge export`, which will give the reason.
-    return code if len(code.encode()) <= _MOST_CODE_BYTES else None
+    return code if len(code.encode()) <= _MOST_BYTES else None
 
 
 def _details(scene: Scene, candidates: Candidates | None) -> list[Figure]:
     result, figures = scene.result, []
     if len(scene.points):
         figures.append(residual_charts.residuals(scene))
-        figures += [residual_charts.residuals(scene, weighted=True)] if result.weighted_by else []
+        if residual_charts.has_weighted_residuals(result):
+            figures.append(residual_charts.residuals(scene, weighted=True))
     figures += search_charts.main_error_chart(result)
     if candidates is None:
         return figures

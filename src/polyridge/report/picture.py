@@ -46,7 +46,8 @@ def _layout(scene: Scene) -> list[list[Figure]]:
     checks = search_charts.main_error_chart(result)[:1]
     checks = [replace(figure, height=170) for figure in checks]
     if has_rows:
-        checks.insert(0, residual_charts.residuals(scene, bool(result.weighted_by), height=170))
+        weighted = residual_charts.has_weighted_residuals(result)
+        checks.insert(0, residual_charts.residuals(scene, weighted, height=170))
     trace = []
     if explored and explored.trace:
         trace = [replace(search_charts.descent(explored.trace), height=150)]

@@ -3,6 +3,7 @@
 import altair as alt
 import numpy as np
 
+from ..model.fit_result import FitResult
 from ..support.arrays import Floats
 from . import marks, style
 from .axes import Ruler
@@ -57,7 +58,9 @@ def residuals(scene: Scene, weighted: bool = False, height: int = _RESIDUAL_HEIG
             "Each residual times the square root of its row's weight over the mean weight. "
             "If the weights are right, this scatter is even."
         )
-    elif result.weighted_by is not None or result.noise == "varying":
+    elif (
+        result.weighted_by or result.noise == "varying" or result.predictor.encoder.target_transform
+    ):
         caption = caption.replace("an even scatter", "a scatter")
     if result.tolerance is not None:
         data["tolerance"] = rows_of(height=[-result.tolerance, result.tolerance])
@@ -70,6 +73,11 @@ def residuals(scene: Scene, weighted: bool = False, height: int = _RESIDUAL_HEIG
         caption += f" {remark}"
     title = "Weighted residuals" if weighted else "Residuals"
     return Figure(name, title, caption, alt.layer(*layers), data, height, points.looks)
+
+
+def has_weighted_residuals(result: FitResult) -> bool:
+    """Under a transform of the target, the weights are for errors on another scale."""
+    return bool(result.weighted_by) and result.predictor.encoder.target_transform is None
 
 
 def is_along_feature(scene: Scene) -> bool:

@@ -1,12 +1,11 @@
 """The page's tables, as rows of text. The first row holds the headings."""
 
-import numpy as np
 
 from ..export.sentences import rounded
 from ..model.fit_result import FitResult
 from .candidates import term_name
 from .profiles import held_inputs, ranked_places
-from .words import range_of
+from .words import range_of, rmse_name, value_of
 
 Cells = list[list[str]]
 # A table's id, its title, its cells, and a remark under it.
@@ -22,19 +21,16 @@ def held_values(result: FitResult) -> dict[str, str]:
     for place, feature in enumerate(result.features):
         if feature.kind == "text":
             values[feature.name] = feature.levels[0] or "(blank)"
-            continue
-        lower, upper = result.predictor.range_of(place)
-        # To about five digits of the range.
-        within = (upper - lower) / 1e5 if np.isfinite(upper - lower) else 0
-        value = float(result.predictor.encoder.decode(place, held)[0])
-        values[feature.name] = feature.written(value, within)
+        else:
+            value = float(result.predictor.encoder.decode(place, held)[0])
+            values[feature.name] = value_of(result, place, value)
     return values
 
 
 def features(result: FitResult) -> Cells:
     """Every feature, however many the charts leave out."""
     held, rises = held_values(result), {entry.feature: entry.rise for entry in result.importance}
-    table = [["Feature", "Range", "Held at", *["Rise in RMSE"] * bool(rises)]]
+    table = [["Feature", "Range", "Held at", *[f"Rise in {rmse_name(result)}"] * bool(rises)]]
     for place in ranked_places(result):
         name = result.features[place].name
         rise = [rounded(rises[name], 3) if name in rises else ""] if rises else []

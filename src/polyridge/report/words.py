@@ -178,4 +178,12 @@ def range_of(result: FitResult, place: int) -> str:
     feature = result.features[place]
     if feature.kind == "text":
         return counted(len(feature.levels), "level")
-    return " to ".join(map(feature.written, result.predictor.range_of(place)))
+    ends = result.predictor.range_of(place)
+    return " to ".join(value_of(result, place, end) for end in ends)
+
+
+def value_of(result: FitResult, place: int, value: float) -> str:
+    """A date whole, and a number to six digits: of itself, or of its range if that is smaller."""
+    feature, (lower, upper) = result.features[place], result.predictor.range_of(place)
+    within = min(upper - lower, abs(value)) / 1e5
+    return feature.written(value, within if feature.kind == "number" else 0)
