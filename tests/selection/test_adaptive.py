@@ -60,8 +60,9 @@ def test_inputs_that_act_only_together_are_found():
     assert rmse(polyridge.fit(*table(1000, 30, 0.1, hidden)).predict(X), y) < 0.06
 
 
-@pytest.mark.parametrize("noise", [0.0, 1.0])
-def test_intervals_cover_95_in_100(noise):
+# Without noise the folds miss by more than the final fit does, so its intervals lean wide.
+@pytest.mark.parametrize(("noise", "most"), [(0.0, 0.995), (1.0, 0.98)])
+def test_intervals_cover_95_in_100(noise, most):
     X, y = table(1000, 6, noise, seed=99)
     covered = []
     for seed in range(4):
@@ -69,7 +70,7 @@ def test_intervals_cover_95_in_100(noise):
         lower, upper = model.interval(X, 0.95)
         assert model.penalty == "adaptive"
         covered.append((lower <= y) & (y <= upper))
-    assert 0.92 < np.mean(covered) < 0.995
+    assert 0.92 < np.mean(covered) < most
 
 
 def test_the_raw_coefficients_are_the_same_polynomial(noisy):

@@ -122,7 +122,7 @@ class _Fit:
 
     @np.errstate(divide="ignore", invalid="ignore")
     def grown_by_two(self) -> "_Fit | None":
-        """With the best pair of simple terms in the inputs at hand, which may only help together."""
+        """With the best pair of simple terms in the inputs in use, which may help only together."""
         pool = self.pool
         unused = ~pool.powers[self.terms].any(axis=0)
         near = np.setdiff1d(np.flatnonzero(~pool.powers[:, unused].any(axis=1)), [0, *self.terms])
