@@ -20,8 +20,8 @@ _SMALL_RANK = 40
 _SURELY_SEEN = 1e-9
 # From this rank, a fit spends enough of its time in LAPACK for threads to pay.
 _THREADED_RANK = 100
-# Small matrices are solved in stacks of about this many values.
-_STACK_VALUES = 2**17
+# Small matrices are solved in stacks of about this many values, which stay in the cache.
+_STACK_VALUES = 2**15
 
 
 @dataclass(frozen=True, eq=False)
