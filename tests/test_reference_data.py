@@ -108,9 +108,9 @@ def test_replicates_are_held_out_together(data):
     assert model.degree <= 2
     for degree, error in case(data, file)["expected"]["leave_one_batch_out_mse_by_degree"].items():
         assert model.by_degree[int(degree)].cv.rmse ** 2 == pytest.approx(float(error), rel=1e-9)
-    assert not any("--groups" in warning for warning in model.warnings)
+    assert not any("groups=" in warning for warning in model.warnings)
     leaky = polyridge.fit(data / "pitfalls" / file, "y", features=["x"], **options)
-    assert any("--groups" in warning for warning in leaky.warnings)
+    assert any("groups=" in warning for warning in leaky.warnings)
 
 
 def test_calibration(data):

@@ -129,6 +129,8 @@ class TrainingData:
 
     @cached_property
     def n_units(self) -> int:
+        if self.held is not None and self.held.groups is None:
+            return self.n_rows
         if isinstance(self.gathered, Summary) and not self._dealt:
             return len(self.subset_rule.labels)
         return int(self.units.max()) + 1

@@ -33,7 +33,7 @@ def _repeats(result: FitResult, residuals: Residuals) -> Iterator[str]:
     salts = scramble(np.arange(len(x), dtype=np.uint64))[:, None]
     parts: Keys = scramble(np.ascontiguousarray(x + 0.0).view(np.uint64) ^ salts)
     keys = parts.sum(axis=0)
-    n_points = len(np.unique(keys))
+    n_points = 1 + int(np.count_nonzero(np.diff(np.sort(keys))))
     if 1 < n_points <= len(keys) / 2:
         yield (
             f"Many rows repeat the same features: {len(keys):,} {among} hold {n_points:,} distinct "

@@ -123,7 +123,11 @@ def _profile(
     if settings.noise == "varying":
         scale = LocalScale.along(axis, own)
         scale = scale if scale.varies else LocalScale(np.zeros(2), scale.scales.repeat(2))
-    elif settings.noise == "auto" and free and not (settings.fixed or settings.forward):
+    elif (
+        settings.noise == "auto"
+        and free
+        and not (settings.fixed or settings.forward or settings.tolerance)
+    ):
         scale = LocalScale.by_evidence(axis, own)
     else:
         scale = LocalScale.even(own)

@@ -22,6 +22,8 @@ from ..support.threads import single_blas
 _ETA_STEP = 100
 # It climbs while some feature's error falls by this share, and from a vanishing η starts here.
 _WORTH_A_STEP, _LEAST_ETA = 0.02, 1e-10
+# The cost grows with the cube of the terms, so of learned ones only the likeliest take part.
+_MOST_LEARNED = 500
 
 
 def deferred_ranking(
@@ -40,7 +42,8 @@ def deferred_ranking(
     # The result outlives the table, and must not hold on to it.
     data = TrainingData(data.gathered, data.plan, None, data.target_transform)
     eta_is_free = settings.etas is None
-    return Deferred(partial(_ranking, data, encoder, basis, prior, sums, choice.eta, eta_is_free))
+    candidate = basis, prior, sums, choice.eta, eta_is_free, choice.problem is None
+    return Deferred(partial(_ranking, data, encoder, *candidate))
 
 
 def _ranking(
@@ -51,22 +54,24 @@ def _ranking(
     sums: Floats | None,
     eta: float,
     eta_is_free: bool,
+    learned: bool,
 ) -> tuple[Importance, ...]:
-    powers: Any = basis.terms.powers
+    kept = np.arange(len(basis.terms))
+    if learned:
+        likeliest = np.sort(np.argsort(-prior, kind="stable")[:_MOST_LEARNED])
+        likeliest = likeliest[prior[likeliest] > 0]
+        kept, prior = np.append(0, likeliest + 1), prior[likeliest]
+    powers: Any = basis.terms.powers[kept]
     drops = [powers[:, encoder.owners == at].any(axis=1) for at in range(len(encoder.features))]
-    # Last, every term but the constant: no feature can cost more than predicting the mean.
-    drops.append(powers.any(axis=1))
     with single_blas(len(powers) > EXACT_TERMS):
-        systems = FoldSystems.of(data, basis, prior, sums)
-        errors = systems.errors(eta, drops)
-        while eta_is_free:
+        systems = FoldSystems.of(data, basis, kept, prior, sums)
+        errors, falling = systems.errors(eta, drops), False
+        # Last is the mean's error, which no feature's loss can pass unless the refit ran wild.
+        while eta_is_free and eta < 1 and (falling or not (errors <= errors[-1]).all()):
             eta = max(eta * _ETA_STEP, _LEAST_ETA)
             stiffer = systems.errors(eta, drops)
-            falling = stiffer < (1 - _WORTH_A_STEP) * errors
-            wild = ~(errors <= errors[-1])
+            falling = bool((stiffer < (1 - _WORTH_A_STEP) * errors).any())
             errors = np.fmin(errors, stiffer)
-            if not (falling.any() or wild.any()) or eta > 1:
-                break
     full, *without, _ = np.fmin(errors, errors[-1]).tolist()
     ranked = [
         Importance(feature.name, rmse, rmse - full)

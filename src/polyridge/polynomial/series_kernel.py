@@ -36,10 +36,10 @@ def _sum_terms(steps: Ints, coef: Floats, u: Floats, direction: Floats, values: 
     new, total = np.empty(_BLOCK), np.empty(_BLOCK)
     for start in range(0, len(values), _BLOCK):
         count = min(_BLOCK, len(values) - start)
-        for place in range(len(u)):
+        for axis in range(len(u)):
             for row in range(count):
-                points[place, row] = u[place, start + row]
-                along[place, row] = direction[place, start + row] if sloped else 0.0
+                points[axis, row] = u[axis, start + row]
+                along[axis, row] = direction[axis, start + row] if sloped else 0.0
         for term in range(1, len(steps)):
             # Unsigned indices need no test for a negative one, and `new` overlaps nothing, so the
             # loops over rows are vectorised.

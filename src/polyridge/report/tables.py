@@ -1,6 +1,5 @@
 """The page's tables, as rows of text. The first row holds the headings."""
 
-
 from ..export.sentences import rounded
 from ..model.fit_result import FitResult
 from .candidates import term_name

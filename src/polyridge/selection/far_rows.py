@@ -52,7 +52,7 @@ def noting_far_rows(choice: Choice, before: list[OuterFold], after: list[OuterFo
         return choice
     unscored, n_rows = np.isnan(choice.nested.predictions), 0
     for old, new in zip(before, after, strict=True):
-        if not unscored[new.places].all():
+        if new is not old and not unscored[new.places].all():
             n_rows += int(unscored[np.setdiff1d(old.places, new.places)].sum())
     if not n_rows:
         return choice

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..moments.folds import DEFAULT_FOLDS
-from ..moments.sums import EXACT_TERMS, float_grams
+from ..moments.sums import EXACT_TERMS
 from ..moments.training_data import TrainingData
 from ..polynomial.series import Basis
 from ..solvers.penalty import times
-from ..support.arrays import Flags, Floats
+from ..support.arrays import Flags, Floats, Ints
 from ..support.threads import each
 from .scores import scores_on_sample
 
@@ -22,41 +22,53 @@ _LEAST_RIDGE = 1e-11
 class FoldSystems:
     """A candidate's normal equations without each fold, in the terms that its penalty acts on.
 
-    prior: see `solvers.penalty`. offsets: what is taken from each term but the constant.
-    sums: each fold's Gram matrix of the constant, those terms and the mapped target.
+    sums: each fold's Gram matrix of the constant, those terms and the mapped target, less offsets.
+    values: the constant and those terms at the rows of the sample. folds: each such row's fold.
+    y_offset: what was taken from the mapped target.
     """
 
     data: TrainingData
-    basis: Basis
-    prior: Floats
-    offsets: Floats
     sums: Floats
+    values: Floats
+    folds: Ints
+    y_offset: float
 
     @classmethod
     def of(
-        cls, data: TrainingData, basis: Basis, prior: Floats, sums: Floats | None
+        cls, data: TrainingData, basis: Basis, kept: Ints, prior: Floats, sums: Floats | None
     ) -> "FoldSystems":
-        """`sums` are the search's, by subset. Without them, they are taken of the sample."""
+        """For the terms of `basis` at the places `kept`. For `prior`, see `solvers.penalty`.
+
+        `sums` are the search's, by subset. Without them, they are taken of the sample.
+        """
+        rows, y_domain = data.sample, data.domain[-1:]
+        values = np.hstack([block[kept] for _, block in basis.blocks(rows.x)])
         if sums is None:
             folds = np.unique(data.units % DEFAULT_FOLDS, return_inverse=True)[1]
-            sums = float_grams(data.sample, folds, basis.terms, data.domain).subsets
-        columns = np.array([*range(len(basis.terms)), -1])
-        sums = sums[:, columns[:, None], columns] / sums[:, 0, 0].sum()
+            columns = np.vstack([values, y_domain.mapped(rows.y[None])])
+            columns *= np.sqrt(rows.weights_or_ones())
+            parts = (columns[:, folds == fold] for fold in range(folds.max() + 1))
+            sums = np.array([part @ part.T for part in parts])
+        else:
+            folds, places = data.units % len(sums), np.append(kept, -1)
+            sums = sums[:, places[:, None], places]
+        sums /= sums[:, 0, 0].sum()
         offsets = sums[:, 0].sum(axis=0)
         if not data.plan.settings.intercept:
-            origin = basis.at(np.zeros((len(basis.domain.lower), 1)))[:, 0]
-            offsets = np.append(origin, -data.domain.centre[-1] / data.domain.half[-1])
+            origin = basis.at(np.zeros((len(rows.x), 1)))[kept, 0]
+            offsets = np.append(origin, -y_domain.centre / y_domain.half)
         offsets[0] = 0
         for fold in sums:
             # First the columns, then the rows.
             for side in (fold, fold.T):
                 side -= np.outer(side[:, 0], offsets)
                 side[:, 1:-1] = times(side[:, 1:-1], prior)
-        return cls(data, basis, prior, offsets, sums)
+        values[1:] = times((values[1:] - offsets[1:-1, None]).T, prior).T
+        return cls(data, sums, values, folds, float(offsets[-1]))
 
     @np.errstate(all="ignore")
     def errors(self, eta: float, drops: Sequence[Flags]) -> Floats:
-        """The held-out RMSE of the full fit, then of the fit without each set of terms.
+        """The held-out RMSE of the full fit, of the fit without each set of terms, and of the mean.
 
         With C the inverse of a fold's system and θ its solution, the solution without the terms S
         is θ − C[:, S]·C[S, S]⁻¹·θ[S]. So a fold is factorised once, however many sets there are.
@@ -66,10 +78,10 @@ class FoldSystems:
         scale = 1 / np.sqrt(np.where(total.diagonal() > 0, total.diagonal(), 1))[first:-1]
         penalized = np.arange(first, n_terms) > 0
         sets = [np.flatnonzero(drop[first:]) for drop in drops]
-        predictions = np.full((len(sets) + 1, len(data.sample)), np.nan)
+        predictions = np.full((len(sets) + 2, len(data.sample)), np.nan)
 
         def hold_out(fold: int) -> None:
-            training = total - self.sums[fold]
+            training, own = total - self.sums[fold], self.folds == fold
             ridge = penalized * np.maximum(2 * eta * training[0, 0] * scale**2, _LEAST_RIDGE)
             system = scale[:, None] * training[first:-1, first:-1] * scale + np.diag(ridge)
             inverse = np.linalg.inv(system)
@@ -77,14 +89,9 @@ class FoldSystems:
             fits = [theta] + [
                 theta - np.linalg.solve(inverse[np.ix_(s, s)], theta[s]) @ inverse[s] for s in sets
             ]
-            coef = np.pad(scale * np.array(fits), ((0, 0), (first, 0)))
-            coef[:, 1:] = times(coef[:, 1:], self.prior.T)
-            coef[:, 0] += self.offsets[-1] - coef @ self.offsets[:-1]
-            own = np.flatnonzero(data.units % len(self.sums) == fold)
-            for block, values in self.basis.blocks(data.sample.x[:, own]):
-                predictions[:, own[block]] = coef @ values
+            predictions[:-1, own] = scale * np.array(fits) @ self.values[first:, own]
+            predictions[-1, own] = (1 - first) * training[0, -1] / training[0, 0]
 
         each(hold_out, range(len(self.sums)), n_terms > EXACT_TERMS)
-        return scores_on_sample(data, data.domain.centre[-1] + data.domain.half[-1] * predictions)[
-            0
-        ]
+        centre, half = data.domain.centre[-1], data.domain.half[-1]
+        return scores_on_sample(data, centre + half * (predictions + self.y_offset))[0]

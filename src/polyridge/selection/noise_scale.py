@@ -70,7 +70,7 @@ def _deviation(residuals: Floats) -> float:
 
 def _bins(axis: Floats) -> list[Ints]:
     """The places of the rows, in bins of about equal size that part no rows of one value."""
-    order = np.argsort(axis, kind="stable")
+    order = np.argsort(axis)
     n_bins = int(np.clip(len(axis) ** 0.4 / 1.5, 2, _MOST_BINS))
     ordered = axis[order]
     values = ordered[np.arange(1, n_bins) * len(axis) // n_bins]
