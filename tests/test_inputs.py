@@ -141,3 +141,11 @@ def test_extreme_weights_and_eta(scale, n_rows):
     options = {"max_degree": 5, "eta": [0, 1e-3, 1e150]}
     scaled = polyridge.fit(x, y, weights=np.full(n_rows, scale), **options)
     assert scaled.nested.rmse == pytest.approx(polyridge.fit(x, y, **options).nested.rmse)
+
+
+def test_a_level_that_an_outer_fold_lacks():
+    y = np.random.default_rng(0).normal(size=40) + np.arange(40) % 14
+    levels = [f"A {row % 14}" for row in range(40)]
+    for n_rows in 16, 20, 40:
+        model = polyridge.fit({"kind": levels[:n_rows]}, y[:n_rows])
+        assert model.train.rmse < model.nested.rmse < 2 * y.std()

@@ -11,7 +11,7 @@ from ..moments.rows import Rows, join
 from ..moments.training_data import TrainingData
 from ..selection.choice import Choice
 from ..selection.noise_scale import LocalScale
-from ..selection.outliers import SMALL_TABLE, critical_z, outlying_rows
+from ..selection.outliers import LEAST_NOISE, SMALL_TABLE, critical_z, outlying_rows
 from ..selection.scores import Score, finite
 from ..settings import Settings
 from ..support.arrays import Floats, Ints
@@ -98,6 +98,8 @@ def _outliers(
     scale = np.full(len(rows), LocalScale.even(residuals.studentized).scales[0])
     if noise and noise.profile:
         scale = noise.profile.scale(rows.x, fitted)
+    if not data.weighted:
+        scale = np.maximum(scale, LEAST_NOISE * data.domain.half[-1])
     beyond = np.flatnonzero(np.abs(errors) > critical_z(data.n_rows) * scale)
     if data.n_rows > SMALL_TABLE:
         return beyond

@@ -31,8 +31,9 @@ _DEGREES = (1, 2, 3, 4, 6, 9, 14, 20)
 _MOST_TERMS = 300
 _ROUGHER = 1.6
 _RIDGES = np.logspace(-22, 1, 24)
-# A residual this small beside the target's size or spread is rounding.
-_ROUNDING = 1e-11
+# The noise is taken to be at least this share of half the target's range. Without noise, what a
+# polynomial leaves is smooth and peaks at the edges, and would pass for outliers.
+LEAST_NOISE = 1e-5
 
 
 def critical_z(n_rows: int) -> float:
@@ -84,7 +85,7 @@ def _p_values(designs: list[Floats], target: Floats, roots: Floats, intercept: b
     """Each row's two-sided p-value under the fits to the other rows."""
     constant = intercept * roots / np.sqrt(roots @ roots)
     y = roots * target - constant * (constant @ (roots * target))
-    freedom, floor = len(y) - 1 - intercept, (_ROUNDING * roots.min()) ** 2 * len(y)
+    freedom, floor = len(y) - 1 - intercept, (LEAST_NOISE * roots.min()) ** 2 * len(y)
     ridges = _RIDGES[:, None] * (roots @ roots)
     parts = []
     for design in designs:

@@ -12,14 +12,12 @@ from ..support.arrays import Flags, Floats, Ints
 from .degree_search import search_degrees
 from .nested import inner_settings
 from .noise_scale import LocalScale
-from .outliers import SMALL_TABLE, critical_z, outlying_rows
+from .outliers import LEAST_NOISE, SMALL_TABLE, critical_z, outlying_rows
 
 # The first fits are to the rows nearest the previous fit, as in least trimmed squares.
 _TRIMMED_STEPS, _TRIMMED_SHARE = 2, 0.75
 # The later ones take back every row that is no outlier, until the set stops changing.
 _MOST_STEPS = 5
-# A residual this small beside the target's range is rounding.
-_ROUNDING = 1e-9
 
 
 def without_outliers(data: TrainingData, settings: Settings) -> TrainingData:
@@ -70,7 +68,7 @@ def _near_the_fit(data: TrainingData, settings: Settings) -> _Near:
         axis, residuals = _residuals(fitted(kept), rows)
         sizes = np.abs(residuals) / (LocalScale.by_evidence(axis, residuals)(axis) + 1e-300)
         kept = sizes <= np.quantile(sizes, _TRIMMED_SHARE)
-    floor = _ROUNDING * float(np.ptp(rows.y[kept]))
+    floor = critical_z(data.n_rows) * LEAST_NOISE * float(np.ptp(rows.y[kept])) / 2
     for _ in range(_MOST_STEPS):
         series = fitted(kept)
         axis, residuals = _residuals(series, rows)

@@ -46,9 +46,11 @@ def small_winners(tables: Sequence[TrainingData], settings: Settings) -> dict[Tr
             alike.setdefault((shape, degrees, data.n_rows), []).append(data)
     found: dict[TrainingData, Series] = {}
     for (shape, degrees, _), group in alike.items():
-        counts = sorted({shape.count(degree) for degree in degrees})
-        if suits_rows(group[0], counts[-1], settings):
-            frames = RowFrames.of(group, shape.terms(degrees[-1]), settings.intercept)
+        if suits_rows(group[0], shape.count(degrees[-1]), settings):
+            # A level that a fold lacks has no term, so the terms are counted as they are listed.
+            terms = shape.terms(degrees[-1])
+            counts = sorted({terms.count(degree) for degree in degrees})
+            frames = RowFrames.of(group, terms, settings.intercept)
             found |= _winners(group, frames, counts, settings)
     return found
 
