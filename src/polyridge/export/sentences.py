@@ -128,5 +128,5 @@ def r2_text(score: Score | None) -> str:
     if score.r2 < -99:
         return f"{score.r2:.2g}"
     # Near 1, show as many places as tell it from 1.
-    places = next((n for n in range(4, 10) if 1 - score.r2 >= 10 ** (1 - n)), 4)
+    places = next((n for n in range(4, 13) if 1 - score.r2 >= 10 ** (1 - n)), 4)
     return f"{round(score.r2, places) + 0.0:.{places}f}"

@@ -59,7 +59,7 @@ def choose(
     if settings.max_terms is not None or _may_learn(data, settings, uncapped is not None):
         choice = _choose_terms(data, uncapped, settings, outer, advance)
     else:
-        # A long table's error hardly depends on a fifth of its rows, and fewer folds halve the work.
+        # A fifth of its rows hardly moves a long table's error, and fewer folds halve the work.
         ample = data.held is None and data.sample.groups is None
         folds = outer(_FEWER_FOLDS if ample else _OUTER_FOLDS) if settings.nested else []
         choice = choose_degree(data, folds, settings, uncapped)
