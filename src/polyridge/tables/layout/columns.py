@@ -3,22 +3,18 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import groupby
 
 from ...features.columns import Kind
 from ..names import distinct
 from ..source import Placement, ReadOptions
-from .blocks import Key
 from .declared import Declared
 from .finding import Found
-from .shapes import BLANK, TEXT, VALUE, Line, RowShape
-from .words import FURTHER_LABEL
+from .notes import notes_on
+from .shapes import BLANK, TEXT, Key, Line, RowShape
 
 # Cells beside the table are remarks if they fill less than this share of its rows.
 _MARGIN_SHARE = 0.75
-# A spreadsheet's LINEST writes five rows of results, and a sheet may add a few.
-_MOST_RESULTS = 8
-_MOST_LISTED = 5
 
 
 @dataclass(frozen=True)
@@ -60,7 +56,7 @@ def layout_of(tables: Sequence[Found], whole: bool, options: ReadOptions, unit: 
         _placement(t, whole) for t in (table, *sorted(others, key=lambda t: t.block.start))
     ]
     ends = whole or block.closed
-    notes = _notes(table, ends, placements, unit)
+    notes = notes_on(table, ends, placements, unit)
     names = distinct([column.name for column in columns], notes)
     positions = {
         names[p]: p
@@ -104,54 +100,6 @@ def _placement(table: Found, whole: bool) -> Placement:
         lines[max(block.end - 1, top)].number if whole or block.closed else None,
         tuple(filter(None, (column.name for column in table.columns))),
     )
-
-
-def _notes(table: Found, ends: bool, placements: Sequence[Placement], unit: str) -> list[str]:
-    lines, header = table.lines, table.header
-    notes = []
-    above = lines[: header.first_row if header.line is None else header.line]
-    if n_above := sum(line.count for line in above if not line.is_blank):
-        notes.append(f"{n_above} row{'s' * (n_above > 1)} above the table skipped")
-    if header.line is None:
-        hint = " (--header gives the line of the names)" if n_above else ""
-        notes.append(f"no header row, so the columns are called column1, column2, ...{hint}")
-    elif not table.declared:
-        under = lines[header.line + 1 : header.first_row]
-        if words := [line for line in under if not (line.is_blank or line.is_rule)]:
-            is_comment = all(line.is_comment for line in words)
-            notes.append("comment lines skipped" if is_comment else "units row skipped")
-        if VALUE in lines[header.line].shape:
-            shown = ", ".join(header.words[:3])
-            notes.append(f"numbers in the row {shown} ... taken as column names")
-    rows = table.block.rows
-    is_flat = header.line is None and 1 < len(rows) < len(table.block.shape.typed) / 2
-    if is_flat or table.is_on_its_side:
-        notes.append("the table may be on its side: each row is read as one observation")
-    if table.block.n_series > 1:
-        notes.append(f"{table.block.n_series} series read as one table (--lines picks one)")
-    elif ends and (tail := _gap_before_results(table)):
-        notes.append(f"the rows after the gap at {unit} {tail} read as data (--lines sets the end)")
-    read, *others = placements
-    if others:
-        spans = ", ".join(other.span for other in others[:_MOST_LISTED])
-        notes.append(
-            f"the table on {unit}s {read.span} read, and not what is on {unit}s {spans}"
-            f"{', ...' * (len(others) > _MOST_LISTED)} (--lines picks another, or joins them)"
-        )
-    elif ends and not all(line.is_blank for line in lines[table.end :]):
-        start = lines[table.end].number
-        notes.append(f"notes under the table skipped, from {unit} {start} (--lines sets the end)")
-    return notes
-
-
-def _gap_before_results(table: Found) -> int | None:
-    """The number of the first blank line, if so few rows follow that they may be results."""
-    lines = table.lines[table.block.start : table.block.end]
-    gaps = [b for a, b in pairwise(lines) if b.is_blank and not a.is_blank]
-    after = [row for row in table.block.rows if gaps and row.number > gaps[0].number]
-    if not after or FURTHER_LABEL.fullmatch(after[0].words[after[0].lead]):
-        return None
-    return gaps[0].number if len(after) <= min(_MOST_RESULTS, table.block.n_rows / 3) else None
 
 
 def _has_row_names(body: Sequence[Line], width: int) -> bool:

@@ -14,7 +14,9 @@ GAPS = "  "  # Tabs, or two or more spaces: a cell may hold single ones.
 _ALIGNED = {
     GAPS: re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+(?: [^\s"]\S*)*', re.ASCII),
     # A unit in brackets belongs to the name before it.
-    SPACES: re.compile(r'"(?:[^"]|"")*"(?!\S)|[^ \t\r\n]+(?: [(\[](?:[^\d\s]|1/)[^\s)\]]*[)\]])?'),
+    SPACES: re.compile(
+        r'"(?:[^"]|"")*"(?!\S)|[^ \t\r\n]+(?:(?<![)\]]) [(\[](?:[^\d\s]|1/)[^\s)\]]*[)\]])?'
+    ),
 }
 # A disk that loses data leaves whole sectors of NUL bytes. No program pads a cell with this many.
 DAMAGE = "\0" * 64

@@ -14,11 +14,8 @@ from .header import Header, HeaderSearch, n_named
 from .shapes import TEXT, VALUE, Line, RowShape, lines_of
 from .words import FURTHER_LABEL, Row
 
-# What a row counts for beside a row of several values. Each is squared for a setting without a
-# header and for a lone value, since instruments write those by the hundred above a short table.
-_ONE_VALUE_WEIGHT, _SETTINGS_WEIGHT = 0.5, 0.1
-# Anything with values is likelier to be the table than the same lines taken for text.
-_TEXT_WEIGHT = 0.005
+# What a list of settings counts for beside rows of values, which it may outnumber by far.
+_SETTINGS_WEIGHT = 0.1
 # With fewer values in each, rows that start with a name are just a few observations.
 _FEWEST_TURNED = 4
 _NUMBERED_TITLE = re.compile(r"(?i:trial|table|experiment|exercise|figure|sheet|page) \d+")
@@ -40,6 +37,11 @@ class Found:
     def columns(self) -> list[Declared]:
         return list(self.declared or map(from_prefix, self.header.words))
 
+    @property
+    def top(self) -> int:
+        """The index of the names, or else of the first row."""
+        return self.header.first_row if self.header.line is None else self.header.line
+
     @cached_property
     def end(self) -> int:
         """The index of the first line that is no longer the table's, nor a total under it."""
@@ -51,18 +53,14 @@ class Found:
 
     @cached_property
     def length(self) -> float:
-        """The count of rows, less for a block that is likelier a part of some preamble."""
-        block = self.block
-        if not block.shape.typed:
-            return block.n_rows * _TEXT_WEIGHT
-        if block.is_settings:
-            return block.n_rows * _SETTINGS_WEIGHT ** (1 if self.columns else 2)
-        return block.n_rows
+        """The count of values in up to two columns, less for each sign of a list of settings."""
+        block, shape = self.block, self.block.shape
+        is_stray = not self.columns and (bool(block.keys) or block.n_rows == 1)
+        weight = min(shape.width, 2) * _SETTINGS_WEIGHT ** (block.is_settings + is_stray)
+        return block.n_rows * min(len(shape.typed), 2) * weight
 
     def rank(self, wanted: Sequence[str]) -> tuple[int, float]:
-        shape = self.block.shape
-        weight = 1 if len(shape.typed) > 1 else _ONE_VALUE_WEIGHT ** (1 if shape.width > 1 else 2)
-        return n_named([column.name for column in self.columns], wanted), self.length * weight
+        return n_named([column.name for column in self.columns], wanted), self.length
 
     def overlaps(self, other: "Found") -> bool:
         firsts, lasts = zip(self._numbers, other._numbers, strict=True)
@@ -91,30 +89,23 @@ def find_tables(
     That is the one with most of the columns that the user named, or else the longest.
     """
     lines = lines_of(rows, Missing(options.na))
-    if not lines:
-        return []
     declared, n_given = declaration(lines) if options.header is None else ([], 0)
-    if options.header:
-        n_given = 1  # The caller starts the rows with that line.
+    # With --header, the caller starts the rows with that line.
+    n_given = n_given or bool(options.header)
     if aligned and not n_given:
         lines = _with_title_whole(lines)
     body = lines[n_given:]
     blocks = [block for block in cut(body, options.lines is not None) if not _is_amid_text(block)]
-    if n_given:
-        return [_under(lines, n_given, blocks or _of_text(body), declared, aligned)]
-    if not blocks:
-        return [_named_by_first_row(block, options.header == 0) for block in _of_text(lines)]
-    found = []
-    for block in blocks:
-        search = HeaderSearch(block, aligned)
-        header = search.at(None) if options.header == 0 else search.found(options.columns)
-        found.append(Found(block, header))
-    # What seemed a block of its own may be the names or the first rows of the next.
-    tops = [
-        range(t.header.first_row if t.header.line is None else t.header.line, t.block.start)
-        for t in found
+    blocks = blocks or _of_text(body)
+    if n_given and lines:
+        return [_under(lines, n_given, blocks, declared, aligned)]
+    searches = (HeaderSearch(block, aligned) for block in blocks)
+    found = [
+        Found(s.block, s.unnamed() if options.header == 0 else s.found(options.columns))
+        for s in searches
     ]
-    found = [table for table in found if not any(table.block.start in top for top in tops)]
+    # What seemed a block of its own may be the names or the first rows of the next.
+    found = [a for a in found if not any(b.top <= a.block.start < b.block.start for b in found)]
     return sorted(found, key=lambda table: table.rank(options.columns), reverse=True)
 
 
@@ -127,15 +118,14 @@ def _under(
 ) -> Found:
     """The table under names that the user or the format has pointed out."""
     n_names = len(declared) or lines[0].n_filled
-    empty = LineBlock(lines[n_given:], 0, 0, 0, RowShape.of([lines[0].shape]))
-    fitting = [block for block in blocks if len(block.rows) > 1 and block.shape.width >= n_names]
-    block = fitting[0] if fitting else max(blocks, key=lambda block: block.n_rows, default=empty)
+    empty = LineBlock(lines[n_given:], 0, 0, 0, RowShape.of(lines[:1]))
+    fitting = (block for block in blocks if len(block.rows) > 1 and block.shape.width >= n_names)
+    block = next(fitting, max(blocks, key=lambda block: block.n_rows, default=empty))
     block = replace(
         block, lines=lines, floor=0, start=block.start + n_given, end=block.end + n_given
     )
-    if declared:
-        return Found(block, Header(0, lines[0].words, n_given), declared)
-    return Found(block, HeaderSearch(block, aligned).at(0))
+    header = Header(0, lines[0].words, n_given) if declared else HeaderSearch(block, aligned).at(0)
+    return Found(block, header, declared)
 
 
 def _with_title_whole(lines: list[Line]) -> list[Line]:
@@ -167,16 +157,9 @@ def _of_text(lines: Sequence[Line]) -> list[LineBlock]:
     filled = [i for i, n in enumerate(lines) if not (n.is_blank or n.is_comment or n.is_rule)]
     if not filled:
         return []
-    shape = replace(RowShape.of([lines[index].shape for index in filled]), typed=())
+    shape = replace(RowShape.of([lines[index] for index in filled]), typed=())
     start = next((index for index in filled if shape.is_wide(lines[index])), filled[0])
     return [LineBlock(lines, 0, start, len(lines), shape)]
-
-
-def _named_by_first_row(block: LineBlock, unnamed: bool) -> Found:
-    start = block.start
-    if unnamed:
-        return Found(block, Header(None, [], start))
-    return Found(block, Header(start, block.lines[start].words, start + 1))
 
 
 def should_turn(table: Found, options: ReadOptions) -> bool:

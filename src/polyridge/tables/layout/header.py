@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from ..cells.values import Missing, rough_number
-from ..names import folded, is_made_up
+from ..names import folded
 from .blocks import LineBlock, Scan
+from .dialect import Comment
 from .shapes import TEXT, VALUE, Line, Role
 from .words import is_prose, is_unit_or_code
 
@@ -36,98 +37,82 @@ class HeaderSearch:
 
     def __init__(self, block: LineBlock, aligned: bool) -> None:
         self.block, self.lines, self.shape, self.aligned = block, block.lines, block.shape, aligned
-        near = Scan(
-            self.lines[block.floor : min(block.end, block.start + _ROWS_JUDGED)], self.shape
-        )
-        self.roles = dict(enumerate(near.roles, block.floor))
+        self.scan = Scan(self.lines[block.floor : block.start + _ROWS_JUDGED], self.shape)
+        self.roles = dict(enumerate(self.scan.roles, block.floor))
         self.widest = max((len(row.cells) for row in block.rows), default=0)
         self.above = range(block.start - 1, block.floor - 1, -1)
 
     def found(self, wanted: Sequence[str]) -> Header:
-        index = self._nearest(wanted)
-        index = self._in_comment() if index is None else index
-        # The user knows best: a line with more of the names that were given wins.
-        named = [i for i in self.above if wanted and self._is_names(i)]
-        options = [index, *named]
-        index = max(
-            options, key=lambda i: 0 if i is None else n_named(self._names(i).words, wanted)
-        )
-        return self.at(self._among_rows() if index is None else index)
+        """The first of the candidates, unless a later one has more of the user's names."""
+        if not self.shape.typed:  # Among nothing but words, only its place tells a header.
+            return self.at(self.block.start)
+        candidates = [*self._nearest(False), *self._nearest(True), *self._at_the_top()]
+        others = [self.at(index) for index in self.above if wanted and self._is_names(index)]
+        headers = [self.at(candidates[0]) if candidates else self.unnamed(), *others]
+        return max(headers, key=lambda header: n_named(header.words, wanted))
 
-    def at(self, index: int | None) -> Header:
-        if index is None:
-            return Header(None, [], self._top_row())
-        first = index + 1
-        while first < self.block.start and not self._is_data(first):
-            first += 1
-        return Header(index, self._names(index).words, first)
+    def at(self, index: int) -> Header:
+        rows = filter(self._is_data, range(index + 1, self.block.start))
+        return Header(index, self._names(index).words, next(rows, max(self.block.start, index + 1)))
+
+    def unnamed(self) -> Header:
+        faulty = takewhile(lambda i: self.scan.is_faulty_row(i - self.block.floor), self.above)
+        return Header(None, [], min(filter(self._is_data, faulty), default=self.block.start))
+
+    def _nearest(self, in_comment: bool) -> list[int]:
+        """The nearest line of several words if it is names, or those that it adds units to."""
+        worded = (i for i in self.above if self._has_words(i, in_comment))
+        upward = range(next(worded, -1), self.block.floor - 1, -1)
+        top: list[int] = []
+        for index in takewhile(lambda i: self.lines[i].is_comment == in_comment, upward):
+            top = [index] if self._is_names(index) else top
+            if not self._is_units(index):
+                break
+        return [index for index in top if not self._is_in_list(index)]
+
+    def _at_the_top(self) -> list[int]:
+        """A line that is meant as names, though some are numbers or their count is wrong."""
+        start = self.block.start
+        near = [i for i in self.above if self.lines[i].is_blank or self.roles[i] is not Role.GAP]
+        for index in near[:1]:
+            line = self.lines[index]
+            if VALUE in line.shape:
+                fits = self.shape.is_wide(line)
+            else:  # Any line of words splits at its spaces.
+                fits = line.n_filled > 1 and (index == 0 or not self.aligned)
+                fits &= self.roles[index] is not Role.ODD
+            if fits and TEXT in line.shape and self._is_first(index) and not self._is_note(line):
+                return [index]
+        return [start] * _are_names(self.block.rows[:_ROWS_JUDGED], self.shape.typed)
 
     def _names(self, index: int) -> Line:
         """The line, less a label such as `Data:` before as many names as there are columns."""
         line = self.lines[index]
         extra = len(line.cells) - self.shape.width
         if extra > 0 and self.aligned and _LABEL.fullmatch(line.words[extra - 1]):
-            return Line(line.number, line.cells[extra:], Missing())
+            return Line(
+                line.number, (Comment if line.is_comment else list)(line.words[extra:]), Missing()
+            )
         return line
+
+    def _has_words(self, index: int, in_comment: bool) -> bool:
+        """Whether the line is more than a gap, a banner, a faulty row or a few units."""
+        line, role = self.lines[index], self.roles[index]
+        is_banner = line.is_rule or line.n_filled < min(len(self.shape.dense), 2)
+        is_row = self._is_data(index) or (role is Role.ODD and VALUE in line.shape)
+        is_text = line.is_comment == in_comment and TEXT in line.shape and not (is_banner or is_row)
+        return is_text and (self._is_names(index) or not self._is_units(index))
 
     def _is_names(self, index: int) -> bool:
         line = self._names(index)
-        if not self.shape.is_names(line) or line.is_setting:
-            return False
         # Any line of words splits at its spaces, so there it must fit exactly.
-        return not self.aligned or (len(line.cells) <= self.widest and not is_prose(line.words))
+        fits = len(line.cells) <= self.widest or not (self.aligned or line.is_comment)
+        return fits and self.shape.is_names(line) and not self._is_note(line)
 
-    def _is_data(self, index: int) -> bool:
-        line, role = self.lines[index], self.roles[index]
-        if role is Role.ODD:
-            is_units = VALUE in line.shape and self.shape.is_names(line)
-            return not (is_units or line.is_rule or set(line.words) <= {"", "-"})
-        if role is Role.WORDS:
-            return TEXT not in line.at(self.shape.typed)
-        return role is Role.ROW or (line.words == [""] and self.shape.width == 1)
-
-    def _nearest(self, wanted: Sequence[str]) -> int | None:
-        """Walk up past gaps, banners and faulty rows to the first line of several words."""
-        apart, labels = False, set()
-        for index in self.above:
-            line, role = self._names(index), self.roles[index]
-            if role is Role.GAP or line.is_rule or (role is Role.REMARK and line.n_filled == 1):
-                apart |= not (line.is_rule or line.is_comment)
-            elif self._is_data(index) or (role is Role.ODD and VALUE in line.shape):
-                labels |= {line.words[line.lead]} if self.shape.is_labelled(line) else set()
-            elif self._is_names(index):
-                top = self._above_units(index)
-                doubtful = apart or labels or any(map(is_made_up, wanted))
-                is_setting = len(self.shape.dense) == 2 and (
-                    len(labels) > 1 or (doubtful and not self._stands_alone(top))
-                )
-                return None if is_setting else top
-            elif not self._is_units(index):
-                # Too few or too many names: better an error than a guess.
-                sure = index == 0 or (not self.aligned and self._stands_alone(index))
-                worded = (
-                    VALUE not in line.shape
-                    and not line.is_setting
-                    and not (self.aligned and is_prose(line.words))
-                )
-                return index if sure and worded and not apart else None
-        return None
-
-    def _stands_alone(self, index: int) -> bool:
-        """Whether the line above has another width, so that this one does not end a list."""
-        before = self.lines[index - 1]
-        alike = before.n_filled == self.lines[index].n_filled and not before.is_comment
-        return index == 0 or not alike or before.is_rule
-
-    def _above_units(self, index: int) -> int:
-        """The line of names that the lines down to this one add units and codes to."""
-        top, is_comment = index, self.lines[index].is_comment
-        while index > self.block.floor and self._is_units(index):
-            index -= 1
-            if self.lines[index].is_comment != is_comment:
-                break
-            top = index if self._is_names(index) else top
-        return top
+    def _is_note(self, line: Line) -> bool:
+        """Whether the line is a setting or a sentence, or a title such as `Scan 1`."""
+        is_cut_up = is_prose(line.words) or line.shape == TEXT + VALUE
+        return line.is_setting or (self.aligned and is_cut_up)
 
     def _is_units(self, index: int) -> bool:
         """Whether most of the line is units or codes, or it repeats itself as no names do."""
@@ -138,36 +123,29 @@ class HeaderSearch:
         repeats = len(set(words)) < min(len(words), len(set(names) - {""}))
         return 2 * sum(map(is_unit_or_code, words)) > len(words) or repeats
 
-    def _in_comment(self) -> int | None:
-        """The last comment with words, if it has one for each column."""
-        for index in self.above:
-            line = self._names(index)
-            if self.lines[index].is_comment and TEXT in line.shape and not line.is_rule:
-                is_sentence = is_prose(line.words) or re.search(r"\w{5}\.$", line.words[-1])
-                fits = len(line.cells) == self.shape.width and VALUE not in line.shape
-                return self._above_units(index) if fits and not is_sentence else None
-        return None
+    def _is_data(self, index: int) -> bool:
+        """Whether a line above the first good row is a faulty row, and not a part of the header."""
+        line, role = self.lines[index], self.roles[index]
+        if role is Role.ODD:
+            is_units = VALUE in line.shape and self.shape.is_names(line)
+            return not (is_units or line.is_rule or set(line.words) <= {"", "-"})
+        is_unmeasured = role is Role.WORDS and TEXT not in line.at(self.shape.typed)
+        return is_unmeasured or role is Role.ROW or (line.words == [""] and self.shape.width == 1)
 
-    def _top_row(self) -> int:
-        """The first row of a table without names, faulty ones included."""
-        first = self.block.start
-        for index in self.above:
-            line = self.lines[index]
-            is_row = self._is_data(index) and self.shape.has_width(line)
-            if not is_row or self.shape.is_labelled(line) or not line.at(self.shape.typed).strip():
-                break
-            first = index
-        return first
+    def _is_in_list(self, index: int) -> bool:
+        """Whether two words are one of a list of settings, such as `Mode,sweep`."""
+        under = range(index + 1, self.block.start)
+        pairs = [self.lines[i] for i in under if self._is_data(i)]
+        keys = [line.words[line.lead] for line in pairs if self.shape.is_labelled(line)]
+        apart = keys or any(self.lines[i].n_filled < 2 and not self.lines[i].is_rule for i in under)
+        is_listed = len(keys) == len(set(keys)) > 1 or (bool(apart) and not self._is_first(index))
+        return len(self.shape.dense) == 2 and is_listed and not self.lines[index].is_comment
 
-    def _among_rows(self) -> int | None:
-        """A first line with numbers that are names, such as `x,2020`."""
-        start = self.block.start
-        line = self.lines[start - 1]
-        if start - 1 in self.above and self.roles[start - 1] is Role.ODD and TEXT in line.shape:
-            is_title = self.aligned and self.shape.width == 2  # Such as `Scan 1`.
-            if self.shape.is_wide(line) and self._stands_alone(start - 1) and not is_title:
-                return start - 1
-        return start if _are_names(self.block.rows[:_ROWS_JUDGED], self.shape.typed) else None
+    def _is_first(self, index: int) -> bool:
+        """Whether the line above has another width, so that this one does not end a list."""
+        before = self.lines[index - 1]
+        is_other = before.is_comment or before.is_rule or before.is_setting
+        return index == 0 or is_other or before.n_filled != self.lines[index].n_filled
 
 
 def _are_names(rows: Sequence[Line], typed: Sequence[int]) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from statistics import fmean
 
 from ..source import ReadOptions
 from .dialect import GAPS, SPACES, BrokenQuote, Dialect
@@ -14,9 +15,8 @@ _SEPARATORS = ("\t", ";", ",", "|", SPACES, GAPS)
 _ANY_SEPARATOR = re.compile(r"[\t;,|]")
 # Enough rows, and cells of each, to judge by.
 _JUDGED = 40
-# Names that agree with the rows add this share to a separator's merit. Those of a comment may be
-# prose, so they only break a tie.
-_NAMES_BONUS, _COMMENT_BONUS = 0.4, 0.01
+# Names that agree with the rows add this share to a separator's merit.
+_NAMES_BONUS = 0.4
 
 
 def find_dialect(
@@ -38,63 +38,43 @@ def find_dialect(
             rows.extend((lines[index][0], row) for index, row in dialect.rows(text))
         return dialect, find_tables(rows, options, dialect.aligned)
 
-    # Tabs may be doubled to line columns up.
-    tried = [attempt(m) for m in _SEPARATORS if m in text or (m == GAPS and "\t\t" in text)]
-    if "\t" not in text and not any(_is_plainly_split(tables) for _, tables in tried):
-        tried.insert(0, attempt("\t"))  # A single column.
+    # The tab also stands for a single column, and may be doubled to line columns up.
+    present = text.replace("\t\t", "\t" + GAPS) + "\t"
+    tried = [attempt(mark) for mark in _SEPARATORS if mark in present]
     usable = [(dialect, tables) for dialect, tables in tried if tables]
     if not usable:
         return tried[0]
     # First where the table is, then how best to split those lines.
-    _, (best, *_) = max(usable, key=lambda pair: _merit(pair[0], pair[1], options, False))
+    best = max((tables[0] for _, tables in usable), key=lambda t: t.rank(options.columns))
     there = [pair for pair in usable if pair[1][0].overlaps(best)]
-    return max(there, key=lambda pair: _merit(pair[0], pair[1], options, True))
+    return max(there, key=lambda pair: _merit(pair[0], pair[1], options.columns))
 
 
-def _is_plainly_split(tables: Sequence[Found]) -> bool:
-    """Whether there are several names, on the first line, above as many columns of values."""
-    if not tables or tables[0].header.line != 0:
-        return False
+def _merit(dialect: Dialect, tables: Sequence[Found], wanted: Sequence[str]) -> tuple[float, ...]:
+    """How many rows there are and how cleanly they are split; then what breaks ties."""
     table = tables[0]
-    is_whole = table.end == len(table.lines) and bool(table.block.shape.typed)
-    return is_whole and len(table.columns) == table.block.shape.width > 1
-
-
-def _merit(
-    dialect: Dialect, tables: Sequence[Found], options: ReadOptions, placed: bool
-) -> tuple[float, ...]:
-    """How long the table is and how many of its cells are values; then what breaks ties."""
-    table = tables[0]
-    block, header = table.block, table.header
-    shape = block.shape
-
-    def worth(line: Line, position: int) -> float:
-        letter = line.shape[position]
-        if letter == TEXT and _ANY_SEPARATOR.search(str(line.cells[position])):
-            return 0.0
-        return 1.0 if letter == VALUE else 0.5
-
-    worths = [worth(row, p) for row in block.rows[-_JUDGED:] for p in shape.dense[:_JUDGED]]
-    quality = sum(worths) / max(len(worths), 1)
-    regular = sum(len(row.cells) == shape.width for row in block.rows) / max(len(block.rows), 1)
-    n_misfits = 0
-    if header.line is not None:
-        line = table.lines[header.line]
-        # R writes no name above the row names.
-        fits = len(table.columns) >= shape.least_width - (shape.width > 2 and not dialect.aligned)
-        if shape.width == 1 or dialect.aligned:
-            fits &= len(table.columns) <= shape.width and all(
-                worth(line, p) for p in shape.dense if p < len(line.cells)
-            )
-        if fits and (table.declared or VALUE not in line.shape):
-            quality *= 1 + (_COMMENT_BONUS if line.is_comment else _NAMES_BONUS)
-        # Units or a rule may fit both kinds of alignment where names with spaces fit only one.
-        top = table.lines[header.line : header.first_row] if dialect.aligned else []
-        n_misfits = sum(abs(len(line.cells) - shape.width) for line in top if not line.is_blank)
-        n_misfits += sum(not line.is_blank for line in table.lines[: header.line] if top)
-    n_named = table.rank(options.columns)[0]
+    shape, rows = table.block.shape, table.block.rows[-_JUDGED:]
+    worths = [_worth(row, p) for row in rows for p in shape.dense[:_JUDGED]]
+    regular = [len(row.cells) == shape.width for row in rows]
+    quality = fmean(worths or [0]) * (1 + fmean(regular or [0]))
     # A wrong separator may run tables together, so all of one shape count.
-    alike = [other for other in tables if other.block.shape == shape]
-    in_full = placed and (shape.typed or (shape.width > 1 and not dialect.aligned))
-    length = sum(t.block.n_rows if in_full else t.length for t in alike)
-    return n_named, length * quality * (1 + regular), min(shape.width, 2), -n_misfits
+    n_rows = sum(other.block.n_rows for other in tables if other.block.shape == shape)
+    # Any text is a table of one column, or of several once it is split at its spaces.
+    is_loose = dialect.aligned or shape.width == 1
+    merit, top = n_rows * quality, 0.0
+    if table.header.line is not None:
+        line = table.lines[table.header.line]
+        fits = shape.least_width <= len(table.columns) <= shape.width
+        agrees = not is_loose or (fits and all(_worth(line, p) for p in shape.dense))
+        # A comment's words may agree by chance, so they only break a tie.
+        is_sure = not line.is_comment and bool(table.declared or VALUE not in line.shape)
+        merit *= 1 + _NAMES_BONUS * (agrees and is_sure)
+        top = 1 / line.number if agrees else -1
+    return table.rank(wanted)[0], bool(shape.typed) or not is_loose, merit, min(shape.width, 2), top
+
+
+def _worth(line: Line, position: int) -> float:
+    """1 for a value, 0 for text that holds another separator, and a half for any other cell."""
+    letter = line.at([position])
+    is_unsplit = letter == TEXT and _ANY_SEPARATOR.search(str(line.cells[position]))
+    return 0.0 if is_unsplit else 1.0 if letter == VALUE else 0.5

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property, lru_cache
@@ -15,15 +15,21 @@ from ..cells.numerals import is_bound
 from ..cells.values import Missing, interpret, is_blank
 from ..names import folded
 from .dialect import Comment
-from .words import Row, is_rule, words_of
+from .words import FURTHER_LABEL, Row, is_rule, words_of
 
 BLANK, MISSING, VALUE, TEXT = " ", "?", "v", "t"  # A value is a number, a date or a time.
+Key = tuple[str, ...]
 
 # Of a long file, the finder sees its first lines, and those on either side of each later change.
 FIRST_LINES, _NEAR_A_CHANGE, _MOST_LINES = 400, 25, 2000
 _ONES = str.maketrans("023456789", "1" * 9)
 _DIGITS = re.compile(r"\d+")
 _USUAL_MISSING = Missing()
+_MARKS = (":", "=")
+# Three values in a row make a column of values, however many settings lie above them.
+_UNDER_WORDS = re.compile(TEXT + VALUE * 3)
+# Up to this share of words among values are faults or titles. More make a column of labels.
+_STRAY_SHARE = 0.2
 
 
 def outline(keys: NDArray[Any]) -> list[int]:
@@ -48,7 +54,7 @@ def _is_value(ones: str) -> bool:
     return _letter(ones, _USUAL_MISSING) == VALUE
 
 
-def masked(word: str) -> str:
+def _masked(word: str) -> str:
     """The word with its numbers made alike, as those of `S1` and `S12` or of two page titles."""
     return _DIGITS.sub("1", word)
 
@@ -82,18 +88,22 @@ class Line:
     @cached_property
     def is_setting(self) -> bool:
         """Whether it reads `Name: content` or `Name = content`."""
-        if self.shape[self.lead : self.lead + 1] != TEXT:
-            return False
-        label = self.shape.partition(VALUE)[0] if VALUE in self.shape else self.shape.rstrip()[:-1]
-        marked = [word.endswith((":", "=")) for word in self.words if word]
-        return any(marked[: len(label.replace(BLANK, ""))]) and not marked[-1]
+        before_value = self.words[: len(self.shape.partition(VALUE)[0])]
+        last = next(filter(None, reversed(self.words)), "")
+        return any(word.endswith(_MARKS) for word in before_value) and not last.endswith(_MARKS)
 
     @cached_property
-    def key(self) -> tuple[str, ...]:
+    def labels(self) -> list[tuple[int, str]]:
+        """Its cells of text, with their positions."""
+        cells = enumerate(zip(self.cells, self.shape, strict=True))
+        return [(p, _masked(str(cell).strip())) for p, (cell, letter) in cells if letter == TEXT]
+
+    @cached_property
+    def key(self) -> Key:
         """What a repeat of this line shares with it. Titles may differ in their numbers."""
         words = [folded(word) for word in self.words if word]
         is_names = self.n_filled > 1 and VALUE not in self.shape
-        return tuple(words if is_names else map(masked, words))
+        return tuple(words if is_names else map(_masked, words))
 
     def at(self, positions: Iterable[int]) -> str:
         return "".join(self.shape[p : p + 1] or BLANK for p in positions)
@@ -127,17 +137,15 @@ class RowShape:
     dense: tuple[int, ...]  # Those that are mostly filled.
 
     @classmethod
-    def of(cls, shapes: Sequence[str], mixed: Collection[int] = ()) -> "RowShape":
-        """What most of the shapes have. `mixed` positions count as text, if others have values."""
-        width = Counter(map(len, reversed(shapes))).most_common(1)[0][0]
-        regular = (shape for shape in shapes if len(shape) == width)
-        columns = list(enumerate(map("".join, zip(*regular, strict=True))))
-        typed = tuple(p for p, column in columns if column.count(VALUE) > column.count(TEXT))
-        return cls(
-            width,
-            tuple(p for p in typed if p not in mixed) or typed,
-            tuple(p for p, column in columns if 2 * column.count(BLANK) < len(column)),
-        )
+    def of(cls, lines: Sequence[Line]) -> "RowShape":
+        """What most of the lines have."""
+        width = Counter(len(line.shape) for line in reversed(lines)).most_common(1)[0][0]
+        lines = [line for line in lines if len(line.shape) == width]
+        columns = list(enumerate(map("".join, zip(*(n.shape for n in lines), strict=True))))
+        typed = [p for p, c in columns if c.count(VALUE) > c.count(TEXT) or _UNDER_WORDS.search(c)]
+        pure = [p for p in typed if not _holds_labels(lines, p, columns[p][1])]
+        dense = [p for p, column in columns if 2 * column.count(BLANK) < len(column)]
+        return cls(width, tuple(pure or typed), tuple(dense))
 
     @property
     def least_width(self) -> int:
@@ -161,9 +169,14 @@ class RowShape:
         worded = typed.count(TEXT) > typed.count(VALUE) and line.shape[line.lead] != VALUE
         return worded and self.is_wide(line) and not line.is_rule
 
+    def is_header(self, line: Line) -> bool:
+        """Whether the line can only be names: a word for every value, and not always the same."""
+        worded = set(line.at(self.typed)) == {TEXT}
+        return worded and self.is_names(line) and len(set(line.words) - {""}) > 1
+
     def is_labelled(self, line: Line) -> bool:
         """Whether the line starts with a word where the rows start with a value."""
-        return line.lead in self.typed and line.shape[line.lead] == TEXT
+        return line.lead in self.typed and line.at([line.lead]) == TEXT
 
     def is_tagged(self, row: Comment) -> bool:
         """Whether the # belongs to a label in the first column, as in #12 or #ff0000."""
@@ -176,14 +189,23 @@ class RowShape:
             return Role.ODD
         if line.is_blank or line.is_comment or (line.is_rule and (TEXT in line.shape or not fits)):
             return Role.GAP
-        if VALUE in typed and TEXT not in typed and fits and BLANK not in line.at(self.dense):
-            return Role.ROW
-        if line.is_setting:
-            return Role.REMARK
         if VALUE in typed and TEXT not in typed and self.is_wide(line):
             return Role.ROW
         is_unmeasured = fits and MISSING in typed and TEXT not in typed
-        if VALUE in line.shape or TEXT not in line.shape or is_unmeasured:
-            return Role.REMARK if self.is_labelled(line) and not fits else Role.ODD
-        alone = line.n_filled == 1 < len(self.dense) and TEXT in typed
-        return Role.WORDS if fits and not alone else Role.REMARK
+        is_worded = TEXT in line.shape and VALUE not in line.shape and not is_unmeasured
+        is_alone = line.n_filled == 1 < len(self.dense) and TEXT in typed
+        if line.is_setting or is_alone or (not fits and (is_worded or self.is_labelled(line))):
+            return Role.REMARK
+        return Role.WORDS if is_worded else Role.ODD
+
+
+def _holds_labels(lines: Sequence[Line], position: int, letters: str) -> bool:
+    """Whether a column is labels, some of which are numbers, as in 1.0, beta, 2.0, beta.
+
+    Settings differ in that they lie above all the values, and results in that each comes once.
+    """
+    words = {i: lines[i].words[position] for i, letter in enumerate(letters) if letter == TEXT}
+    words = {i: word for i, word in words.items() if not FURTHER_LABEL.fullmatch(word)}
+    first, last, counts = letters.index(VALUE), letters.rindex(VALUE), Counter(words.values())
+    is_mixed = any(first < i and (i < last or counts[word] > 1) for i, word in words.items())
+    return is_mixed and len(words) > _STRAY_SHARE * len(lines)

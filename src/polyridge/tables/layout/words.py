@@ -59,4 +59,5 @@ def is_unit_or_code(word: str) -> bool:
 
 def is_prose(words: Sequence[str]) -> bool:
     """Whether words that were split at spaces are a sentence or a banner, such as >>>Begin."""
-    return not _PROSE.isdisjoint(words[1:-1]) or re.match(r"([>*=~-])\1\1", words[0]) is not None
+    marked = re.search(r"^([>*=~-])\1\1|\b[a-z]{5,}\.$", " ".join(words))
+    return marked is not None or not _PROSE.isdisjoint(words[1:-1])
