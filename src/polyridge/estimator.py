@@ -4,17 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, Self
 
-import narwhals
 import numpy as np
 
 from .api import states
 from .api.batches import Batches
 from .api.boundary import speaks_keywords, warn
+from .api.estimator_inputs import checked_weights, holds_more_than_numbers, refuse_blanks, unmasked
 from .api.model import Model
 from .api.request import request_for
 from .api.splits import read_splits
 from .errors import DataError
-from .features.weighting import FORMULAS, formula_named
 from .pipeline.passes import Passes
 from .pipeline.predicting import Query, counts_of, predict_table
 from .pipeline.roles import shown_name
@@ -30,7 +29,6 @@ from .settings import (
     Window,
 )
 from .support.arrays import Floats
-from .support.text import counted
 from .tables import open_table
 
 try:
@@ -160,7 +158,7 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 query.predictor, uncertainty=noise and replace(noise, residual_freedom=np.inf)
             )
             found = predict_table(replace(query, predictor=normal), table, Passes())
-            _refuse_blanks(counts_of(found)["blank"])
+            refuse_blanks(counts_of(found)["blank"])
             values.append(found.values)
             deviations.append((found.upper - found.lower) / (2 * _QUANTILE))
         several = isinstance(self.model_, list)
@@ -200,7 +198,7 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         table = self._checked(X, reset=anew)
         targets, labels = _checked_targets(y, type(self).__name__)
         check_consistent_length(X, targets)
-        weights = _checked_weights(sample_weight, self.weights, len(targets))
+        weights = checked_weights(sample_weight, self.weights, len(targets))
         given: dict[str, Any] = {name: vars(self).get(name) for name in KEYWORDS}
         windows: tuple[Window, ...] = ()
         if hasattr(self.cv, "split") or (
@@ -228,7 +226,7 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             else:
                 earlier = self._models[place]._result
                 result, batches = self._batches[place].extended(earlier, request, settings)
-            _refuse_blanks(result.dropped_rows)
+            refuse_blanks(result.dropped_rows)
             results.append(Model(result))
             kept.append(batches)
         found = results, [model.degree for model in results], [model.eta for model in results]
@@ -239,8 +237,8 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _checked(self, X: Any, reset: bool) -> Any:
         """X as a table. Numbers are checked as scikit-learn's own estimators check them."""
-        X = _unmasked(X)
-        if _holds_more_than_numbers(X) or (not reset and self._reads_more_than_numbers):
+        X = unmasked(X)
+        if holds_more_than_numbers(X) or (not reset and self._reads_more_than_numbers):
             validate_data(self, X, skip_check_array=True, reset=reset)
             return X
         finite = "allow-nan" if self.missing == "fill" else True
@@ -275,68 +273,13 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         super().__setstate__(PolynomialRidge().get_params() | state)
 
 
-def _unmasked(values: Any) -> Any:
-    """A masked value is a missing one. scikit-learn would take what lies under the mask."""
-    return values.astype(np.float64).filled(np.nan) if np.ma.is_masked(values) else values
-
-
-def _holds_more_than_numbers(X: Any) -> bool:
-    if isinstance(X, np.ndarray):
-        return (
-            X.ndim == 2
-            and X.dtype.kind in "OU"
-            and any(isinstance(cell, str) and not _is_numeral(cell) for cell in X[:1].ravel())
-        )
-    frame = narwhals.from_native(X, eager_only=True, pass_through=True)
-    if not isinstance(frame, narwhals.DataFrame):
-        return False
-    return not all(kind.is_numeric() or kind == narwhals.Boolean for kind in frame.schema.values())
-
-
-def _is_numeral(text: str) -> bool:
-    try:
-        float(text)
-    except ValueError:
-        return False
-    return True
-
-
 def _checked_targets(y: Any, estimator: str) -> tuple[Floats, list[str]]:
     """The targets, and a name for each."""
     if y is None:
         raise DataError(f"{estimator} requires y to be passed, but the target y is None.")
-    targets = check_array(_unmasked(y), ensure_2d=False, dtype=np.float64, input_name="y")
+    targets = check_array(unmasked(y), ensure_2d=False, dtype=np.float64, input_name="y")
     if targets.ndim == 1:
         name = getattr(y, "name", None)
         return targets, [name if isinstance(name, str) else "y"]
     names = getattr(y, "columns", [f"y{place}" for place in range(targets.shape[1])])
     return targets, [str(name) for name in names]
-
-
-def _checked_weights(weights: Any, formula: str | None, n_rows: int) -> Floats | str | None:
-    if formula is not None and (
-        weights is not None or not isinstance(formula, str) or not formula_named(formula)
-    ):
-        raise DataError(
-            f"weights takes one of the formulas {', '.join(FORMULAS)}. Pass any other weights to "
-            "fit, as sample_weight, but do not give both."
-        )
-    if weights is None:
-        return formula
-    values = np.asarray(_unmasked(weights), dtype=np.float64)
-    values = np.full(n_rows, values) if values.ndim == 0 else values
-    if values.shape != (n_rows,):
-        raise DataError(f"sample_weight has shape {values.shape}. Give one weight for each row.")
-    if not (np.isfinite(values) & (values >= 0)).all():
-        raise DataError("sample_weight holds a negative, infinite or missing value. Correct it.")
-    if not values.any():
-        raise DataError("Every sample weight is zero. Give at least one row a positive weight.")
-    return values
-
-
-def _refuse_blanks(n_rows: int) -> None:
-    if n_rows:
-        raise DataError(
-            f"The input holds a missing value (NaN) in {counted(n_rows, 'row')}. Complete or drop "
-            "those rows, or for blanks in X set --missing fill."
-        )

@@ -167,8 +167,8 @@ def _slack(predictor: Predictor) -> float:
         return 0.0
     y = transform.inverse(predictor.pieces[0].cheb_coef[:1])
     with np.errstate(all="ignore"):
-        slack = 4 * EPSILON * (np.abs(y) + abs(transform.shift)) * np.abs(transform.slope(y))
-    return finite(slack[0]) or 0.0
+        allowance = 4 * EPSILON * (np.abs(y) + abs(transform.shift)) * np.abs(transform.slope(y))
+    return finite(allowance[0]) or 0.0
 
 
 def _is_level(path: Path) -> bool:

@@ -29,13 +29,13 @@ class _Bracket:
 class Path:
     """A curve along the input `at`. x holds the other inputs of each row, or one set for all.
 
-    slack: how far the rounding of a transform may move a value that is asked for.
+    allowance: how far the rounding of a transform may move a value that is asked for.
     """
 
     curve: Curve
     at: int
     x: Floats
-    slack: float = 0.0
+    allowance: float = 0.0
 
     def __getitem__(self, rows: Ints | slice) -> "Path":
         return self if self.x.shape[1] == 1 else replace(self, x=self.x[:, rows])
@@ -77,7 +77,7 @@ class Path:
 
     @cached_property
     def rounding(self) -> Floats:
-        return np.asarray(np.max([own.rounding for own in self.sections], axis=0) + self.slack)
+        return np.asarray(np.max([own.rounding for own in self.sections], axis=0) + self.allowance)
 
     def turns(self) -> Floats:
         """The inputs inside the range where the first row's curve changes direction."""

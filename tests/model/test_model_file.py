@@ -10,7 +10,7 @@ from oracles import wavy
 
 import polyridge
 
-SAMPLE = Path(__file__).parent / "samples" / "model_v1.json"
+SAMPLE = Path(__file__).parents[1] / "samples" / "model_v1.json"
 TEXT = {"name": "site", "kind": "text", "levels": ["a", "b"]}
 
 
