@@ -192,6 +192,10 @@ LAYOUTS = {
     ),
     "settings right above": (SETTINGS + "> {x},{y}\n", *UNNAMED),
     "settings, then names": (SETTINGS + "x,y\n> {x},{y}\n", "x", "y"),
+    "settings, names, a gap": ("Gain:,2.5\nMode:,fast\nx,y\n\n> {x},{y}\n", "x", "y"),
+    "settings, names, a comment": (SETTINGS + "x,y\n# checked\n> {x},{y}\n", "x", "y"),
+    "units one space apart": ("Mode fast\nx y\n(mm) (V)\n> {x} {y}\n", "x", "y"),
+    "a comment above commas": ("# my data\n> {x},{y}\n", *UNNAMED),
     "settings of words": ("Operator,Ada\nSample,gel\nMode,sweep\n\n> {x},{y}\n", *UNNAMED),
     "long preamble": (
         "".join(f'*KEY_{n} "{n}"\n' for n in range(600)) + "*START\n> {x} {y} 1.0\n*END\n",

@@ -109,7 +109,9 @@ def _guess(file: File) -> str:
     with Utf8Stream(file) as stream:
         head = stream.read(_GUESS_BYTES)
     if head.isascii() and b"\0" not in head[:16]:
-        return "utf-8"  # There is nothing to guess, and loading chardet takes a quarter of a fit.
+        # There is nothing to guess. chardet would add a quarter or more to the time of a small
+        # fit, and would take a log with a stretch of NUL bytes for binary data.
+        return "utf-8"
     from chardet import detect
 
     found = detect(

@@ -134,9 +134,9 @@ class HeaderSearch:
 
     def _is_in_list(self, index: int) -> bool:
         """Whether two words are one of a list of settings, such as `Mode,sweep`."""
-        under = range(index + 1, self.block.start)
-        pairs = [self.lines[i] for i in under if self._is_data(i)]
-        keys = [line.words[line.lead] for line in pairs if self.shape.is_labelled(line)]
+        under = [i for i in range(index + 1, self.block.start) if not self.lines[i].is_comment]
+        rows = [self.lines[i] for i in under if self._is_data(i)]
+        keys = [row.words[row.lead] for row in rows if self.shape.is_labelled(row)]
         apart = keys or any(self.lines[i].n_filled < 2 and not self.lines[i].is_rule for i in under)
         is_listed = len(keys) == len(set(keys)) > 1 or (bool(apart) and not self._is_first(index))
         return len(self.shape.dense) == 2 and is_listed and not self.lines[index].is_comment
