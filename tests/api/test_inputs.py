@@ -20,6 +20,7 @@ X, Y = np.arange(8.0), np.array([1.0, 3, 2, 5, 4, 8, 9, 7])
     [
         ((X, Y[:5]), {}, "lengths differ"),
         ((X,), {}, "target is missing"),
+        ((X, Y), {"target": "x"}, "given twice"),
         (([], []), {}, "no rows"),
         ((X, Y), {"eta": -1}, "0 or more"),
         ((X, Y), {"eta": [1, np.nan]}, "finite"),
@@ -57,6 +58,7 @@ def test_any_kind_of_table(make):
     table = make({"y": Y, "x": X})
     model = polyridge.fit(table, "y", degree=2, eta=0)
     assert_allclose(model.coefficients, np.polyfit(X, Y, 2)[::-1])
+    assert polyridge.fit(table, target="y", degree=2, eta=0).train == model.train
     assert model.score(table).rmse == pytest.approx(model.train.rmse)
     assert_allclose(model.predict(X), model.predict(table))
 

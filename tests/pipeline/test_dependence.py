@@ -99,3 +99,10 @@ def test_a_factorial_design_has_no_families():
     X = np.stack(np.meshgrid(*[np.arange(5.0)] * 3), axis=-1).reshape(-1, 3)
     y = X.sum(axis=1) + np.random.default_rng(0).normal(size=125)
     assert not any("repeat" in warning for warning in polyridge.fit(X, y, max_degree=2).warnings)
+
+
+def test_a_few_groups_do_not_widen_the_intervals_by_their_extrapolation():
+    x = np.repeat([1.0, 2, 4, 8, 16, 32, 64], 3)
+    y = np.sqrt(x + 20) + np.random.default_rng(0).normal(0, 0.01, 21)
+    lower, upper = polyridge.fit(x, y, groups=x).interval([5.0])
+    assert 0.03 < (upper - lower)[0] < 0.1

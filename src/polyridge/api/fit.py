@@ -32,6 +32,7 @@ def fit(
     X: Any,
     y: Any = None,
     *,
+    target: str | None = None,
     features: Sequence[str] | None = None,
     degree: int | None = None,
     max_degree: int | None = None,
@@ -72,6 +73,7 @@ def fit(
         X: An array, which may be one-dimensional; a path or glob; or a pandas, Polars, Arrow or
             Dask table.
         y: The target's values, or the name of its column. Default: a table's last column.
+        target: Another way to give that name.
         features: The columns to predict from. Default: all usable ones without another role.
         degree: A fixed degree. Default: chosen from 0 to `max_degree`.
         max_degree: The highest degree to try. Default: set by the numbers of terms and rows.
@@ -155,6 +157,8 @@ def fit_each(
             "targets and by take the names of the table's columns, and not their values, "
             "as in fit_each(table, ['A', 'B'], by='serial')."
         )
+    if "target" in settings:
+        raise DataError("fit_each takes its targets as its second argument, and not as target.")
     arguments = signature(fit).bind(table, None, **settings)
     arguments.apply_defaults()
     request, checked = _prepared(arguments.arguments | {"y": names[0] if names else None})
@@ -177,4 +181,9 @@ def _prepared(arguments: Mapping[str, Any]) -> tuple[Request, Settings]:
     """What the arguments of `fit` ask for."""
     given = {name: arguments[name] for name in (*KEYWORDS, "test_size")}
     settings = Settings.checked(**given, timed=arguments["time"] is not None)
-    return request_for(**{n: value for n, value in arguments.items() if n not in given}), settings
+    rest = {name: value for name, value in arguments.items() if name not in given}
+    if (target := rest.pop("target")) is not None:
+        if rest["y"] is not None:
+            raise DataError("The target is given twice. Pass it as y or as target, but not both.")
+        rest["y"] = target
+    return request_for(**rest), settings

@@ -149,7 +149,9 @@ def _penalty(found: Findings) -> Section:
     elif after > _CLEARLY * before:
         said += f"On the other rows RMSE rises {change}: for these data, this η is too strong."
     else:
-        said += f"On the other rows RMSE barely moves, {change}: here this η gains little."
+        said += (
+            f"On the other rows RMSE barely moves, {change}: here this η makes little difference."
+        )
     meaning = "θ are the coefficients of x, x² and so on. The intercept is never penalized."
     if found.penalty == "smooth":
         meaning = (

@@ -35,7 +35,8 @@ def honest_error(result: FitResult) -> str:
         f"On the {result.test_rows:,} test rows: {in_words(result.test)}." if result.test else ""
     )
     if result.nested is not None:
-        score, source = result.nested, f"the whole search, scored on {unseen} it never saw"
+        repeated = "search" if len(result.by_degree) != 1 else "fit repeated"
+        score, source = result.nested, f"the whole {repeated}, scored on {unseen} it never saw"
     elif result.cv is not None:
         chosen = len(result.by_degree) > 1 or result.penalty == "adaptive" or bool(result.by_terms)
         score, source = result.cv, "cross-validation" + ", which flatters its own winner" * chosen

@@ -133,7 +133,8 @@ def _ranking(result: FitResult) -> list[str]:
         table.append([printable(name), *rise, *sobol])
     more = len(names) - _MOST_LISTED
     legend = [
-        "What matters: the rise in held-out RMSE when a feature's terms are dropped." * bool(rises),
+        "What matters: the rise in held-out RMSE when a feature's terms are dropped. It can be\n"
+        "near 0, or below, for a feature that correlated ones stand in for." * bool(rises),
         "Sensitivity: its share of the function's variance over the ranges (Sobol indices),\n"
         "alone and in total with its interactions." * bool(shares),
     ]

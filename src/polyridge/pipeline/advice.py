@@ -22,6 +22,8 @@ from .residuals import ROUNDING
 _EPSILON = float(np.finfo(np.float64).eps)
 # A held-out RMSE within this share of another's is no better.
 _NO_BETTER = 0.01
+# With fewer rows, a held-out R² near 0 says little about the features.
+_FEW_ROWS = 20
 
 
 def about_search(
@@ -135,6 +137,8 @@ def _wrong_tool(result: FitResult, budget: str, settings: Settings) -> Iterator[
             cause = f"{budget}Terms of a higher degree may predict it, or nothing does."
         elif len(settings.etas or ()) == 1 and (result.train.r2 or 0) > 0.5:
             cause = "It overfits: use a lower degree or a larger η, or have them chosen."
+        elif result.rows < _FEW_ROWS:
+            cause = f"With only {result.rows} rows, a trend may be there and yet not show."
         elif result.cv and (result.cv.r2 or 0) > 0.5:
             cause = "The search did well, so look for a row far from the others, or too few rows."
         yield (

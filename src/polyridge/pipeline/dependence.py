@@ -38,7 +38,7 @@ def _repeats(result: FitResult, residuals: Residuals) -> Iterator[str]:
         yield (
             f"Many rows repeat the same features: {len(keys):,} {among} hold {n_points:,} distinct "
             "points. If they are replicates that share an error, as those of one batch do, the "
-            "held-out scores flatter the fit. To hold them out together, add "
+            "held-out scores flatter the fit. To score it on points that it has not seen, add "
             f"{option('--groups', ','.join(names))}."
         )
         return

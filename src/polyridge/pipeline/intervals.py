@@ -100,8 +100,9 @@ def refined(
     if grouped and predictions is not None and not settings.fixed:
         # Rows of one group share errors, which the fit takes up, so its residuals are too small.
         errors = _held_out_errors(residuals, predictions)
-        errors = errors[np.isfinite(errors)]
-        even = replace(even, sigma=max(even.sigma, np.hypot.reduce(errors) / len(errors) ** 0.5))
+        # By their median, since a group at the end of the range is missed by extrapolation.
+        sigma = np.median(np.abs(errors[np.isfinite(errors)])) / NormalDist().inv_cdf(0.75)
+        even = replace(even, sigma=max(even.sigma, float(sigma)))
     return replace(even, profile=profile, forecast=forecast)
 
 

@@ -18,6 +18,9 @@ _FAR = 3
 # A test is reported below this p-value.
 _SIGNIFICANT = 0.01
 _MOST_NAMED = 5
+# Scatter grows with x if its ranks follow x's by this many standard errors, and by this factor
+# from the lowest third of the rows to the highest.
+_GROWING_Z, _GROWTH = 2.5, 4
 
 
 def about_rows(result: FitResult, data: TrainingData, residuals: Residuals) -> Iterator[str]:
@@ -27,6 +30,7 @@ def about_rows(result: FitResult, data: TrainingData, residuals: Residuals) -> I
     if result.tolerance is None:
         yield from _outliers(result, data, residuals)
         yield from _misfit(result)
+        yield from _growing_scatter(result, residuals)
     yield from _turning(result, data.sample)
 
 
@@ -154,6 +158,28 @@ def _misfit(result: FitResult) -> Iterator[str]:
         yield (
             f"χ² is {chi.value:.4g} on {chi.freedom:.4g} degrees of freedom (p = {chi.p:.2g}). "
             f"The stated uncertainties are probably {verdict}."
+        )
+
+
+@np.errstate(over="ignore", invalid="ignore", divide="ignore")
+def _growing_scatter(result: FitResult, residuals: Residuals) -> Iterator[str]:
+    """The usual case in analytical chemistry, where the top standards drown out the others."""
+    feature, x = result.features[0], residuals.rows.x
+    plain = not (result.weighted_by or result.predictor.encoder.transforms or residuals.exact)
+    if not (plain and len(x) == 1 and feature.kind == "number" and x.min() > 0 and x.size >= 9):
+        return
+    order = np.argsort(x[0])
+    at, sizes = x[0, order], np.abs(residuals.studentized[order])
+    third = len(at) // 3
+    if not sizes[-third:].mean() > _GROWTH * sizes[:third].mean() > 0:
+        return
+    ranks = np.argsort(np.argsort(sizes))
+    if np.corrcoef(at.searchsorted(at), ranks)[0, 1] * (len(at) - 1) ** 0.5 > _GROWING_Z:
+        growth = sizes[-third:].mean() / sizes[:third].mean()
+        yield (
+            f"The scatter is {growth:.2g} times as large at high {feature.name} as at low, so the "
+            "high rows decide the fit. If the noise is in proportion to the value, add "
+            "--weights 1/x^2."
         )
 
 

@@ -13,9 +13,11 @@ _SWITCHES = {
     "--beyond": "beyond=True",
     "--float32": "float32=True",
 }
-_RENAMED = {"--target": "y", "--for": "feature", "--interval": "level"}
+_RENAMED = {"--for": "feature", "--interval": "level"}
 # The flags whose values are names, and those whose values are numbers or one of _CHOICES.
-_NAMING = "features weights uncertainty groups time by targets test sheet na encoding name level"
+_NAMING = """
+    target features weights uncertainty groups time by targets test sheet na encoding name level
+"""
 _SETTING = """
     degree max-degree eta penalty max-terms extrapolation solver transform missing noise cv
     test-size seed tolerance pieces through monotone lines header weight replicates
