@@ -164,6 +164,15 @@ def holed():
     return table[["day", "size", "colour", "price", "extra", "sales"]]
 
 
+def related():
+    """Blanks in numbers that explain one another, but not in the first rows."""
+    random = np.random.default_rng(9)
+    a, b, c = (random.uniform(1, 9, 200) + random.uniform(0, 2, (3, 200))).round(3)
+    table = pd.DataFrame({"a": a, "b": (5 - b).round(3), "c": c})
+    table = table.mask((random.random((200, 3)) < 0.25) & (table.index > 2)[:, None])
+    return table.assign(y=np.log(a) + b * c / 20 + random.normal(0, 0.1, 200))
+
+
 def kinked():
     x = np.random.default_rng(7).permutation(np.linspace(1, 9, 161)).round(2)
     return pd.DataFrame({"x": x, "y": 5 + np.abs(x - 3) + np.abs(x - 6) ** 1.5 + np.sin(x)})
@@ -208,6 +217,13 @@ SYNTHETIC = {
         lambda: numbers(2) + np.array([2000, 3000, 0]),
         {"max_terms": 8, "eta": None},
     ),
+    **{
+        f"blanks filled by regression, {how}": (
+            related,
+            {"degree": degree, "missing": "fill", "transform": {"a": "log"}, "extrapolation": how},
+        )
+        for how, degree in [("linear", 1), ("continue", 2), ("constant", 1), ("error", 1)]
+    },
     "blanks, degree 0": (holed, {"degree": 0, "missing": "fill"}),
     **{
         f"{name}, {how}": (table, {"degree": degree, "extrapolation": how})

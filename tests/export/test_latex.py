@@ -63,6 +63,7 @@ def test_it_typesets(tmp_path):
     runners.need("pdflatex")
     names = ["odd names", "odd levels", "category and date, error", "degree 60", "degree 0"]
     names += ["transforms, error", "15 pieces", "short, with levels and blanks", "target's sqrt-6"]
+    names += ["blanks filled by regression, error"]
     body = "".join(cases.synthetic(name).model.export("latex") for name in names)
     # Other scripts take a Unicode engine, which pdflatex is not.
     body = re.sub("[温度]", "o", body)

@@ -71,14 +71,19 @@ def test_a_default_fit_says_how_many_rows_filling_would_keep():
 
 
 def test_concrete_with_a_fifth_of_its_cells_blank(data):
-    table = pd.read_csv(data / "engineering/concrete.csv").sample(frac=1, random_state=0)
-    X, y = table.drop(columns="strength").to_numpy(), table["strength"].to_numpy()
-    X = np.where(np.random.default_rng(0).uniform(size=X.shape) < 0.2, np.nan, X)
-    model, imputer = polyridge.fit(X[:700], y[:700], missing="fill"), SimpleImputer().fit(X[:700])
-    peer = polyridge.fit(imputer.transform(X[:700]), y[:700], nested=False)
-    assert np.isfinite(model.predict(X[700:])).all()
-    assert (
-        model.score(X[700:], y[700:]).rmse <= peer.score(imputer.transform(X[700:]), y[700:]).rmse
-    )
-    lower, upper = model.interval(X[700:])
-    assert 0.92 <= np.mean((lower < y[700:]) & (y[700:] < upper)) <= 0.98
+    ours, theirs, covered = [], [], []
+    # One split's errors are a few percent off by chance, so three are pooled.
+    for seed in range(3):
+        table = pd.read_csv(data / "engineering/concrete.csv").sample(frac=1, random_state=seed)
+        X, y = table.drop(columns="strength").to_numpy(), table["strength"].to_numpy()
+        X = np.where(np.random.default_rng(seed).uniform(size=X.shape) < 0.2, np.nan, X)
+        model = polyridge.fit(X[:700], y[:700], missing="fill")
+        imputer = SimpleImputer().fit(X[:700])
+        peer = polyridge.fit(imputer.transform(X[:700]), y[:700], nested=False)
+        ours.append(model.predict(X[700:]) - y[700:])
+        theirs.append(peer.predict(imputer.transform(X[700:])) - y[700:])
+        lower, upper = model.interval(X[700:])
+        covered.append((lower < y[700:]) & (y[700:] < upper))
+    assert np.isfinite(ours).all()
+    assert np.mean(np.square(ours)) <= np.mean(np.square(theirs))
+    assert 0.92 <= np.mean(covered) <= 0.98

@@ -1,6 +1,6 @@
 """The equation that the terminal and the report print."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 
 from ..features.columns import BLANK, Feature
@@ -41,6 +41,20 @@ def equation(result: FitResult, most_terms: int = MAX_TERMS) -> list[str]:
     # A falling transform puts the pieces in the reverse of the feature's own order.
     lines = lines[::-1] if _is_reversed(result) else lines
     return [*lines, *notes, *_explanations(result, forms, symbols)]
+
+
+def fill_rule(result: FitResult, feature: Feature, name: Callable[[str], str]) -> str:
+    """What stands for a blank in a feature that has `fill_slopes`."""
+    assert feature.fill is not None and feature.fill_range is not None
+    rule = _number(feature.fill)
+    for other, slope in feature.fill_slopes:
+        mean = result.predictor.encoder.fills[other]
+        centred = (
+            f"{name(result.features[other].name)} {'+' if mean < 0 else '-'} {_number(abs(mean))}"
+        )
+        rule += f" {'-' if slope < 0 else '+'} {_number(abs(slope))}*({centred})"
+    lower, upper = map(_number, feature.fill_range)
+    return f"{rule}, without any term that is blank too, and kept within {lower} to {upper}"
 
 
 def _symbols(feature: Feature) -> list[str]:
@@ -111,8 +125,13 @@ def _explanations(
     for feature in numeric:
         if feature.kind == "date":
             yield f"where {named(feature.name)} is in days since 1970-01-01"
-    if fills := [f"{_number(f.fill)} in {named(f.name)}" for f in numeric if f.fill is not None]:
+    plain = [feature for feature in numeric if not feature.fill_slopes]
+    if fills := [f"{_number(f.fill)} in {named(f.name)}" for f in plain if f.fill is not None]:
         yield f"where a blank counts as {', '.join(fills)}"
+    for feature in numeric:
+        if feature.fill_slopes:
+            rule = fill_rule(result, feature, named)
+            yield f"where a blank in {named(feature.name)} counts as {rule}"
     marks = [symbols[at] for at in used if encoder.indicators[at]]
     if blanks := [mark for mark in marks if mark.startswith("blank(")]:
         yield f"where a mark such as {blanks[0]} is 1 if that cell is blank, and 0 if not"

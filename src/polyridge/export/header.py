@@ -8,6 +8,7 @@ from ..features.columns import BLANK, Feature
 from ..model.fit_result import FitResult
 from ..support.text import counted
 from .checking import Checked
+from .equation import fill_rule
 from .precision import SINGLE
 from .quoting import quoted, visible
 from .sentences import honest_error, residual_figures
@@ -75,7 +76,11 @@ def _argument(result: FitResult, place: int, label: str, coded: bool) -> Iterato
     yield f"  {label}, in the range {lower} to {upper}"
     if breaks := [feature.written(piece.lower) for piece in result.piece_equations or ()][1:]:
         yield from (f"    {line}" for line in textwrap.wrap(f"with breaks at {', '.join(breaks)}"))
-    if feature.fill is not None:
+    if feature.fill_slopes:
+        rule = f"if it is missing, counts as {fill_rule(result, feature, quoted)}"
+        lines = textwrap.wrap(rule, _WIDTH - 4, break_on_hyphens=False, break_long_words=False)
+        yield from (f"    {line}" for line in lines)
+    elif feature.fill is not None:
         yield f"    counts as {feature.written(feature.fill)} if it is missing"
 
 

@@ -90,14 +90,29 @@ class Inputs:
     def _input(self, at: int) -> Node:
         place = self.places[at]
         feature = self.encoder.features[place]
-        x: Node = Argument(place, None if feature.fill is None else self.literal(feature.fill))
+        x: Node = Argument(place, None if feature.fill is None else self._fill(place))
         if feature.transform is None:
             return x if feature.fill is None else Variable("input", place, x)
         edge = self.literal(0.0 - feature.transform.shift)
         if sign := _TRANSFORMS[feature.transform.kind][1]:
-            self.undefined.append(Compared(x, sign, edge))
+            tested, ends = x, feature.fill_range
+            if ends and not ends[0] < -feature.transform.shift < ends[1]:
+                # Every fill is then in the domain, so the mean can stand for them.
+                tested = Argument(place, self.literal(self.encoder.fills[place]))
+            self.undefined.append(Compared(tested, sign, edge))
         function = cast(tree.Function, feature.transform.kind)
         return Variable("input", place, Call(function, tree.minus(x, edge)))
+
+    def _fill(self, place: int) -> Node:
+        """What stands for a blank. It reads the other arguments as given, so no fills chain."""
+        feature, fills = self.encoder.features[place], self.encoder.fills
+        parts = [self.literal(fills[place])]
+        for other, slope in feature.fill_slopes:
+            mean = self.literal(fills[other])
+            parts.append(tree.times(self.literal(slope), tree.minus(Argument(other, mean), mean)))
+        if feature.fill_range is None:
+            return parts[0]
+        return Nearest(tree.total(parts), *map(self.literal, feature.fill_range))
 
     def _beyond(self, at: int) -> tuple[Compared, Compared]:
         ends = np.array([self.domain.lower[at], self.domain.upper[at]])

@@ -54,7 +54,8 @@ def write(result: FitResult) -> str:
     # The transformed target comes last among the variables, but is what a reader wants first.
     for variable in sorted(variables, key=lambda each: each.role != "fitted"):
         text = printer.write(variable.value)
-        rows += _rows(printer.names[variable], text if variable.place is None else unbroken(text))
+        may_break = variable.role in ("fitted", "input")
+        rows += _rows(printer.names[variable], text if may_break else unbroken(text))
     for test in (*formula.undefined, *formula.out_of_range):
         allowed = printer.write(test.x), _OPPOSITES[test.sign], printer.write(test.bound)
         rows.append(r"&\text{for } " + unbroken(" ".join(allowed)))

@@ -50,7 +50,7 @@ def _columns_used(result: FitResult) -> list[str]:
         "Target": result.target,
         "Features": ", ".join(features),
         "Transform": ", ".join(f"{name}={kind}" for name, kind in encoder.transforms.items()),
-        "Blanks": "filled with each column's mean, and marked" * encoder.fills_blanks,
+        "Blanks": _filling(result) * encoder.fills_blanks,
         "Weights": result.weighted_by and f"{result.weighted_by} (every score is weighted)",
         "Groups": result.groups,
         "Rows": rows,
@@ -59,6 +59,17 @@ def _columns_used(result: FitResult) -> list[str]:
         * (result.noise != "even"),
     }
     return [f"{label + ':':<11}{value}" for label, value in lines.items() if value]
+
+
+def _filling(result: FitResult) -> str:
+    holed = [feature for feature in result.features if feature.marks_blanks]
+    n_regressed = sum(bool(feature.fill_slopes) for feature in holed)
+    if not n_regressed:
+        return "filled with each column's mean, and marked"
+    if n_regressed == len(holed):
+        return "filled by regression on other features, and marked"
+    some = f"{n_regressed} of {len(holed)} columns"
+    return f"filled by regression in {some}, else with the mean, and marked"
 
 
 def _by_degree(result: FitResult) -> list[str]:

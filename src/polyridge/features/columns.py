@@ -58,6 +58,10 @@ class Feature:
     A number or a date gives one input. Where blanks are filled, `fill` stands for a blank, in the
     column's own units, and then `transform` is applied. If the training rows had blanks there, it
     `marks_blanks` with a second input, an indicator.
+
+    Such a number may have `fill_slopes`, each another number's place and a slope. A blank is then
+    fill + Σ slope·(other − the other's fill), over the others that are not blank, and is clipped
+    to `fill_range`.
     """
 
     name: str
@@ -67,6 +71,8 @@ class Feature:
     transform: Transform | None = None
     fill: float | None = None
     marks_blanks: bool = False
+    fill_slopes: tuple[tuple[int, float], ...] = ()
+    fill_range: tuple[float, float] | None = None
 
     @property
     def inputs(self) -> tuple[str, ...]:

@@ -59,6 +59,11 @@ class Encoder:
         ]
         return np.array(marks, dtype=bool)
 
+    @cached_property
+    def fills(self) -> list[float]:
+        """Each feature's `fill`, or NaN."""
+        return [np.nan if feature.fill is None else feature.fill for feature in self.features]
+
     @property
     def transforms(self) -> dict[str, str]:
         """Each transformed column, with its transform as `--transform` takes it."""
@@ -83,7 +88,7 @@ class Encoder:
                 levels = with_blank_level(column) if self.fills_blanks else column
                 inputs, new = _indicators(feature, levels)
             else:
-                inputs = _numeric_inputs(feature, column, gaps)
+                inputs = _numeric_inputs(feature, self.filled(place, columns, gaps), gaps)
                 new = None if feature.marks_blanks or not self.fills_blanks else gaps
                 if feature.transform:
                     undefined |= np.isnan(inputs[0]) & ~np.isnan(column)
@@ -92,6 +97,24 @@ class Encoder:
                 unseen[place] = new
         x = parts[0] if len(parts) == 1 else np.concatenate(parts)
         return Encoded(x, blank, undefined, unseen)
+
+    def filled(self, place: int, columns: Sequence[Values], gaps: Flags | None) -> Floats:
+        """A number or a date in its own units, with a value in its `gaps` if blanks are filled."""
+        feature, column = self.features[place], np.asarray(columns[place], dtype=np.float64)
+        if gaps is None or feature.fill is None:
+            return column
+        fills = np.full(np.count_nonzero(gaps), feature.fill)
+        for other, slope in feature.fill_slopes:
+            values = np.asarray(columns[other], dtype=np.float64)[gaps]
+            with np.errstate(over="ignore", invalid="ignore"):
+                fills += np.where(np.isnan(values), 0, slope * (values - self.fills[other]))
+        column = column.copy()
+        column[gaps] = fills.clip(*feature.fill_range) if feature.fill_range else fills
+        return column
+
+    def filled_from(self, place: int) -> list[int]:
+        """The places of the features whose blanks follow this one."""
+        return [at for at, own in enumerate(self.features) if place in dict(own.fill_slopes)]
 
     def encode_target(self, y: Floats) -> Floats:
         return transformed(self.target_transform, y)
@@ -105,8 +128,6 @@ class Encoder:
 
 
 def _numeric_inputs(feature: Feature, column: Floats, gaps: Flags | None) -> Floats:
-    if gaps is not None and feature.fill is not None:
-        column = np.where(gaps, feature.fill, column)
     values = transformed(feature.transform, column)
     if not feature.marks_blanks:
         return values[None]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..errors import DataError
-from ..features.columns import Feature, Values
+from ..features.columns import Feature, Values, missing
 from ..features.transforms import restored, transformed
 from ..polynomial.series import Series
 from ..support.arrays import Floats
@@ -42,13 +42,20 @@ def gradient(predictor: Predictor, columns: Sequence[Values]) -> Floats:
     """The derivative of the prediction by each numeric feature, (n_rows, n_numeric).
 
     It follows the extrapolation, is per day for a date, and at a break is the lower piece's.
+    A feature also acts through the blanks that are filled from it. A blank's own is NaN.
     """
     encoder, curve, domain = predictor.encoder, predictor.curve, predictor.domain
     x, predicted = encoder.encode(columns).x, predictor.predict(columns).values
     places, owners = numeric_places(predictor), curve.owners(x)
     slopes = np.empty((len(predicted), len(places)))
+    through_fills = np.zeros((len(columns), len(predicted)))
     for column, place in zip(slopes.T, places, strict=True):
-        at, values = int(encoder.firsts[place]), np.asarray(columns[place], dtype=np.float64)
+        at, feature, gaps = (
+            int(encoder.firsts[place]),
+            encoder.features[place],
+            missing(columns[place]),
+        )
+        values = encoder.filled(place, columns, gaps)
         outside = (x[at] < domain.lower[at]) | (x[at] > domain.upper[at])
         # Past its own range, a tangent keeps the slope that it had at the nearest point.
         held = np.where(outside, domain.nearest(x), x) if curve.extrapolation == "linear" else x
@@ -56,9 +63,16 @@ def gradient(predictor: Predictor, columns: Sequence[Values]) -> Floats:
             column[owners == own] = derivative(piece, at)(held[:, owners == own])
         if curve.extrapolation == "constant":
             column[outside] = 0
-        if transform := predictor.features[place].transform:
-            column *= transform.slope(values)
-        column[np.isnan(values) | np.isnan(predicted)] = np.nan
+        if feature.transform:
+            column *= feature.transform.slope(values)
+        if gaps is not None:
+            if feature.fill_range:
+                moving = gaps & (feature.fill_range[0] < values) & (values < feature.fill_range[1])
+                for other, slope in feature.fill_slopes:
+                    through_fills[other, moving] += slope * column[moving]
+            column[gaps] = np.nan
+    slopes += through_fills[places].T
+    slopes[np.isnan(predicted)] = np.nan
     if encoder.target_transform:
         slopes /= encoder.target_transform.slope(predicted)[:, None]
     return slopes

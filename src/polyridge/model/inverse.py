@@ -103,7 +103,10 @@ def invert_rows(
     measurement: Measurement,
     weights: Floats | None = None,
 ) -> Solved:
-    """Solve each row for the feature at `place`, given a column of each of the others."""
+    """Solve each row for the feature at `place`, given a column of each of the others.
+
+    A row is left unsolved if it has a blank that would be filled from the unknown.
+    """
     encoder, n_rows = predictor.encoder, len(y)
     z, flagged, further = encoder.encode_target(y), np.zeros(n_rows, dtype=bool), np.zeros(n_rows)
     if others:
@@ -111,12 +114,15 @@ def invert_rows(
         # Any value in range can stand in for the unknown.
         unknown = np.full(n_rows, predictor.range_of(place)[0])
         encoded = encoder.encode([*others[:place], unknown, *others[place:]])
-        x, unusable = encoded.x, encoded.blank | encoded.undefined
+        marks = encoder.firsts[encoder.filled_from(place)] + 1
+        x, tied = encoded.x, encoded.x[marks].any(axis=0)
+        unusable = encoded.blank | encoded.undefined | tied
         x[at], x[:, unusable] = predictor.domain.centre[at], predictor.domain.centre[:, None]
         outside = predictor.domain.outside(x)
         if predictor.extrapolation == "error" and outside.any():
             raise predictor.out_of_range(x[:, outside.argmax()])
         flagged = np.logical_or.reduce([outside, encoded.undefined, *encoded.unseen.values()])
+        flagged &= ~tied
         z, whole = np.where(unusable, np.nan, z), Path(predictor.curve, at, x, _slack(predictor))
         further = further if measurement.level is None else predictor.unseen_spread(encoded)
     else:

@@ -12,7 +12,11 @@ _ADDED: dict[str, Any] = {
     "breaks": [],
     "diagnostics": {},
 }
-_ADDED_TO_FEATURES = {"transform": None, "fill": None, "marks_blanks": False}
+_ADDED_TO_FEATURES: dict[str, Any] = {
+    **dict.fromkeys(("transform", "fill", "fill_range")),
+    "marks_blanks": False,
+    "fill_slopes": [],
+}
 _ADDED_TO_UNCERTAINTY = {"profile": None, "forecast": None, "step": None}
 
 

@@ -53,6 +53,8 @@ class _SavedFeature(_Checked):
     transform: str | None
     fill: float | None
     marks_blanks: bool
+    fill_slopes: tuple[tuple[Count, float], ...]
+    fill_range: tuple[float, float] | None
 
 
 class _SavedUncertainty(_Checked):
@@ -223,7 +225,8 @@ def _encoder(file: _SavedModel) -> Encoder:
     names = [feature.name for feature in file.features]
     _require(len(set(names)) == len(names), "two features have the same name")
     fills = file.missing == "fill"
-    for saved in file.features:
+    numbers = {place for place, saved in enumerate(file.features) if saved.kind == "number"}
+    for place, saved in enumerate(file.features):
         n_levels, text = len(set(saved.levels)), saved.kind == "text"
         _require(
             n_levels == len(saved.levels) == len(saved.shares) and text == (n_levels > 0),
@@ -239,6 +242,14 @@ def _encoder(file: _SavedModel) -> Encoder:
             and (filled or not saved.marks_blanks)
             and (saved.kind == "number" or saved.transform is None),
             f"the transform or the filling of {saved.name!r} does not match its kind",
+        )
+        others, ends = {other for other, _ in saved.fill_slopes}, saved.fill_range
+        _require(
+            len(others) == len(saved.fill_slopes)
+            and bool(others) == (ends is not None)
+            and (ends is None or (saved.marks_blanks and ends[0] <= ends[1]))
+            and (ends is None or (place not in others and others | {place} <= numbers)),
+            f"the slopes or the range that fill {saved.name!r} do not match the features",
         )
     features = (
         replace(Feature(**dict(saved)), transform=_transform(saved.transform))

@@ -62,6 +62,10 @@ def _rows(level: str | None, result: FitResult) -> Iterator[dict[Column, Cell]]:
                 row[_RANGES, f"min({feature.name})"], row[_RANGES, f"max({feature.name})"] = ends
             if feature.fill is not None:
                 row[_RANGES, f"fill({feature.name})"] = feature.fill
+            for other, slope in feature.fill_slopes:
+                row[_RANGES, f"fill_slope({feature.name}, {result.features[other].name})"] = slope
+            for end, value in zip(("min", "max"), feature.fill_range or (), strict=False):
+                row[_RANGES, f"fill_{end}({feature.name})"] = value
         yield row
 
 

@@ -121,11 +121,19 @@ class Inversion:
         rule = predictor.extrapolation
         outside = " or beyond it" if rule in ("linear", "continue") else ""
         outside = outside or f", and the model's extrapolation is {rule!r}"
+        tied = [predictor.features[at].name for at in predictor.encoder.filled_from(self.place)]
+        why = (
+            f" A blank in {listed(tied)} is filled from {feature.name!r}, which is the unknown "
+            "here, so give its value."
+            if tied
+            else ""
+        )
         sentences = {
             "extrapolated": f"are extrapolated: the solution is outside the range {span}{others}.",
             "several": f"have several solutions, and are left blank.{cure}",
             "unsolved": f"have no solution in the training range{outside}, and are left blank.",
-            "blank": f"lack {target!r}{' or a feature' * bool(self.names)}, and are left blank.",
+            "blank": f"lack {target!r}{' or a feature' * bool(self.names)}, and are left blank."
+            + why,
             "unbounded": "have a limit that is unbounded: the band holds them all the way out.",
         }
         said = [

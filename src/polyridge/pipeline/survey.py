@@ -12,10 +12,11 @@ import numpy as np
 from ..errors import DataError
 from ..features.columns import BLANK, Batch, Feature, Labels, with_blank_level
 from ..features.encoder import Encoder
+from ..features.filling import PairSums
 from ..polynomial.terms import PAIR_BUDGET, Shape
 from ..settings import MAX_DEGREE
 from ..tables import MAX_LEVELS, Piece, Reading
-from .columns import Columns, RowCounts
+from .columns import Columns, RowCounts, numbers_of
 from .passes import Passes
 from .split import Side
 
@@ -23,6 +24,11 @@ from .split import Side
 Level = tuple[int, str]
 # Where blanks are filled, a number or a date is counted as having one of these two levels.
 _PRESENCE = ("present", BLANK)
+# With more numbers than this, blanks take the mean: the sums over pairs would pass 128 MB.
+_MOST_PAIRED = 2000
+# A mean has the first number of digits, or up to the second if an offset takes up so many that
+# its range would be left with fewer than the third.
+_MEAN_DIGITS, _MOST_MEAN_DIGITS, _RANGE_DIGITS = 10, 15, 4
 
 
 @dataclass
@@ -30,15 +36,19 @@ class _Levels:
     """The weight of each level, and the rows that hold each level and each pair of them.
 
     totals: for the place of a number or a date, the sum of its values.
+    pairs: the sums of the features that are `_paired`.
     """
 
     weights: dict[Level, float] = field(default_factory=dict)
     rows: Counter[tuple[Level, ...]] = field(default_factory=Counter)
     totals: dict[int, float] = field(default_factory=dict)
+    pairs: PairSums | None = None
 
     def merge(self, other: "_Levels") -> "_Levels":
         weights, totals = _added(self.weights, other.weights), _added(self.totals, other.totals)
-        return _Levels(weights, self.rows + other.rows, totals)
+        mine, theirs = self.pairs, other.pairs
+        pairs = mine.merge(theirs) if mine and theirs else mine or theirs
+        return _Levels(weights, self.rows + other.rows, totals, pairs)
 
     def of(self, place: int) -> dict[str, float]:
         return {text: weight for (own, text), weight in self.weights.items() if own == place}
@@ -55,7 +65,16 @@ def survey(side: Side, pieces: Sequence[Piece], passes: Passes) -> tuple[Encoder
         return encoder, Shape.numeric(len(encoder.features))
     found = passes.run("Surveying columns", pieces, partial(_count, side), _Levels.merge)
     _check(found, encoder.features)
-    features = tuple(_completed(own, place, found) for place, own in enumerate(encoder.features))
+    ranges = {}
+    if found.pairs:
+        ends = zip(found.pairs.lower.tolist(), found.pairs.upper.tolist(), strict=True)
+        ranges = dict(zip(_paired(encoder), ends, strict=True))
+    features = tuple(
+        _completed(own, place, found, ranges.get(place))
+        for place, own in enumerate(encoder.features)
+    )
+    if found.pairs:
+        features = _with_slopes(features, found.pairs, ranges)
     encoder = replace(encoder, features=features)
     inputs: dict[Level, int] = {}
     for place, (feature, first) in enumerate(zip(features, encoder.firsts.tolist(), strict=True)):
@@ -74,7 +93,27 @@ def survey(side: Side, pieces: Sequence[Piece], passes: Passes) -> tuple[Encoder
     return encoder, Shape(caps, frozenset(inputs.values()), pairs)
 
 
-def _completed(feature: Feature, place: int, found: _Levels) -> Feature:
+def _paired(encoder: Encoder) -> list[int]:
+    """The places of the features that may fill one another's blanks."""
+    places = [place for place, own in enumerate(encoder.features) if own.kind == "number"]
+    return places if encoder.fills_blanks and len(places) <= _MOST_PAIRED else []
+
+
+def _with_slopes(
+    features: Sequence[Feature], pairs: PairSums, ranges: dict[int, tuple[float, float]]
+) -> tuple[Feature, ...]:
+    places, changed = list(ranges), list(features)
+    fills = np.array([features[place].fill for place in places])
+    wanted = np.array([features[place].marks_blanks for place in places])
+    for at, found in pairs.slopes(fills, wanted).items():
+        place, slopes = places[at], tuple((places[k], slope) for k, slope in found.items())
+        changed[place] = replace(features[place], fill_slopes=slopes, fill_range=ranges[place])
+    return tuple(changed)
+
+
+def _completed(
+    feature: Feature, place: int, found: _Levels, ends: tuple[float, float] | None
+) -> Feature:
     weights = found.of(place)
     if feature.kind == "text":
         total = sum(weights.values())
@@ -88,7 +127,10 @@ def _completed(feature: Feature, place: int, found: _Levels) -> Feature:
         raise DataError(f"{feature.name!r} is blank in every training row. Leave it out.")
     mean = found.totals[place] / n_present
     # To a number of digits that is short to write, and that the order of the sums cannot change.
-    mean = round(mean, 6) if feature.kind == "date" else float(f"{mean:.10g}")
+    digits = _MEAN_DIGITS
+    if ends and (offset := abs(mean) / (ends[1] - ends[0] or np.inf)) > 1:
+        digits = int(np.clip(np.log10(offset) + 2 + _RANGE_DIGITS, digits, _MOST_MEAN_DIGITS))
+    mean = round(mean, 6) if feature.kind == "date" else float(f"{mean:.{digits}g}")
     return replace(feature, fill=mean, marks_blanks=BLANK in weights)
 
 
@@ -97,10 +139,12 @@ def _few_products(n_first: int, n_second: int) -> bool:
 
 
 def _count(side: Side, piece: Piece, place: int, reading: Reading) -> _Levels:
-    found = _Levels()
+    found, paired = _Levels(), [side.columns.names[at] for at in _paired(side.columns.encoder)]
     for batch in side.batches(piece, place, reading, RowCounts()):
         texts, totals = _as_labels(side.columns, batch)
         new = _Levels(totals=totals)
+        if paired:
+            new.pairs = PairSums.of(np.array([numbers_of(batch[name]) for name in paired]))
         for at, column in texts.items():
             levels = [(at, text) for text in column.levels]
             weights = np.bincount(column.codes, side.columns.given_weights(batch))
