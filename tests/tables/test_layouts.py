@@ -196,6 +196,10 @@ LAYOUTS = {
     "settings, names, a comment": (SETTINGS + "x,y\n# checked\n> {x},{y}\n", "x", "y"),
     "units one space apart": ("Mode fast\nx y\n(mm) (V)\n> {x} {y}\n", "x", "y"),
     "a comment above commas": ("# my data\n> {x},{y}\n", *UNNAMED),
+    "network analyzer": (
+        "!Date: today\n!Freq\tS11:Cal(ON)\n# Hz S dB R 50\n> {x}\t{y}\t{other}\n",
+        *UNNAMED,
+    ),
     "settings of words": ("Operator,Ada\nSample,gel\nMode,sweep\n\n> {x},{y}\n", *UNNAMED),
     "long preamble": (
         "".join(f'*KEY_{n} "{n}"\n' for n in range(600)) + "*START\n> {x} {y} 1.0\n*END\n",

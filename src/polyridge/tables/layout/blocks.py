@@ -60,7 +60,7 @@ class Scan:
             lines[i - 1].is_blank or self.shape.is_header(lines[i]) for i in new
         )
         # Other text is a title if the rows start over after it, or had hardly begun.
-        numbered = [i for i in gap if roles[i] is Role.ODD and lines[i].key in above]
+        numbered = [i for i in gap if roles[i] is Role.ODD and self.shape.is_labelled(lines[i])]
         comments = [i for i in gap if lines[i].is_comment and TEXT in lines[i].shape]
         is_title = bool(remarks or numbered or comments[1:]) and self.starts_over(start, gap)
         return stands_out or is_title or (bool(remarks) and gap.start == start + 1)

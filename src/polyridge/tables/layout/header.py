@@ -73,15 +73,15 @@ class HeaderSearch:
     def _at_the_top(self) -> list[int]:
         """A line that is meant as names, though some are numbers or their count is wrong."""
         start = self.block.start
-        near = [i for i in self.above if self.lines[i].is_blank or self.roles[i] is not Role.GAP]
-        for index in near[:1]:
+        for index in [i for i in self.above if not self.lines[i].is_rule][:1]:
             line = self.lines[index]
             if VALUE in line.shape:
                 fits = self.shape.is_wide(line)
             else:  # Any line of words splits at its spaces.
                 fits = line.n_filled > 1 and (index == 0 or not self.aligned)
                 fits &= self.roles[index] is not Role.ODD
-            if fits and TEXT in line.shape and self._is_first(index) and not self._is_note(line):
+            is_text = TEXT in line.shape and not (line.is_comment or self._is_note(line))
+            if fits and is_text and self._is_first(index):
                 return [index]
         return [start] * _are_names(self.block.rows[:_ROWS_JUDGED], self.shape.typed)
 
