@@ -19,7 +19,7 @@ _TRANSFORMS: dict[str, tuple[tree.Function, Literal["<", "<=", "=="] | None]] = 
     "asinh": ("sinh", None),
 }
 # A literal that stands for a feature's value may be off by this share of its range.
-_SLACK = 1e-14
+_ALLOWANCE = 1e-14
 # A short bound has this many digits of its range. The tangent makes up for most of the rest.
 _SHORT_DIGITS = 5
 # Libraries' logarithms differ by a unit in the last place or so. A range is widened by this many,
@@ -47,13 +47,13 @@ class Inputs:
             at: self._input(at) for at in np.flatnonzero(~self.encoder.indicators).tolist()
         }
 
-    def literal(self, value: float, slack: float = 0.0) -> Node:
-        """A number, or in a spreadsheet the sum of two where one is off by more than `slack`."""
+    def literal(self, value: float, allowance: float = 0.0) -> Node:
+        """A number, or in a spreadsheet the sum of two where one is off by over `allowance`."""
         short = self.precision.rounded(value)
         if (
             self.precision.digits != SPREADSHEET_DIGITS
             or not short
-            or not abs(value - short) > slack
+            or not abs(value - short) > allowance
         ):
             return Number(short)
         return Sum((Number(short), Number(self.precision.rounded(significant(value - short, 3)))))
@@ -62,7 +62,7 @@ class Inputs:
         if self.precision.short_bounds:
             places = _SHORT_DIGITS - math.floor(math.log10(self.domain.half[at]))
             value = round(float(value), places)
-        return self.literal(float(value), _SLACK * self.domain.half[at])
+        return self.literal(float(value), _ALLOWANCE * self.domain.half[at])
 
     @cached_property
     def ranges(self) -> dict[int, Nearest]:

@@ -28,7 +28,7 @@ _LOOSE_PARTS = 8
 # More pieces than this are halved before they are tried in turn, as each test nests the next.
 _LONGEST_CHAIN = 12
 # A literal may move a prediction by about this share of y's standard deviation.
-_SLACK = 1e-12
+_ALLOWANCE = 1e-12
 
 
 def nested(result: FitResult, knots: Floats, precision: Precision) -> tree.Formula:
@@ -79,7 +79,7 @@ class _Nest:
     ) -> None:
         self.inputs, self.piece, self.raw = inputs, piece, knots is None
         self.domain, self.features = piece.basis.domain, result.features
-        self.slack = _SLACK * transformed_deviation(result)
+        self.allowance = _ALLOWANCE * transformed_deviation(result)
         self.extrapolation = result.predictor.extrapolation
         degrees = (sum(j for at, j in term if at in inputs.nodes) for term in given)
         if self.extrapolation == "linear" and max(degrees, default=0) <= 1:
@@ -104,7 +104,7 @@ class _Nest:
         self.polynomial = rewriting.rebased(given, tables, firsts)
 
     def parts(self) -> list[Node]:
-        return self._nest(self.polynomial, self.slack)
+        return self._nest(self.polynomial, self.allowance)
 
     def tangents(self, *sides: str) -> list[Node]:
         """(x − nearest x)·∂f/∂x at the nearest point, for x below or above its range or both."""
@@ -130,8 +130,8 @@ class _Nest:
         self.centring[at] = centre, half or np.nan
         return self._from_given(at, centre, half, self.knots[at])
 
-    def _nest(self, polynomial: Polynomial, slack: float, room: int = _ROOM) -> list[Node]:
-        """The polynomial, as parts to add. It may be off by `slack` for each literal."""
+    def _nest(self, polynomial: Polynomial, allowance: float, room: int = _ROOM) -> list[Node]:
+        """The polynomial, as parts to add. It may be off by `allowance` for each literal."""
         groups: dict[int, dict[int, Polynomial]] = defaultdict(lambda: defaultdict(dict))
         for term, coefficient in polynomial.items():
             if term:
@@ -143,20 +143,20 @@ class _Nest:
         for at, group in sorted(groups.items()):
             place = self.inputs.places[at]
             if at in self.u:
-                parts += self._horner(at, group, slack, room)
+                parts += self._horner(at, group, allowance, room)
                 continue
-            values = {j: total(self._nest(group[j], slack, room - 4)) for j in sorted(group)}
+            values = {j: total(self._nest(group[j], allowance, room - 4)) for j in sorted(group)}
             if self.features[place].kind == "text":
                 levels = (*self.features[place].levels, None)
                 parts.append(tree.ByLevel(place, {levels[j - 1]: v for j, v in values.items()}))
             else:
                 parts.append(When(tree.Blank(place), values[1]))
         if () in polynomial:
-            parts.append(self.inputs.literal(polynomial[()], slack))
+            parts.append(self.inputs.literal(polynomial[()], allowance))
         return parts
 
     def _horner(
-        self, at: int, group: dict[int, Polynomial], slack: float, room: int
+        self, at: int, group: dict[int, Polynomial], allowance: float, room: int
     ) -> Iterator[Node]:
         """Σ group[j]·N_j(u) for j ≥ 1, as one part for each nest."""
         top, longest = max(group), max(1, room // 2)
@@ -166,7 +166,7 @@ class _Nest:
         for start in range(0, top, longest):
             parts: list[Node] = []
             for j in range(min(top, start + longest), start, -1):
-                own = self._nest(group.get(j, {}), slack / reach**j, room - (j - start) - 2)
+                own = self._nest(group.get(j, {}), allowance / reach**j, room - (j - start) - 2)
                 parts += own if len(own) <= _LOOSE_PARTS else [total(own)]
                 parts = [times(total(parts), factors[j - 1])] if parts else []
             yield from (times(part, *factors[:start]) for part in parts)
@@ -174,7 +174,10 @@ class _Nest:
     def _tangent(self, at: int, holders: Polynomial, sides: tuple[str, ...]) -> list[Node]:
         """In the shorter of two forms: one slope for anywhere, or one for each end."""
         (centre, half), knots, span = self.centring[at], self.knots[at], self.inputs.ranges[at]
-        slopes, slack = rewriting.newton_slopes(knots) / half, self.slack / self.domain.half[at]
+        slopes, allowance = (
+            rewriting.newton_slopes(knots) / half,
+            self.allowance / self.domain.half[at],
+        )
         at_ends: dict[Compared, Polynomial] = {}
         for test, end in (
             (Compared(span.x, "<", span.lower), self.domain.lower[at]),
@@ -186,9 +189,9 @@ class _Nest:
         anywhere = rewriting.substituted(holders, at, slopes)
         if len(sides) == 2 and len(anywhere) < sum(map(len, at_ends.values())):
             step = tree.Difference(span.x, self.inputs.nearest[at])
-            return [times(total(self._nest(anywhere, slack)), step)]
+            return [times(total(self._nest(anywhere, allowance)), step)]
         return [
-            When(test, times(total(self._nest(slope, slack)), minus(span.x, test.bound)))
+            When(test, times(total(self._nest(slope, allowance)), minus(span.x, test.bound)))
             for test, slope in at_ends.items()
             if slope
         ]

@@ -49,7 +49,7 @@ def assign_roles(request: Request, settings: Settings) -> tuple[Columns, Sequenc
         )
     if request.groups is not None and settings.forward:
         raise DataError(
-            "Forward folds are cut by time alone, so they cannot keep --groups whole. Leave the "
+            "Forward folds are cut by time alone, so they may split a group (--groups). Leave the "
             "groups out: rows of the same time stay together."
         )
     formula = None

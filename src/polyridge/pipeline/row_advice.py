@@ -177,7 +177,7 @@ def _growing_scatter(result: FitResult, residuals: Residuals) -> Iterator[str]:
     if np.corrcoef(at.searchsorted(at), ranks)[0, 1] * (len(at) - 1) ** 0.5 > _GROWING_Z:
         growth = sizes[-third:].mean() / sizes[:third].mean()
         yield (
-            f"The scatter is {growth:.2g} times as large at high {feature.name} as at low, so the "
+            f"The scatter is {growth:.0f} times as large at high {feature.name} as at low, so the "
             "high rows decide the fit. If the noise is in proportion to the value, add "
             "--weights 1/x^2."
         )
