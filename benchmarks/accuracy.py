@@ -4,6 +4,7 @@ python benchmarks/accuracy.py
 """
 
 import json
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ def digits(found: np.ndarray, certified: list[str]) -> float:
 
 
 def main() -> None:
+    warnings.simplefilter("ignore")
     limits = json.loads((DATA / "nist/limits.json").read_text())
     print(f"{'':10}{'polyridge':>10}{'limit':>7}{'Polynomial.fit':>16}")
     for name, case in json.loads((DATA / "nist/certified.json").read_text()).items():

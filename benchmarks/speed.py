@@ -72,7 +72,7 @@ def short_table(folder: Path) -> None:
 
 def uci_tables(folder: Path) -> None:
     peers = json.loads((tables.FOLDER / "peers.json").read_text())
-    found = [tables.compare(name, stored) for name, stored in peers.items()]
+    found = [tables.compare(name, stored, perf_counter) for name, stored in peers.items()]
     times = (sum(row[column] for row in found) for column in ("seconds", "LightGBM's"))
     show("Twelve UCI tables; the LightGBM recipe", *times, "reach 2× its time")
 
