@@ -83,7 +83,8 @@ class _Contestants:
         centred = self.coef - self.y_mean * np.eye(1, self.coef.shape[1])
         errors = _linear_errors(self.basis, centred / self.unit, rows, target)
         # A candidate that is the mean has the mean's error, and not a rounding away from it.
-        return np.append(own, np.where(centred.any(axis=1), errors, own[0]))
+        is_mean = np.abs(centred).sum(axis=1) <= 4 * np.spacing(abs(self.y_mean) + self.unit)
+        return np.append(own, np.where(is_mean & ~centred[:, 1:].any(axis=1), own[0], errors))
 
     def _restored_errors(self, basis: Basis, transform: Transform, rows: Rows, y: Floats) -> Floats:
         errors = np.zeros(len(self.coef))
