@@ -1,5 +1,6 @@
 """Transforms against a fit done by hand, and the choice of them."""
 
+import json
 import pickle
 
 import numpy as np
@@ -148,6 +149,17 @@ def test_the_thermistor(data):
     transform = {"R": "log", "T": "reciprocal+273.15"}
     model = polyridge.fit(table, transform=transform, degree=3, eta=0)
     assert model.max_error.value == pytest.approx(0.022, abs=5e-4)
+
+
+@pytest.mark.filterwarnings("ignore::polyridge.FitWarning")
+def test_concrete_is_predicted_nearly_as_well_as_by_boosting(data):
+    peers = json.loads((data / "uci/peers.json").read_text())["concrete"]
+    table = pd.read_csv(data / "uci/concrete.csv.gz")
+    folds, misses = table.pop("fold"), []
+    for fold in range(peers["folds"]):
+        model, test = polyridge.fit(table[folds != fold], transform="auto"), table[folds == fold]
+        misses.extend(model.predict(test) - test["y"])
+    assert np.sqrt(np.mean(np.square(misses))) < 1.05 * peers["lightgbm"]
 
 
 def test_a_transformed_model_pickles():

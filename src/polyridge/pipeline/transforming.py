@@ -55,16 +55,27 @@ def with_chosen_transforms(
 ) -> Attempt:
     search = _search(data, encoder, settings)
     chosen, without, with_them = search.trial(data.sample, thorough=True)
-    folds = partial(_folds_with_own_transforms, search, chosen, encoder)
+
+    def attempt_with(own: Transforms, by: TransformSearch, share: float) -> Attempt:
+        folds = partial(_folds_with_own_transforms, by, own, encoder)
+        return attempt(_applied(own, data) if own else data, _extended(encoder, own), folds, share)
+
     # A quick fit speaks for the whole search only where that is a curve through independent rows.
-    trusted = len(encoder.inputs) == 1 and data.sample.groups is None and not settings.forward
-    if not chosen:
-        return attempt(data, encoder, folds if trusted else outer_folds, 1)
-    changed = attempt(_applied(chosen, data), _extended(encoder, chosen), folds, 1 / (2 - trusted))
-    if trusted:
-        return changed
-    bar = np.clip(_WORTH_TRANSFORMING * min(without / (with_them or 1e-300), 2) ** 2, *_BARS)
-    return _better(attempt(data, encoder, outer_folds, 0.5), changed, float(bar))
+    if len(encoder.inputs) == 1 and data.sample.groups is None and not settings.forward:
+        return attempt_with(chosen, search, 1)
+    several = len(encoder.inputs) > 1
+    spread = search.with_spread_middles(chosen, data.sample) if several else chosen
+    share = 1 / (1 + bool(chosen) + (spread != chosen))
+    best = attempt(data, encoder, outer_folds, share)
+    if chosen:
+        bar = np.clip(_WORTH_TRANSFORMING * min(without / (with_them or 1e-300), 2) ** 2, *_BARS)
+        best = _better(best, attempt_with(chosen, search, share), float(bar))
+    if spread != chosen:
+        # Once there are transforms, a few more make the equation little harder to read.
+        bar = _WORTH_TRANSFORMING if best.encoder is encoder else 1
+        spreading = replace(search, spreads_middles=True)
+        best = _better(best, attempt_with(spread, spreading, share), float(bar))
+    return best
 
 
 def transform_advice(result: FitResult, data: TrainingData, settings: Settings) -> Iterator[str]:

@@ -2,10 +2,11 @@
 
 With one input, every pair of a transform for it and one for the target is tried. With several,
 each skewed input is offered the transforms that spread its values most evenly, and keeps the best
-unless a quick fit clearly does better without.
+unless a quick fit clearly does better without. An input that is crowded about its middle can be
+spread out too, which only high powers gain from, so a quick fit has no say in that.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import product
 
@@ -27,6 +28,8 @@ _CRITICAL_Z = 2
 # A transform is offered to an input if it cuts its unevenness to this share, from at least the
 # second number. One with a shift made to measure must do better by the third.
 _EVENER, _LEAST_UNEVENNESS, _SHIFTED_HANDICAP = 0.85, 0.01, 1.15
+# An input is crowded about its middle if an asinh there cuts its unevenness to this share.
+_CROWDED = 0.7
 # An input of fewer distinct values can take any shape as it is.
 _FEWEST_VALUES = 5
 _MOST_SHORTLISTED = 3
@@ -72,7 +75,7 @@ class TransformSearch:
 
     free_inputs: the places of the numbers that the user left as they are. free_target: likewise.
     given_target: the user's own transform, which the rows already hold.
-    through_origin: whether 0 must stay 0.
+    through_origin: whether 0 must stay 0. spreads_middles: whether to apply `with_spread_middles`.
     """
 
     shape: Shape
@@ -81,9 +84,19 @@ class TransformSearch:
     free_target: bool
     given_target: Transform | None = None
     through_origin: bool = False
+    spreads_middles: bool = False
 
     def choose(self, rows: Rows) -> Transforms:
-        return self.trial(rows, thorough=True)[0]
+        chosen = self.trial(rows, thorough=True)[0]
+        return self.with_spread_middles(chosen, rows) if self.spreads_middles else chosen
+
+    def with_spread_middles(self, chosen: Transforms, rows: Rows) -> Transforms:
+        """These transforms, and an asinh about the median of any other input crowded there."""
+        inputs = dict(chosen.inputs)
+        for at, before, ranked in self._evened(rows, self._about_middle):
+            if ranked[0][0] < _CROWDED * before:
+                inputs.setdefault(at, ranked[0][1])
+        return replace(chosen, inputs=inputs)
 
     def trial(self, rows: Rows, thorough: bool) -> tuple[Transforms, float, float]:
         """The best transforms, and a quick fit's held-out RMSE without them and with them."""
@@ -134,20 +147,29 @@ class TransformSearch:
 
     def _shortlists(self, rows: Rows) -> dict[int, list[Transform]]:
         """The most uneven inputs first, each with the transforms that even it out, best first."""
+        found = {
+            at: [own for after, own in ranked if after < _EVENER * before][:_MOST_SHORTLISTED]
+            for at, before, ranked in self._evened(rows, self._options)
+        }
+        return {at: shortlist for at, shortlist in found.items() if shortlist}
+
+    def _evened(
+        self, rows: Rows, options: Callable[[Floats, Floats], list[Transform]]
+    ) -> list[tuple[int, float, list[tuple[float, Transform]]]]:
+        """The uneven inputs, worst first: the place, the unevenness, and that after each option."""
         found = []
         for at in self.free_inputs:
             values, ends = np.quantile(rows.x[at], _QUANTILES), self.edges.x[at]
             before = _unevenness(values, ends)
             if before < _LEAST_UNEVENNESS or len(np.unique(rows.x[at])) < _FEWEST_VALUES:
                 continue
-            after = {
-                own: _unevenness(own.forward(values), own.forward(ends))
-                * (1 if own.shift in (0, 1) else _SHIFTED_HANDICAP)
-                for own in self._options(rows.x[at], ends)
-            }
-            evener = [own for own in after if after[own] < _EVENER * before]
-            found.append((before, at, sorted(evener, key=after.__getitem__)[:_MOST_SHORTLISTED]))
-        return {at: own for _, at, own in sorted(found, key=lambda each: -each[0]) if own}
+            after = []
+            for own in options(rows.x[at], ends):
+                handicap = 1 if own.shift in (0, 1) else _SHIFTED_HANDICAP
+                after.append((handicap * _unevenness(own.forward(values), own.forward(ends)), own))
+            if after:
+                found.append((at, before, sorted(after, key=lambda each: each[0])))
+        return sorted(found, key=lambda each: -each[1])
 
     def _logarithms(self) -> dict[int, Transform]:
         """Of every positive input, which makes a product of powers a plane."""
@@ -169,17 +191,27 @@ class TransformSearch:
         low, width = float(ends.min()), float(np.ptp(ends))
         if self.through_origin or not 0 < width < np.inf:
             return self._plain_options(ends) if width else []
-        digits = 2 - int(np.floor(np.log10(width)))
         kind, margins = ("asinh", (0.0, 0.02, 0.1)) if width > 5 else ("log", (0.05,))
-        shifted = [Transform(kind, round(margin * width - low, digits)) for margin in margins]
+        shifted = [Transform(kind, _rounded(margin * width - low, width)) for margin in margins]
         # A logarithm about the middle suits long tails on both sides, and otherwise makes a step.
-        first, middle, last = np.quantile(values, [0.25, 0.5, 0.75])
+        first, last = np.quantile(values, [0.25, 0.75])
         plain = self._plain_options(ends)
         if min(first - low, low + width - last) > _LONG_TAIL * (last - first):
-            shifted.append(Transform("asinh", round(-float(middle), digits)))
+            shifted += self._about_middle(values, ends)
         elif len(self.edges.x) > 1 and low < 0:
             plain = []
         return list(dict.fromkeys([*plain, *shifted]))
+
+    def _about_middle(self, values: Floats, ends: Floats) -> list[Transform]:
+        width = float(np.ptp(ends))
+        if self.through_origin or not 0 < width < np.inf:
+            return []
+        return [Transform("asinh", _rounded(-float(np.median(values)), width))]
+
+
+def _rounded(shift: float, width: float) -> float:
+    """To the third digit of the range's width."""
+    return round(shift, 2 - int(np.floor(np.log10(width))))
 
 
 @np.errstate(invalid="ignore", over="ignore")
