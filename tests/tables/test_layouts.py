@@ -365,6 +365,21 @@ def test_a_table_in_memory_has_no_lines(read):
         read({"x": [1, 2], "y": [2, 3]}, lines="1:")
 
 
+def test_a_remark_under_the_first_row_does_not_end_the_table(save, read):
+    found = read(save("x,y\n0,1\nlamp changed\n1,2\n2,3\n3,5\n"), "y", ["x"])
+    assert found.columns["y"] == [1, 2, 3, 5]
+
+
+def test_unknown_units_that_repeat_are_not_names(save, read):
+    found = read(save("x,y,z\nsteps,widgets,widgets\n1,2,3\n2,3,4\n3,5,6\n"), "y", ["x"])
+    assert found.columns["y"] == [2, 3, 5]
+
+
+def test_a_few_numbers_among_labels_are_not_the_table(save):
+    table = open_table(save("city,code\nOslo,A1\nRome,12\nBern,B2\nLima,C3\nKiev,D3\n"))
+    assert tuple(table.columns) == ("city", "code")
+
+
 def test_titled_groups_under_one_header_are_one_table(save, read):
     text = "k,x,y\nDry,,\na,1,2\nb,2,3\n,,\nWet,,\na,3,5\nb,4,6\nb,5,8\n"
     assert list(filter(None, read(save(text), "y", ["x"]).columns["y"])) == [2, 3, 5, 6, 8]

@@ -23,36 +23,35 @@ Blocks (`shapes`, `blocks`)
 14. A repeat of a line above the block is not new.
 15. Nor is a title, if there is one right under the names.
 16. A title ends a block if the rows start over after it.
-17. A remark ends a block of one row.
 
 The choice (`finding`)
-18. The table is the block with most values, counted in up to two columns.
-19. A list of settings, or a lone row without names, counts for little.
-20. A few values amid a column of text are no block.
-21. With no block, the table is one of text, named by its first wide line.
+17. The table is the block with most values, counted in up to two columns.
+18. A list of settings, or a lone row without names, counts for little.
+19. A few values amid a column of text are no block.
+20. With no block, the table is one of text, named by its first wide line.
 
 The header (`header`)
-22. It is the nearest wide line of words above the block, or else the nearest such comment.
-23. A setting or a sentence is not names.
-24. Nor is one of a list of pairs of words.
-25. Known units and format codes belong to the names above them.
-26. So does a line that repeats itself.
-27. A label such as `Data:` before the names is not one of them.
-28. Failing these, text right above the rows is names, even with numbers or of the wrong width.
-29. So is a first row of 0, 1, 2, as pandas writes it.
-30. So is one of rising whole numbers, such as years, far from their columns.
+21. It is the nearest wide line of words above the block, or else the nearest such comment.
+22. A setting or a sentence is not names.
+23. Nor is one of a list of pairs of words.
+24. Known units and format codes belong to the names above them.
+25. So does a line that repeats itself.
+26. A label such as `Data:` before the names is not one of them.
+27. Failing these, text right above the rows is names, even with numbers or of the wrong width.
+28. So is a first row of 0, 1, 2, as pandas writes it.
+29. So is one of rising whole numbers, such as years, far from their columns.
 
 Totals (`body`)
-31. `Total`, `Mean` and the like are no data in a column of values.
-32. Nor are they at the end of a column of text.
-33. Under one of those, nor are `n`, `SE` and the like.
-34. A label that comes again in its column is data.
-35. So is `Max` or `Min`, if a value above lies beyond it.
+30. `Total`, `Mean` and the like are no data in a column of values.
+31. Nor are they at the end of a column of text.
+32. Under one of those, nor are `n`, `SE` and the like.
+33. A label that comes again in its column is data.
+34. So is `Max` or `Min`, if a value above lies beyond it.
 
 The separator (`separator`), among those that find the best block
-36. It gives most rows of one width, with values and no other separator in their cells.
-37. Names that agree with the rows add to its merit.
-38. Mere text, whole or split at spaces, comes last.
-39. A tie goes to several columns.
-40. A further tie goes to the highest names that agree.
+35. It gives most rows of one width, with values and no other separator in their cells.
+36. Names that agree with the rows add to its merit.
+37. Mere text, whole or split at spaces, comes last.
+38. A tie goes to several columns.
+39. A further tie goes to the highest names that agree.
 """

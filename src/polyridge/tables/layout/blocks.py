@@ -59,11 +59,11 @@ class Scan:
         stands_out = len(set(new) & set(remarks)) > 1 or any(
             lines[i - 1].is_blank or self.shape.is_header(lines[i]) for i in new
         )
-        # Other text is a title if the rows start over after it, or had hardly begun.
+        # Other text is a title if the rows start over after it.
         numbered = [i for i in gap if roles[i] is Role.ODD and self.shape.is_labelled(lines[i])]
         comments = [i for i in gap if lines[i].is_comment and TEXT in lines[i].shape]
         is_title = bool(remarks or numbered or comments[1:]) and self.starts_over(start, gap)
-        return stands_out or is_title or (bool(remarks) and gap.start == start + 1)
+        return stands_out or is_title
 
     def starts_over(self, start: int, gap: range) -> bool:
         """Whether the first column that changes is back at its first value after the gap."""
