@@ -289,9 +289,10 @@ def test_a_cell_that_starts_with_a_line_break_is_no_ditto(save, read):
     assert read(save('x,y,note\n1,2,"\nfine"\n3,5,\n'), "y", ["x"]).columns["y"] == [2, 5]
 
 
+@pytest.mark.parametrize("label", ["a", "é"])
 @pytest.mark.parametrize("n_rows", [5, LONG])
-def test_a_stretch_of_nul_bytes_is_announced(save, read, n_rows):
-    rows = "a,1234,2.5\n" * n_rows
+def test_a_stretch_of_nul_bytes_is_announced(save, read, n_rows, label):
+    rows = f"{label},1234,2.5\n" * n_rows
     found = read(save(f"k,x,y\n{rows}{chr(0) * 4096},34,2.5\n{rows}"), "y", ["x"])
     assert found.columns["x"] == [1234] * 2 * n_rows
     assert re.search(rf"NUL bytes .* line {n_rows + 2}: rows are lost", found.notes)

@@ -19,7 +19,7 @@ from .units import read_quantity
 from .values import Missing, interpret, label, shown
 
 # What the surrogateescape handler leaves of a byte that the encoding does not allow.
-_UNDECODED = re.compile("[\udc80-\udcff]")
+UNDECODED = re.compile("[\udc80-\udcff]")
 _OR_MISSING = "Correct the cell, or pass --na={cell} to treat it as missing."
 _NOT_A_NUMBER = "is not a number. " + _OR_MISSING
 _NOT_A_DATE = "is not a date. Write it as YYYY-MM-DD, or pass --na={cell} to treat it as missing."
@@ -60,7 +60,7 @@ class Converter:
             level = label(cell, self.missing)
             if level is None:
                 return -1
-            if not level.isascii() and _UNDECODED.search(level):
+            if not level.isascii() and UNDECODED.search(level):
                 raise _BadCell(_WRONG_ENCODING)
             return code_of.setdefault(level, len(code_of))
 

@@ -15,7 +15,10 @@ from typing import Any
 from ...errors import DataError
 
 # Among digits, a few letters cannot tell one code page from another, so only one is a candidate.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig"),
+    *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"),
+]
 _GUESS_BYTES = 4 << 20
 _STEP_BYTES = 64 << 10
 _COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
@@ -102,27 +105,17 @@ def encoding_of(file: File, given: str | None) -> str:
     except LookupError:
         raise DataError(f"{given!r} is not an encoding. Try utf-8, utf-16 or cp1252.") from None
     name = codecs.lookup(given).name
-    return "utf-8" if name == "utf-8-sig" else name
+    return "utf-8" if name in ("ascii", "utf-8-sig") else name
 
 
 def _guess(file: File) -> str:
-    with Utf8Stream(file) as stream:
-        head = stream.read(_GUESS_BYTES)
-    if head.isascii() and b"\0" not in head[:16]:
-        # There is nothing to guess. chardet would add a quarter or more to the time of a small
-        # fit, and would take a log with a stretch of NUL bytes for binary data.
-        return "utf-8"
+    """chardet names none for text with many control bytes, as a damaged log has."""
     from chardet import detect
 
-    found = detect(
-        head, include_encodings=_ENCODINGS, max_bytes=_GUESS_BYTES, no_match_encoding=None
-    )
-    if found["encoding"] is None:
-        raise DataError(
-            f"{file.name} is not text in a common encoding, Parquet or a workbook. "
-            "Save it as CSV, or name its encoding with --encoding."
-        )
-    return found["encoding"]
+    with Utf8Stream(file) as stream:
+        head = stream.read(_GUESS_BYTES)
+    found = detect(head, include_encodings=_ENCODINGS, max_bytes=_GUESS_BYTES)
+    return found["encoding"] or "utf-8"
 
 
 def offset_of(file: File, encoding: str, line: int) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import DataError
+from ..cells.convert import UNDECODED
 from ..cells.values import Missing
 from ..layout.body import Body
 from ..layout.columns import layout_of
@@ -163,6 +164,11 @@ def open_text(file: File, options: ReadOptions) -> Source:
     else:
         layout = layout_of(tables, whole, options, "line")
         source = Text(file, encoding, dialect, Body(layout, Missing(options.na)), last)
+    if UNDECODED.search("".join(source.columns)):
+        raise DataError(
+            f"The names in {file.name} are not in {encoding}. "
+            "Save it as UTF-8, or name its encoding with --encoding."
+        )
     if options.encoding is None and not encoding.startswith("utf"):
         source.notes.insert(0, f"encoding guessed as {encoding} (--encoding sets it)")
     return source
