@@ -22,8 +22,8 @@ from .passes import Passes, T
 from .remarks import filling_advice, omissions
 from .split import Side
 
-# A file is read this far ahead of the sums, which keeps a core busy while the kernels load.
-_CHUNKS_AHEAD = 5
+# A file is read this far ahead of the sums. Each further chunk costs 20 MB and gains no speed.
+_CHUNKS_AHEAD = 2
 
 
 def plan_for(shape: Shape, settings: Settings) -> SumPlan:
