@@ -1,12 +1,9 @@
 """Solve (matrix + ridge / eigenvalues)·θ = right for many ridges. The ridge term is diagonal."""
 
-import ctypes
-from functools import cache
-from typing import Any
-
 import numpy as np
 
 from ..support.arrays import Floats
+from ..support.lapack import tridiagonalise
 
 # All rows give each axis a mean square of 1. Below this, the training subsets say nothing of it.
 _UNSEEN = 1e-13
@@ -36,7 +33,7 @@ def solve_reduced(matrix: Floats, right: Floats, eigenvalues: Floats, ridges: Fl
     scale = np.sqrt(eigenvalues / eigenvalues[0])
     scaled = np.multiply(matrix, scale, order="C")
     scaled *= scale[:, None]
-    diagonal, beside, factors = _tridiagonalise(scaled)
+    diagonal, beside, factors = tridiagonalise(scaled)
     reflectors = np.asfortranarray(scaled.T[1:, :-1])
 
     def reflected(vectors: Floats, transposed: str) -> Floats:
@@ -52,21 +49,3 @@ def solve_reduced(matrix: Floats, right: Floats, eigenvalues: Floats, ridges: Fl
         if not failed:
             solutions[:, place] = solution[:, 0]
     return np.asarray(reflected(solutions, "N").T * scale)
-
-
-def _tridiagonalise(matrix: Floats) -> tuple[Floats, Floats, Floats]:
-    """LAPACK's dsytrd, which leaves its reflectors in the matrix. SciPy's wrapper holds the GIL."""
-    size = len(matrix)
-    diagonal, beside, factors, work = (np.empty(n) for n in (size, size - 1, size - 1, 16 * size))
-    n, n_work, info = (ctypes.byref(ctypes.c_int(value)) for value in (size, len(work), 0))
-    a, d, e, tau, room = (part.ctypes for part in (matrix, diagonal, beside, factors, work))
-    _dsytrd()(b"L", n, a, n, d, e, tau, room, n_work, info)
-    return diagonal, beside, factors
-
-
-@cache
-def _dsytrd() -> Any:
-    from numba.extending import get_cython_function_address
-
-    address = get_cython_function_address("scipy.linalg.cython_lapack", "dsytrd")
-    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 10)(address)

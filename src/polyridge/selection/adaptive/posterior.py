@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
 from ...support.arrays import Floats
+from ...support.lapack import cholesky, lower_inverse, lower_times
 from .design import Design, Training
 
 # A variance times the number of rows stays below e to this power, 4e12. The rounding of a Gram
@@ -76,13 +77,13 @@ class Posterior:
     @cached_property
     def inverse(self) -> Floats:
         """L⁻¹."""
-        return np.asarray(lapack.dtrtri(self.cholesky, lower=True)[0])
+        return lower_inverse(self.cholesky)
 
     @cached_property
     def _solved(self) -> Floats:
         """L⁻¹·Z' in the dual form."""
         scaled = self.design.columns * self.deviations[:, None]
-        return np.asarray(blas.dtrmm(1.0, self.inverse, scaled.T, lower=True, overwrite_b=True))
+        return lower_times(self.inverse, scaled.T)
 
     @cached_property
     def freedom(self) -> Floats:
@@ -108,7 +109,7 @@ class Posterior:
         if self.design.gram is None:
             seen = self._solved @ directions
             return np.asarray(seen.T @ seen)
-        unseen = blas.dtrmm(1.0, self.inverse, directions, lower=True)
+        unseen = lower_times(self.inverse, np.array(directions, order="F"))
         return np.asarray(directions.T @ directions - unseen.T @ unseen)
 
     def probes(self, count: int, random: np.random.Generator) -> Floats:
@@ -140,5 +141,4 @@ def factorized(matrix: Floats, deviations: Floats | None = None) -> Floats | Non
         matrix = matrix * deviations
         matrix *= deviations[:, None]
     matrix.flat[:: len(matrix) + 1] += 1
-    lower, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
-    return None if failed else np.asarray(lower)
+    return cholesky(matrix)

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ...moments.training_data import TrainingData
 from ...settings import Settings
 from ...support.arrays import Floats
+from ...support.threads import each
 from ..choice import Advance
 from ..nested import OuterFold, inner_settings
 from ..trials import HeldOutRows
@@ -70,13 +72,11 @@ def try_stages(
     learners: Sequence[Learner], folds: Sequence[OuterFold], settings: Settings, advance: Advance
 ) -> list[Trial]:
     """The trials of the first stages, or of none if some fold leaves nothing to learn."""
-    rows, work = HeldOutRows.of(folds), len(learners) * sum(sum(each.sizes) for each in _STAGES)
+    rows, work = HeldOutRows.of(folds), len(learners) * sum(sum(s.sizes) for s in _STAGES)
     trials, least = [], np.inf
     for stage in _STAGES if all(learner.can_learn for learner in learners) else ():
-        members = []
-        for learner in learners:
-            members.append(learner.advance(stage))
-            advance(sum(stage.sizes) / work)
+        members = each(partial(Learner.advance, stage=stage), learners)
+        advance(len(learners) * sum(stage.sizes) / work)
         trials.append(Trial.of(members, folds, settings))
         error = rows.error(trials[-1].predictions)
         cramped = 2 * sum(learner.is_cramped for learner in learners) >= len(learners)

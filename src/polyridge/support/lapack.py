@@ -1,0 +1,69 @@
+"""The LAPACK and BLAS routines that threads spend their time in. SciPy's wrappers hold the GIL."""
+
+import ctypes
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from .arrays import Floats
+
+_pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+def cholesky(matrix: Floats) -> Floats | None:
+    """The lower factor of a symmetric matrix, which may be overwritten. None if it has none."""
+    lower, size, failed = np.asfortranarray(matrix.T), len(matrix), np.zeros(1, np.intc)
+    _call("dpotrf", b"L", size, lower, max(size, 1), failed)
+    if failed[0]:
+        return None
+    np.copyto(lower.T, 0, where=np.tri(size, k=-1, dtype=bool))
+    return lower
+
+
+def lower_inverse(lower: Floats) -> Floats:
+    inverse, size = np.array(lower, order="F"), len(lower)
+    _call("dtrtri", b"L", b"N", size, inverse, max(size, 1), np.zeros(1, np.intc))
+    return inverse
+
+
+def lower_times(lower: Floats, matrix: Floats) -> Floats:
+    """lower @ matrix, in half the operations. The matrix may be overwritten."""
+    product, step = np.asfortranarray(matrix), max(len(lower), 1)
+    flags = b"L", b"L", b"N", b"N"
+    _call(
+        "dtrmm", *flags, *product.shape, np.ones(1), np.asfortranarray(lower), step, product, step
+    )
+    return product
+
+
+def tridiagonalise(matrix: Floats) -> tuple[Floats, Floats, Floats]:
+    """The two diagonals, and the factors of the reflectors that are left in the matrix."""
+    size = len(matrix)
+    diagonal, beside, factors, work = (np.empty(n) for n in (size, size - 1, size - 1, 16 * size))
+    outputs = diagonal, beside, factors, work, len(work), np.zeros(1, np.intc)
+    _call("dsytrd", b"L", size, matrix, size, *outputs)
+    return diagonal, beside, factors
+
+
+def _call(name: str, *arguments: Any) -> None:
+    """Fortran takes every argument by reference: letters, whole numbers and contiguous arrays."""
+
+    def reference(value: Any) -> Any:
+        if isinstance(value, int):
+            return ctypes.byref(ctypes.c_int(value))
+        return value if isinstance(value, bytes) else value.ctypes.data
+
+    _routine(name, len(arguments))(*map(reference, arguments))
+
+
+@cache
+def _routine(name: str, n_arguments: int) -> Any:
+    from scipy import LowLevelCallable
+    from scipy.linalg import cython_blas, cython_lapack
+
+    found = LowLevelCallable.from_cython(cython_blas if name == "dtrmm" else cython_lapack, name)
+    address = _pointer_in(found.function, found.signature.encode())
+    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * n_arguments)(address)
