@@ -122,8 +122,9 @@ def memory(folder: Path) -> None:
         "import sys; from polyridge.cli import main; main(sys.argv[1:]);"
         "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     )
-    streaming = ["--robust", "--missing=fill", "--transform=auto", "--weights=1/x", "--cv=forward"]
-    for n_features, flags in (1, []), (1, streaming), (3, []), (8, []):
+    streaming = ["--robust", "--missing=fill", "--transform=auto", "--cv=forward"]
+    weighted = [*streaming, "--weights=1/x"]
+    for n_features, flags in (1, []), (1, weighted), (3, []), (8, []), (8, streaming):
         peaks = []
         for n_rows in 400_000, 4_000_000:
             pyarrow.parquet.write_table(table_of(n_rows, n_features), path := folder / "t.parquet")

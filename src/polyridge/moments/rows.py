@@ -9,8 +9,8 @@ import numpy as np
 from ..polynomial.domain import Domain
 from ..support.arrays import Flags, Floats, Ints, Keys
 
-# Chunks of about this many values (32 MB) make the fixed cost of a merge negligible.
-_CHUNK_VALUES = 2**22
+# Chunks of about this many values (16 MB) make the fixed cost of a merge negligible.
+_CHUNK_VALUES = 2**21
 _CHUNK_ROWS = 2**20
 
 

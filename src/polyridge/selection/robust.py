@@ -13,6 +13,7 @@ from .degree_search import search_degrees
 from .nested import inner_settings
 from .noise_scale import LocalScale
 from .outliers import LEAST_NOISE, SMALL_TABLE, critical_z, outlying_rows
+from .second_pass import spares_top_degrees
 
 # The first fits are to the rows nearest the previous fit, as in least trimmed squares.
 _TRIMMED_STEPS, _TRIMMED_SHARE = 2, 0.75
@@ -61,7 +62,9 @@ def _near_the_fit(data: TrainingData, settings: Settings) -> _Near:
     plain = replace(inner_settings(settings), penalty="smooth", forward=False, cv=5)
 
     def fitted(kept: Flags) -> Series:
-        return search_degrees(data.of_rows(rows[kept]), plain, inner=True).series
+        lower = spares_top_degrees(data, rows[kept], settings)
+        own = replace(plain, max_degree=data.plan.degree) if lower else plain
+        return search_degrees(data.of_rows(rows[kept]), own, inner=True).series
 
     kept = np.ones(len(rows), dtype=bool)
     for _ in range(_TRIMMED_STEPS):

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..moments.rows import Rows
 from ..moments.sums import float_grams
 from ..moments.training_data import TrainingData
 from ..polynomial.terms import Shape, Terms
@@ -34,21 +35,31 @@ def first_pass_degree(shape: Shape, settings: Settings) -> int:
 
 
 def with_needed_degrees(data: TrainingData, settings: Settings) -> TrainingData:
-    top = default_top_degree(data.shape, np.inf, settings)
-    if data.held is not None or not settings.may_learn_terms or data.plan.degree >= top:
-        return data
-    if data.n_rows > _CHEAP_ROWS and not _explain_more(data, data.shape.terms(top)):
+    if not _stopped_short(data, settings) or spares_top_degrees(data, data.sample, settings):
         return data
     assert data.scanner is not None
-    plan = replace(data.plan, degree=top)
+    plan = replace(data.plan, degree=default_top_degree(data.shape, np.inf, settings))
     return replace(data, gathered=data.scanner(plan.gather, plan.merge), plan=plan)
 
 
-def _explain_more(data: TrainingData, terms: Terms) -> bool:
-    """An F test, on the sample, of the terms beyond those of the first pass."""
+def spares_top_degrees(data: TrainingData, rows: Rows, settings: Settings) -> bool:
+    """Whether these rows of a long table's sample show that the first pass's degree is enough."""
+    if not _stopped_short(data, settings) or data.n_rows <= _CHEAP_ROWS:
+        return False
+    top = default_top_degree(data.shape, np.inf, settings)
+    return not _explain_more(data, rows, data.shape.terms(top))
+
+
+def _stopped_short(data: TrainingData, settings: Settings) -> bool:
+    top = default_top_degree(data.shape, np.inf, settings)
+    return data.held is None and settings.may_learn_terms and data.plan.degree < top
+
+
+def _explain_more(data: TrainingData, rows: Rows, terms: Terms) -> bool:
+    """An F test of the terms beyond those of the first pass."""
     from scipy.linalg import lapack
 
-    rows, n_summed = data.sample, terms.count(data.plan.degree)
+    n_summed = terms.count(data.plan.degree)
     n_new, n_left = len(terms) - n_summed, min(len(rows), data.n_distinct) - len(terms)
     gram = float_grams(rows, np.zeros(len(rows), dtype=np.int64), terms, data.domain).subsets[0]
     factor, failed = lapack.dpotrf(gram + _RIDGE * gram[0, 0] * np.eye(len(gram)))

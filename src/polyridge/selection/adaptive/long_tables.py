@@ -16,8 +16,8 @@ from .factors import Factors, products
 from .learner import Member
 from .posterior import factorized, log_ceiling
 
-# Rows are summed in blocks of about this many values, 16 MB.
-_BLOCK_VALUES = 2**21
+# Rows are summed in blocks of about this many values, 8 MB.
+_BLOCK_VALUES = 2**20
 
 
 @dataclass(frozen=True, eq=False)
