@@ -22,10 +22,10 @@ from ..support.arrays import Floats
 from ..support.text import joined_with_and
 from .residuals import ROUNDING
 
-# The transformed fit must cut the whole search's squared error to this share. A few hundred
-# held-out rows measure that only to about a tenth, so what the quick fit gained moves the bar too.
-_WORTH_TRANSFORMING = 0.98
-_BARS = 0.9, 1.08
+# The transformed fit must cut the whole search's squared error to this share, since a few hundred
+# held-out rows measure that only to about a tenth. What the quick fit gained raises the bar, up to
+# a share that shows clear harm.
+_WORTH_TRANSFORMING, _HARMFUL = 0.88, 1.08
 # The two are compared on this many folds, each by the others, for the stated error.
 _N_FOLDS = 5
 # A default fit speaks up if a quick fit with transforms has this share of its error.
@@ -68,13 +68,14 @@ def with_chosen_transforms(
     share = 1 / (1 + bool(chosen) + (spread != chosen))
     best = attempt(data, encoder, outer_folds, share)
     if chosen:
-        bar = np.clip(_WORTH_TRANSFORMING * min(without / (with_them or 1e-300), 2) ** 2, *_BARS)
-        best = _better(best, attempt_with(chosen, search, share), float(bar))
+        gain = float(np.clip(without / (with_them or 1e-300), 1, 2)) ** 2
+        bar = min(_WORTH_TRANSFORMING * gain, _HARMFUL)
+        best = _better(best, attempt_with(chosen, search, share), bar)
     if spread != chosen:
         # Once there are transforms, a few more make the equation little harder to read.
         bar = _WORTH_TRANSFORMING if best.encoder is encoder else 1
         spreading = replace(search, spreads_middles=True)
-        best = _better(best, attempt_with(spread, spreading, share), float(bar))
+        best = _better(best, attempt_with(spread, spreading, share), bar)
     return best
 
 
