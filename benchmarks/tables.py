@@ -11,7 +11,7 @@ import argparse
 import json
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import lightgbm
 import numpy as np
@@ -43,18 +43,24 @@ def boost(X: np.ndarray, y: np.ndarray) -> lightgbm.Booster:
     return lightgbm.train(settings, lightgbm.Dataset(X, y), round(1.15 * rounds))
 
 
-def compare(name: str, stored: dict[str, float], clock: Callable[[], float]) -> dict[str, float]:
+def splits(name: str, n_folds: int) -> Iterator[tuple[np.ndarray, ...]]:
+    """X and y to train on, then X and y to test on, for each of a table's first folds."""
     table = np.loadtxt(FOLDER / f"{name}.csv.gz", delimiter=",", skiprows=1)
     folds, X, y = table[:, 0], table[:, 1:-1], table[:, -1]
+    for fold in range(n_folds):
+        test = folds == fold
+        yield X[~test], y[~test], X[test], y[test]
+
+
+def compare(name: str, stored: dict[str, float], clock: Callable[[], float]) -> dict[str, float]:
     errors: dict[str, list[float]] = {"ours": [], "theirs": []}
     seconds, stated = dict.fromkeys(errors, 0.0), []
-    for fold in range(int(stored["folds"])):
-        test = folds == fold
+    for X, y, X_new, y_new in splits(name, int(stored["folds"])):
         for side, fit in ("theirs", boost), ("ours", polyridge.fit):
             start = clock()
-            model = fit(X[~test], y[~test])
+            model = fit(X, y)
             seconds[side] += clock() - start
-            errors[side] += (model.predict(X[test]) - y[test]).tolist()
+            errors[side] += (model.predict(X_new) - y_new).tolist()
         stated.append(model.nested.rmse)
     ours, theirs, said = (np.sqrt(np.mean(np.square(e))) for e in (*errors.values(), stated))
     return {
