@@ -67,13 +67,13 @@ def with_chosen_transforms(
     spread = search.with_spread_middles(chosen, data.sample) if several else chosen
     share = 1 / (1 + bool(chosen) + (spread != chosen))
     best = attempt(data, encoder, outer_folds, share)
+    gain = float(np.clip(without / (with_them or 1e-300), 1, 2)) ** 2 if chosen else 1
+    bar = min(_WORTH_TRANSFORMING * gain, _HARMFUL)
     if chosen:
-        gain = float(np.clip(without / (with_them or 1e-300), 1, 2)) ** 2
-        bar = min(_WORTH_TRANSFORMING * gain, _HARMFUL)
         best = _better(best, attempt_with(chosen, search, share), bar)
     if spread != chosen:
         # Once there are transforms, a few more make the equation little harder to read.
-        bar = _WORTH_TRANSFORMING if best.encoder is encoder else 1
+        bar = bar if best.encoder is encoder else 1
         spreading = replace(search, spreads_middles=True)
         best = _better(best, attempt_with(spread, spreading, share), bar)
     return best
