@@ -43,7 +43,7 @@ def test_clean_tables_rarely_have_an_outlier_named():
     assert np.mean([bool(model.outliers) for model in fits]) < 0.05
 
 
-@pytest.mark.parametrize(("n_rows", "n_features"), [(100, 1), (600, 2), (12_000, 1)])
+@pytest.mark.parametrize(("n_rows", "n_features"), [(100, 1), (600, 2), (12_000, 1), (31_000, 8)])
 def test_a_robust_fit_withstands_a_tenth_of_bad_rows(n_rows, n_features):
     (X, y), (X_new, y_new) = wavy(n_rows, n_features), wavy(2000, n_features, noise=0, seed=1)
     bad = np.arange(3, n_rows, 10)
