@@ -119,8 +119,8 @@ def whole_processes(folder: Path) -> None:
 def memory(folder: Path) -> None:
     # The process reports its own peak: the kernel's count for a child starts from its parent's.
     code = (
-        "import sys; from polyridge.cli import main; main(sys.argv[1:]);"
-        "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+        "import atexit, polyridge.cli as cli; atexit.register(lambda: print("
+        "open('/proc/self/status').read().split('VmHWM:')[1].split()[0])); cli.run()"
     )
     streaming = ["--robust", "--missing=fill", "--transform=auto", "--cv=forward"]
     weighted = [*streaming, "--weights=1/x"]

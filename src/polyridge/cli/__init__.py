@@ -3,9 +3,11 @@
 Each subcommand is a function in a module of its name.
 """
 
+import ctypes
 import gc
 import io
 import os
+import platform
 import signal
 import sys
 from collections.abc import Sequence
@@ -16,6 +18,9 @@ from ..errors import DataError
 from ..support.text import PLAIN_SPELLING, printable
 from .arguments import parse
 
+# The setting of that name in glibc's malloc.h.
+_M_ARENA_MAX = -8
+
 
 def run() -> NoReturn:
     """`main`, for a process of its own."""
@@ -23,6 +28,9 @@ def run() -> NoReturn:
     gc.set_threshold(200_000)
     # Threads that parse and sum need the GIL for moments, and must not wait 5 ms each time.
     sys.setswitchinterval(2e-4)
+    # With an arena for each thread, memory that one thread frees is of no use to the others.
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     # End as Ctrl-C does, so that unfinished files are removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in sys.stdout, sys.stderr:
