@@ -288,6 +288,13 @@ def test_a_few_numbers_after_a_gap_are_pointed_out(save, read):
     assert "after the gap at line 10 read as data (--lines" in read(save(text)).notes
 
 
+@pytest.mark.parametrize("n_settings", [2, 3, 12])
+def test_settings_under_labelled_values_are_pointed_out(save, read, n_settings):
+    settings = "".join(f"Gain {letter},4\n" for letter in "abcdefghijkl"[:n_settings])
+    found = read(save(f"sample,mass\nA,1.2\nB,2.3\nC,3.1\n\n{settings}"))
+    assert "after the gap at line 5 read as data (--lines" in found.notes
+
+
 def test_results_beside_the_table_are_no_target(save, read):
     text = "x,y,,slope,2.5\n1,2,,offset,0.5\n2,3,,,\n3,5,,,\n4,6,,,\n"
     assert read(save(text)).columns == {"x": [1, 2, 3, 4], "y": [2, 3, 5, 6]}

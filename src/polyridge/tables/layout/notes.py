@@ -61,10 +61,12 @@ def _n_series(table: Found) -> int:
 
 
 def _gap_before_results(table: Found) -> int | None:
-    """The number of the first blank line, if so few rows follow that they may be results."""
+    """The number of the first blank line, if the rows that follow may be results or settings."""
     lines = table.lines[table.block.start : table.block.end]
     gaps = [b for a, b in pairwise(lines) if b.is_blank and not a.is_blank]
     after = [row for row in table.block.rows if gaps and row.number > gaps[0].number]
     if not after or FURTHER_LABEL.fullmatch(after[0].words[after[0].lead]):
         return None
-    return gaps[0].number if len(after) <= min(_MOST_RESULTS, table.block.n_rows / 3) else None
+    are_few = len(after) <= min(_MOST_RESULTS, table.block.n_rows / 3)
+    # A label with one value has the shape of a setting, however many such rows there are.
+    return gaps[0].number if are_few or table.block.keys else None
