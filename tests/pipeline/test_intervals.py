@@ -25,6 +25,14 @@ def test_varying_noise_is_followed_and_saved(n_rows, tmp_path):
     assert_array_equal(polyridge.load(tmp_path / "model.json").interval(x), model.interval(x))
 
 
+def test_heavier_tails_at_one_end_get_wider_intervals():
+    rng = np.random.default_rng(1)
+    x = rng.uniform(0, 1, 55_000)
+    y = x + (1 + x) * np.where(x < 0.8, rng.uniform(-1, 1, len(x)), rng.laplace(0, 0.7, len(x)))
+    model = polyridge.fit(x[:5000], y[:5000])
+    assert_allclose(coverage_by_fifth(model, x[5000:], y[5000:]), 0.95, atol=0.03)
+
+
 @pytest.mark.parametrize(
     ("options", "noise"),
     [

@@ -1,6 +1,7 @@
 """The local size of residuals along an axis, and whether it really varies."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
@@ -11,6 +12,8 @@ DEVIATION_PER_MEAN = float(np.sqrt(np.pi / 2))
 # A residual counts for at most this many medians, which is four standard deviations.
 _MOST_MEDIANS = 6
 _MOST_BINS = 20
+# In a bin of this many rows, the 95% quantile counts as much as the mean size does.
+_TRUSTED_ROWS = 100
 # Past the outer bins' centres, the trend may change the size by this factor.
 _MOST_EXTRAPOLATED = 1.5
 # With fewer rows, no test has the power to tell.
@@ -36,7 +39,7 @@ class LocalScale:
     def along(cls, axis: Floats, residuals: Floats) -> "LocalScale":
         bins = _bins(axis)
         knots = np.array([np.median(axis[own]) for own in bins])
-        scales = np.array([_deviation(residuals[own]) for own in bins])
+        scales = np.array([_tail_deviation(residuals[own]) for own in bins])
         scales = np.maximum(scales, scales.max() * 1e-6)
         if len(bins) < 2 or not scales.all():
             return cls.even(residuals)
@@ -66,6 +69,15 @@ def _deviation(residuals: Floats) -> float:
     sizes = np.sort(np.abs(residuals))
     most = _MOST_MEDIANS * sizes[len(sizes) // 2]
     return float(np.minimum(sizes, most or np.inf).mean() * DEVIATION_PER_MEAN)
+
+
+def _tail_deviation(residuals: Floats) -> float:
+    """A deviation that leans on the 95% quantile, since tails may be heavier in some bins."""
+    sizes, trust = np.abs(residuals), len(residuals) / (len(residuals) + _TRUSTED_ROWS)
+    most = _MOST_MEDIANS * np.median(sizes)
+    quantile = min(np.quantile(sizes, 0.95, method="weibull"), most or np.inf)
+    tail = quantile / NormalDist().inv_cdf(0.975)
+    return float(trust * tail + (1 - trust) * _deviation(residuals))
 
 
 def _bins(axis: Floats) -> list[Ints]:
