@@ -399,3 +399,28 @@ def test_labels_that_look_like_numbers_do_not_cut_the_table(tmp_path_factory, la
     path.write_text("".join(",".join(row if first else row[::-1]) + "\n" for row in rows))
     (piece,) = open_table(path).pieces({"y": "number"})
     assert [len(batch["y"]) for batch in piece.batches(Reading())] == [len(labels)]
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "values"),
+    [
+        # A label whose value is missing, among labels that look like numbers.
+        (
+            "grade,mass\n1.0,2.5\n2.0,3.5\nbeta,NA\ndev,4.5\nbeta,5.5\n",
+            "mass",
+            [2.5, 3.5, 4.5, 5.5],
+        ),
+        # Settings of the table's width under it.
+        ("x,y\n1,2\n2,3\n3,5\n\nGain,4\nRate,9\nLamp,2\nSlit,1\n", "y", [2, 3, 5]),
+        # Units with a blank corner, under settings.
+        ("Mode,fast\nLamp,on\nsample,mass\n,kg\nS1,2\nS2,3\nS3,5\nS4,6\n", "mass", [2, 3, 5, 6]),
+        # A dash for a column without a unit, among aligned units.
+        ("u k i\n[V] - [mA]\n1 a 2\n2 b 3\n3 a 5\n", "i", [2, 3, 5]),
+        # Titled groups under a row of units.
+        ("k,y\n,[N]\nDry,\nS1,2\nS2,3\n,\nWet,\nS3,5\nS4,6\n", "y", [2, 3, 5, 6]),
+        # Numbered samples are no list of settings, to be passed over for a smaller table.
+        ("sample,y\nS1,2\nS2,3\nS3,5\nS4,6\nS5,8\n\na,b\n1,2\n2,5\n", "y", [2, 3, 5, 6, 8]),
+    ],
+)
+def test_short_tables_that_resemble_their_surroundings(save, read, text, column, values):
+    assert list(filter(None, read(save(text)).columns[column])) == values

@@ -88,7 +88,7 @@ def _rank(table: Found, options: ReadOptions) -> tuple[int, bool]:
     """How many of the user's columns the table has, and whether it is more than a cover sheet."""
     block = table.block
     n_values = len(block.rows) * len(block.shape.typed)
-    is_data = len(block.shape.dense) > 1 and n_values >= _FEW_VALUES and not block.is_settings
+    is_data = len(block.shape.dense) > 1 and n_values >= _FEW_VALUES and not table.is_settings
     return table.rank(options.columns)[0], is_data
 
 

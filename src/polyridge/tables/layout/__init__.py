@@ -15,7 +15,7 @@ Lines (`dialect`, `shapes`)
 
 Blocks (`shapes`, `blocks`)
  8. A run of lines of one width has the shape of most of them. The commonest shape goes first.
- 9. Three values under any number of words make a column of values.
+ 9. Three values in a row, among any number of words, make a column of values.
 10. Words all among the values make a column of labels.
 11. A line of words with a label like the rows' is a row.
 12. Faulty rows next to a block belong to it.
@@ -28,7 +28,7 @@ The choice (`finding`)
 17. The table is the block with most values, counted in up to two columns.
 18. A list of settings, or a lone row without names, counts for little.
 19. A few values amid a column of text are no block.
-20. With no block, the table is one of text, named by its first wide line.
+20. With no block, the table is one of text, named by its first wide line or by the user's names.
 
 The header (`header`)
 21. It is the nearest wide line of words above the block, or else the nearest such comment.
@@ -52,6 +52,5 @@ The separator (`separator`), among those that find the best block
 35. It gives most rows of one width, with values and no other separator in their cells.
 36. Names that agree with the rows add to its merit.
 37. Mere text, whole or split at spaces, comes last.
-38. A tie goes to several columns.
-39. A further tie goes to the highest names that agree.
+38. A tie goes to the highest names that agree, or else to the separator that is tried first.
 """

@@ -1,7 +1,7 @@
 """Cut the lines of a file or a sheet into blocks, each of rows that have one shape."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
@@ -24,18 +24,15 @@ class Scan:
 
     @cached_property
     def roles(self) -> list[Role]:
-        """Each line's role. Words are a row if they have a label like the rows', as S7 is to S1."""
-        roles = [(line, self.shape.role(line)) for line in self.lines]
-        labels = Counter(k for line, role in roles if role is Role.ROW for k in line.labels)
-        return [
-            Role.ODD if role is Role.WORDS and any(labels[k] > 1 for k in line.labels) else role
-            for line, role in roles
-        ]
+        """Each line's role."""
+        roles = {line: self.shape.role(line) for line in self.lines}
+        words, rows = ([n for n in roles if roles[n] is role] for role in (Role.WORDS, Role.ROW))
+        return [*(roles | dict.fromkeys(_like_rows(words, rows), Role.ODD)).values()]
 
     def heading(self, top: int, start: int) -> frozenset[Key]:
         """The lines that may come again among the rows. A title under the names stands for any."""
         above = [line for line in self.lines[top:start] if not line.is_blank]
-        is_grouped = any(map(self.shape.is_header, above[-2:-1])) and above[-1].n_filled == 1
+        is_grouped = any(map(self.shape.is_names, above[-2:-1])) and above[-1].n_filled == 1
         return frozenset([line.key for line in above] + [(TEXT,)] * is_grouped)
 
     def follow(self, start: int, above: frozenset[Key], joined: bool) -> tuple[int, bool]:
@@ -113,10 +110,6 @@ class LineBlock:
         rows = self.rows * (len(self.shape.typed) == 1)
         return [line.words[line.lead] for line in rows if line.at([line.lead]) == TEXT]
 
-    @property
-    def is_settings(self) -> bool:
-        return 2 * len(set(self.keys)) > len(self.rows)
-
     @cached_property
     def n_rows(self) -> int:
         return sum(line.count for line in self.rows if VALUE in line.shape or not self.shape.typed)
@@ -125,9 +118,11 @@ class LineBlock:
 def cut(lines: Sequence[Line], joined: bool) -> list[LineBlock]:
     """The blocks that have values, in order. The commonest shapes take their lines first."""
     runs: dict[RowShape, set[Line]] = defaultdict(set)
-    filled = (line for line in lines if not (line.is_comment or line.is_blank))
-    for (_, has_values), group in groupby(filled, lambda n: (len(n.shape), VALUE in n.shape)):
-        if has_values:
+    filled = [line for line in lines if not (line.is_comment or line.is_blank)]
+    rows = {line for line in filled if VALUE in line.shape}
+    rows |= _like_rows([line for line in filled if line not in rows], rows)
+    for (_, are_rows), group in groupby(filled, lambda line: (len(line.shape), line in rows)):
+        if are_rows:
             run = list(group)
             runs[RowShape.of(run)].update(run)
 
@@ -136,13 +131,19 @@ def cut(lines: Sequence[Line], joined: bool) -> list[LineBlock]:
         return each * sum(line.count for line in runs[shape])
 
     blocks: list[LineBlock] = []
-    for shape in nlargest(_MOST_SHAPES, runs, weight):
+    for shape in nlargest(_MOST_SHAPES, [shape for shape in runs if shape.typed], weight):
         edges = [0, *(edge for block in blocks for edge in (block.start, block.end)), len(lines)]
         for floor, ceiling in zip(edges[::2], edges[1::2], strict=True):
             found = _blocks_of(shape, lines, floor, ceiling, joined)
             blocks += [block for block in found if not runs[shape].isdisjoint(block.rows)]
         blocks.sort(key=lambda block: block.start)
     return blocks
+
+
+def _like_rows(words: Sequence[Line], rows: Iterable[Line]) -> set[Line]:
+    """The lines of words that have a label like the rows', as S7 is to S1."""
+    labels = Counter(label for row in rows for label in row.labels) if words else Counter()
+    return {line for line in words if any(labels[label] > 1 for label in line.labels)}
 
 
 def _blocks_of(

@@ -15,7 +15,7 @@ _ALIGNED = {
     GAPS: re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+(?: [^\s"]\S*)*', re.ASCII),
     # A unit in brackets belongs to the name before it.
     SPACES: re.compile(
-        r'"(?:[^"]|"")*"(?!\S)|[^ \t\r\n]+(?:(?<![)\]]) [(\[](?:[^\d\s]|1/)[^\s)\]]*[)\]])?'
+        r'"(?:[^"]|"")*"(?!\S)|[^ \t\r\n]+(?:(?<![-)\]]) [(\[](?:[^\d\s]|1/)[^\s)\]]*[)\]])?'
     ),
 }
 # A disk that loses data leaves whole sectors of NUL bytes. No program pads a cell with this many.

@@ -11,7 +11,7 @@ from ..source import ReadOptions
 from .blocks import LineBlock, cut
 from .declared import Declared, declaration, from_prefix
 from .header import Header, HeaderSearch, n_named
-from .shapes import TEXT, VALUE, Line, RowShape, lines_of
+from .shapes import TEXT, VALUE, Line, RowShape, lines_of, masked
 from .words import FURTHER_LABEL, Row
 
 # What a list of settings counts for beside rows of values, which it may outnumber by far.
@@ -51,12 +51,18 @@ class Found:
                 return index
         return len(self.lines)
 
+    @property
+    def is_settings(self) -> bool:
+        """Whether most rows have a key of their own. Under names, S1 and S2 are just samples."""
+        keys = map(masked, self.block.keys) if self.columns else self.block.keys
+        return 2 * len(set(keys)) > len(self.block.rows)
+
     @cached_property
     def length(self) -> float:
         """The count of values in up to two columns, less for each sign of a list of settings."""
         block, shape = self.block, self.block.shape
         is_stray = not self.columns and (bool(block.keys) or block.n_rows == 1)
-        weight = min(shape.width, 2) * _SETTINGS_WEIGHT ** (block.is_settings + is_stray)
+        weight = min(shape.width, 2) * _SETTINGS_WEIGHT ** (self.is_settings + is_stray)
         return block.n_rows * min(len(shape.typed), 2) * weight
 
     def rank(self, wanted: Sequence[str]) -> tuple[int, float]:

@@ -45,7 +45,8 @@ class HeaderSearch:
     def found(self, wanted: Sequence[str]) -> Header:
         """The first of the candidates, unless a later one has more of the user's names."""
         if not self.shape.typed:  # Among nothing but words, only its place tells a header.
-            return self.at(self.block.start)
+            lines = range(self.block.start, min(self.block.start + _ROWS_JUDGED, self.block.end))
+            return self.at(max(lines, key=lambda index: n_named(self.lines[index].words, wanted)))
         candidates = [*self._nearest(False), *self._nearest(True), *self._at_the_top()]
         others = [self.at(index) for index in self.above if wanted and self._is_names(index)]
         headers = [self.at(candidates[0]) if candidates else self.unnamed(), *others]
@@ -137,7 +138,8 @@ class HeaderSearch:
         under = [i for i in range(index + 1, self.block.start) if not self.lines[i].is_comment]
         rows = [self.lines[i] for i in under if self._is_data(i)]
         keys = [row.words[row.lead] for row in rows if self.shape.is_labelled(row)]
-        apart = keys or any(self.lines[i].n_filled < 2 and not self.lines[i].is_rule for i in under)
+        between = [self.lines[i] for i in under if not self.lines[i].is_rule]
+        apart = keys or any(line.is_blank or line.shape.rstrip() == TEXT for line in between)
         is_listed = len(keys) == len(set(keys)) > 1 or (bool(apart) and not self._is_first(index))
         return len(self.shape.dense) == 2 and is_listed and not self.lines[index].is_comment
 

@@ -38,9 +38,10 @@ def find_dialect(
             rows.extend((lines[index][0], row) for index, row in dialect.rows(text))
         return dialect, find_tables(rows, options, dialect.aligned)
 
-    # The tab also stands for a single column, and may be doubled to line columns up.
-    present = text.replace("\t\t", "\t" + GAPS) + "\t"
-    tried = [attempt(mark) for mark in _SEPARATORS if mark in present]
+    # The tab may be doubled to line columns up. Where there is none, it gives a single column.
+    present = text.replace("\t\t", "\t" + GAPS)
+    marks = [mark for mark in _SEPARATORS if mark in present]
+    tried = [attempt(mark) for mark in dict.fromkeys([*marks, "\t"])]
     usable = [(dialect, tables) for dialect, tables in tried if tables]
     if not usable:
         return tried[0]
@@ -70,7 +71,7 @@ def _merit(dialect: Dialect, tables: Sequence[Found], wanted: Sequence[str]) -> 
         is_sure = not line.is_comment and bool(table.declared or VALUE not in line.shape)
         merit *= 1 + _NAMES_BONUS * (agrees and is_sure)
         top = 1 / line.number if agrees else -1
-    return table.rank(wanted)[0], bool(shape.typed) or not is_loose, merit, min(shape.width, 2), top
+    return table.rank(wanted)[0], bool(shape.typed) or not is_loose, merit, top
 
 
 def _worth(line: Line, position: int) -> float:

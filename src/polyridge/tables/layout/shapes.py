@@ -26,8 +26,8 @@ _ONES = str.maketrans("023456789", "1" * 9)
 _DIGITS = re.compile(r"\d+")
 _USUAL_MISSING = Missing()
 _MARKS = (":", "=")
-# Three values in a row make a column of values, however many settings lie above them.
-_UNDER_WORDS = re.compile(TEXT + VALUE * 3)
+# This many values in a row make a column of values, however many settings lie around them.
+_UNBROKEN = VALUE * 3
 # Up to this share of words among values are faults or titles. More make a column of labels.
 _STRAY_SHARE = 0.2
 
@@ -54,7 +54,7 @@ def _is_value(ones: str) -> bool:
     return _letter(ones, _USUAL_MISSING) == VALUE
 
 
-def _masked(word: str) -> str:
+def masked(word: str) -> str:
     """The word with its numbers made alike, as those of `S1` and `S12` or of two page titles."""
     return _DIGITS.sub("1", word)
 
@@ -96,14 +96,14 @@ class Line:
     def labels(self) -> list[tuple[int, str]]:
         """Its cells of text, with their positions."""
         cells = enumerate(zip(self.cells, self.shape, strict=True))
-        return [(p, _masked(str(cell).strip())) for p, (cell, letter) in cells if letter == TEXT]
+        return [(p, masked(str(cell).strip())) for p, (cell, letter) in cells if letter == TEXT]
 
     @cached_property
     def key(self) -> Key:
         """What a repeat of this line shares with it. Titles may differ in their numbers."""
         words = [folded(word) for word in self.words if word]
         is_names = self.n_filled > 1 and VALUE not in self.shape
-        return tuple(words if is_names else map(_masked, words))
+        return tuple(words if is_names else map(masked, words))
 
     def at(self, positions: Iterable[int]) -> str:
         return "".join(self.shape[p : p + 1] or BLANK for p in positions)
@@ -142,10 +142,14 @@ class RowShape:
         width = Counter(len(line.shape) for line in reversed(lines)).most_common(1)[0][0]
         lines = [line for line in lines if len(line.shape) == width]
         columns = list(enumerate(map("".join, zip(*(n.shape for n in lines), strict=True))))
-        typed = [p for p, c in columns if c.count(VALUE) > c.count(TEXT) or _UNDER_WORDS.search(c)]
-        pure = [p for p in typed if not _holds_labels(lines, p, columns[p][1])]
+        typed = [
+            p
+            for p, column in columns
+            if column.count(VALUE) > column.count(TEXT) or _UNBROKEN in column
+            if not _holds_labels(lines, p, column)
+        ]
         dense = [p for p, column in columns if 2 * column.count(BLANK) < len(column)]
-        return cls(width, tuple(pure or typed), tuple(dense))
+        return cls(width, tuple(typed), tuple(dense))
 
     @property
     def least_width(self) -> int:
@@ -183,13 +187,21 @@ class RowShape:
         fits = len(row) == self.width > 0 and 0 not in self.typed
         return fits and re.fullmatch(r"\d+|[0-9a-fA-F]{6}", row[0]) is not None
 
+    @cached_property
+    def _of_rows(self) -> set[str]:
+        """The shapes met so far that make a row."""
+        return set()
+
     def role(self, line: Line) -> Role:
+        if line.shape in self._of_rows and not line.is_comment:
+            return Role.ROW
         fits, typed = self.has_width(line), line.at(self.typed)
         if isinstance(line.cells, Comment) and self.is_tagged(line.cells):
             return Role.ODD
         if line.is_blank or line.is_comment or (line.is_rule and (TEXT in line.shape or not fits)):
             return Role.GAP
         if VALUE in typed and TEXT not in typed and self.is_wide(line):
+            self._of_rows.add(line.shape)
             return Role.ROW
         is_unmeasured = fits and MISSING in typed and TEXT not in typed
         is_worded = TEXT in line.shape and VALUE not in line.shape and not is_unmeasured
@@ -206,6 +218,11 @@ def _holds_labels(lines: Sequence[Line], position: int, letters: str) -> bool:
     """
     words = {i: lines[i].words[position] for i, letter in enumerate(letters) if letter == TEXT}
     words = {i: word for i, word in words.items() if not FURTHER_LABEL.fullmatch(word)}
+    if not words:
+        return False
     first, last, counts = letters.index(VALUE), letters.rindex(VALUE), Counter(words.values())
-    is_mixed = any(first < i and (i < last or counts[word] > 1) for i, word in words.items())
+    is_mixed = any(
+        VALUE not in lines[i].shape or (first < i and (i < last or counts[word] > 1))
+        for i, word in words.items()
+    )
     return is_mixed and len(words) > _STRAY_SHARE * len(lines)
