@@ -10,7 +10,7 @@ from numpy.polynomial.chebyshev import chebvander
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import wavy
 
-from polyridge.moments.rows import Rows
+from polyridge.moments.rows import Rows, join
 from polyridge.moments.summary import SumPlan
 from polyridge.moments.sums import many_digit_grams
 from polyridge.polynomial.digits import narrow, precision
@@ -49,19 +49,20 @@ def test_the_kernels_give_the_plain_gram_matrix(shape, degree):
     assert_allclose(moments.sums.sum(axis=(0, 1)), plain, rtol=0, atol=1e-13 * plain[0, 0])
 
 
+@pytest.mark.parametrize("copies", [1000, 43_000])
 @pytest.mark.parametrize(("n_features", "degree"), [(1, 12), (1, 40), (2, 6)])
-def test_double_double_sums_keep_the_bits_that_the_search_trusts(n_features, degree):
+def test_double_double_sums_keep_the_bits_that_the_search_trusts(n_features, degree, copies):
     # Few distinct rows, so that rounding errors cannot average out.
     few = rows_of(7, n_features)
     moments = (
         SumPlan(Shape.numeric(n_features), degree, Settings())
-        .gather([few[np.arange(7000) % 7]])
+        .gather([few[np.arange(7 * copies) % 7]])
         .moments
     )
     grams = moments.grams()
     exact = many_digit_grams(few, np.zeros(7, int), grams.terms, grams.domain, 300).subsets[0]
     with precision(300):
-        gap = narrow(grams.total() / 1000 - exact)
+        gap = narrow(grams.total() / copies - exact)
     assert np.abs(gap).max() <= 2.0**-grams.bits * few.weights.sum()
 
 
@@ -88,11 +89,25 @@ def test_merging_in_any_order_equals_one_pass(n_features, degree, n_groups, cuts
     assert np.abs(gap).max() <= share * rows.weights.sum()
 
 
-@pytest.mark.parametrize(("n_features", "degree"), [(1, 8), (7, 4)])
-def test_the_number_of_threads_changes_no_bit(monkeypatch, n_features, degree):
-    rows, plan = rows_of(50_000, n_features), SumPlan(Shape.numeric(n_features), degree, Settings())
+@pytest.mark.parametrize(
+    ("n_rows", "n_features", "degree"), [(50_000, 1, 8), (300_000, 1, 8), (50_000, 7, 4)]
+)
+def test_the_number_of_threads_changes_no_bit(monkeypatch, n_rows, n_features, degree):
+    rows, plan = rows_of(n_rows, n_features), SumPlan(Shape.numeric(n_features), degree, Settings())
     found = []
-    for count in (1, 3):
+    for count in (1, 3, 20):
         monkeypatch.setattr("polyridge.moments.summing.thread_count", lambda count=count: count)
         found.append(plan.gather([rows]).moments.sums)
-    assert_array_equal(*found)
+    assert_array_equal(found[0], found[1])
+    assert_array_equal(found[0], found[2])
+
+
+@given(cuts=st.lists(st.slices(20), min_size=1, max_size=3), seed=st.integers(0, 99))
+def test_consecutive_positions_behave_as_their_array_does(cuts, seed):
+    y, rng = np.arange(2**36, 2**36 + 20.0), np.random.default_rng(seed)
+    rows = Rows(y[None], y, positions=range(2**36, 2**36 + 20))
+    parts = [rows[cut] for cut in cuts]
+    parts += [rows[rng.integers(-20, 20, 5)], rows[rng.random(20) < 0.5], parts[0].copy()]
+    halves = [rows[: seed % 20], rows[seed % 20 :]]
+    for found in (*parts, *map(join, (parts, parts[: len(cuts)], halves, halves[::-1]))):
+        assert_array_equal(found.positions_or_places(), found.y)

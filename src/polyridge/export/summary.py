@@ -132,6 +132,8 @@ def _coefficients(result: FitResult) -> list[str]:
 
 
 def _ranking(result: FitResult) -> list[str]:
+    if len(result.features) < 2:
+        return []
     shares = {entry.feature: entry for entry in result.sensitivity or ()}
     rises = {entry.feature: entry.rise for entry in result.importance}
     names = list(rises) or sorted(shares, key=lambda name: -shares[name].total)

@@ -71,8 +71,8 @@ class Encoder:
         named.append((self.target, self.target_transform))
         return {name: str(transform) for name, transform in named if transform}
 
-    def encode(self, columns: Sequence[Values]) -> Encoded:
-        """The inputs for a column of each feature.
+    def encode(self, columns: Sequence[Values], complete: bool = False) -> Encoded:
+        """The inputs for a column of each feature. `complete` ones are known to have no blank.
 
         A level never seen takes each indicator's mean. No term holds two indicators of one
         feature, so it predicts the mean of the known levels' predictions, weighted by their shares.
@@ -80,7 +80,7 @@ class Encoder:
         parts, unseen = [], {}
         blank, undefined = np.zeros((2, len(columns[0])), dtype=bool)
         for place, (feature, column) in enumerate(zip(self.features, columns, strict=True)):
-            gaps = missing(column)
+            gaps = None if complete else missing(column)
             new: Flags | None
             if gaps is not None and not self.fills_blanks:
                 blank |= gaps

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..features.transforms import Transform
-from ..polynomial.sobol import sobol_indices
 from ..selection.scores import Keyed
 from ..support.arrays import Floats
 from .predictor import Predictor
@@ -28,6 +27,8 @@ def sensitivity_of(predictor: Predictor) -> tuple[Sensitivity, ...] | None:
 
     None for a transformed target, as the predictions are then no polynomial.
     """
+    from ..polynomial.sobol import sobol_indices
+
     encoder, features = predictor.encoder, predictor.encoder.features
     if encoder.target_transform is not None:
         return None

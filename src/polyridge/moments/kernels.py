@@ -54,8 +54,10 @@ def _sort_slice(keys: Keys, base: int, order: Any, starts: Ints, subsets: Any, f
         starts[subset + 1] = starts[subset] + free[subset]
         free[subset] = starts[subset]
     for row in range(len(keys)):
-        order[np.uint64(free[subsets[row]])] = row
-        free[subsets[row]] += 1
+        # Read once, since a store to `order` might, for all the compiler knows, change either.
+        own = subsets[row]
+        place = free[own]
+        order[np.uint64(place)], free[own] = row, place + 1
 
 
 @helper

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..polynomial.domain import Domain
 from ..support.arrays import Flags, Floats, Ints, Keys
+from .positions import Positions, chained, listed, picked
 
 # Chunks of about this many values (16 MB) make the fixed cost of a merge negligible.
 _CHUNK_VALUES = 2**21
@@ -26,22 +27,25 @@ class Rows:
     y: Floats
     weights: Floats | None = None
     groups: Keys | None = None
-    positions: Ints | None = None
+    positions: Positions | None = None
     times: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, rows: Flags | Ints | slice) -> "Rows":
+        def taken(column: Any) -> Any:
+            return picked(column, rows) if isinstance(column, range) else column[..., rows]
+
         columns: list[Any] = [getattr(self, name) for name in _FIELDS]
-        columns = [None if column is None else column[..., rows] for column in columns]
+        columns = [None if column is None else taken(column) for column in columns]
         return Rows(*columns)
 
     def copy(self) -> "Rows":
         return self[np.arange(len(self))]
 
     def positions_or_places(self) -> Ints:
-        return np.arange(len(self)) if self.positions is None else self.positions
+        return np.arange(len(self)) if self.positions is None else listed(self.positions)
 
     def weights_or_ones(self) -> Floats:
         return np.ones(len(self)) if self.weights is None else self.weights
@@ -94,7 +98,9 @@ def join(chunks: Sequence[Rows]) -> Rows:
         parts = [getattr(chunk, name) for chunk in chunks]
         if name == "weights" and any(part is not None for part in parts):
             parts = [chunk.weights_or_ones() for chunk in chunks]
-        return None if any(part is None for part in parts) else np.concatenate(parts, axis=-1)
+        if any(part is None for part in parts):
+            return None
+        return chained(parts) if name == "positions" else np.concatenate(parts, axis=-1)
 
     return Rows(*map(joined, _FIELDS))
 

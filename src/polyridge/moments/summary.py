@@ -5,6 +5,7 @@ Chunks of a file, later batches and Dask's workers all meet in `SumPlan.merge`.
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ..polynomial.domain import Domain
 from ..polynomial.terms import Shape
 from ..settings import Settings
 from ..support.arrays import Floats
+from ..support.threads import together
 from .folds import group_keys, hashed, subset_count
 from .limits import check_size
 from .row_sample import SAMPLE_ROWS, RowSample
@@ -93,10 +95,9 @@ class SumPlan:
         check_size(self.shape, self.degree, n_subsets)
         from .summing import keys_of_subsets, row_keys
 
-        edges = rows.edges()
-        domain = edges.domain(with_origin=not self.settings.intercept)
         keys = row_keys(rows, seed)
-        sample = RowSample.of(rows, keys)
+        sample, edges = together(partial(RowSample.of, rows, keys), rows.edges)
+        domain = edges.domain(with_origin=not self.settings.intercept)
         labels, by_group = np.arange(n_subsets, dtype=np.uint64), False
         if rows.groups is not None:
             keys = group_keys(rows.groups, seed)

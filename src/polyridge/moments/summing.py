@@ -1,5 +1,7 @@
 """Run the kernels on a chunk's rows, on threads."""
 
+from itertools import product
+
 import numpy as np
 
 from ..polynomial.digits import narrow, precision, widen
@@ -8,13 +10,17 @@ from ..polynomial.terms import Terms
 from ..support.arrays import Floats, Ints, Keys
 from ..support.threads import each, thread_count
 from . import kernels
+from .adding import add_to
 from .float_kernel import sum_floats
 from .layout import KernelLayout, layout_of
 from .paired_kernel import sum_paired
 from .rows import Rows
 
-# Below this many rows, starting threads costs more than it saves.
-_THREADED_ROWS = 20_000
+# Below this many rows to sum, or terms to expand, starting threads costs more than it saves.
+_THREADED_ROWS, _THREADED_TERMS = 20_000, 50
+# With up to this many sums, reading the rows is much of the work. Threads then take bands of the
+# rows, and not subsets, for which each thread would read them all.
+_BANDED_SUMS, _BANDS = 2**15, 8
 
 
 def row_keys(rows: Rows, seed: int) -> Keys:
@@ -26,7 +32,7 @@ def row_keys(rows: Rows, seed: int) -> Keys:
         for column in (*rows.x, rows.y):
             kernels.hash_column(keys[slab], _frozen(column[slab]))
 
-    each(run, _shares(len(rows), len(rows)))
+    each(run, _runs(len(rows), _threads_for(rows)))
     return keys
 
 
@@ -40,38 +46,48 @@ def sum_subsets(
 ) -> Floats:
     """Each subset's Gram matrix, (n_subsets, 2 if paired else 1, n_terms + 1, n_terms + 1)."""
     layout = layout_of(terms)
-    order = np.empty(len(rows), dtype=np.uint16)
-    starts = np.empty((-(-len(rows) // kernels.SLICE), n_subsets + 1), dtype=np.int64)
-    slices = _shares(len(starts), len(rows))
-    each(lambda slab: kernels.sort_into_subsets(keys, slab.start, slab.stop, order, starts), slices)
-
     # The kernels need weights of at most 1. A power of two scales them exactly.
     exponent = 0 if rows.weights is None else int(np.frexp(rows.weights.max())[1])
     weights = np.empty(0) if rows.weights is None else np.ldexp(rows.weights, -exponent)
     columns = _frozen(rows.x), _frozen(rows.y), _frozen(weights)
     program = layout.steps, layout.n_left, layout.rectangles
-    maps = _maps(domain)
-    sums = np.zeros((n_subsets, 1 + paired, layout.n_sums))
+    maps, kernel = _maps(domain), sum_paired if paired else sum_floats
+
+    # The bands depend on the rows alone, and a band's subset belongs to one thread. So the number
+    # of threads changes no bit of the result.
+    n_slices = -(-len(rows) // kernels.SLICE)
+    banded = paired and n_slices >= _BANDS and n_subsets * layout.n_sums <= _BANDED_SUMS
+    bands = _runs(n_slices, _BANDS if banded else 1)
+    shares = _runs(n_subsets, -(-_threads_for(rows) // len(bands)))
+    sums = np.zeros((len(bands), n_subsets, 1 + paired, layout.n_sums))
+
+    def add_up(task: tuple[int, slice]) -> None:
+        (band, share), order = task, np.empty(len(rows), dtype=np.uint16)
+        # The other bands' slices are left empty.
+        starts = np.zeros((n_slices, n_subsets + 1), dtype=np.int64)
+        kernels.sort_into_subsets(keys, bands[band].start, bands[band].stop, order, starts)
+        kernel(columns, (order, starts), np.arange(n_subsets)[share], maps, program, sums[band])
+
+    each(add_up, list(product(range(len(bands)), shares)))
+    for band in sums[1:]:
+        add_to(sums[0].swapaxes(0, 1), band.swapaxes(0, 1))
     grams = np.empty((n_subsets, 1 + paired, len(terms) + 1, len(terms) + 1))
-    kernel = sum_paired if paired else sum_floats
 
-    def run(share: slice) -> None:
-        subsets = np.arange(n_subsets)[share]
-        kernel(columns, (order, starts), subsets, maps, program, sums)
-        for subset in subsets:
-            _expand(np.ldexp(sums[subset], exponent), layout, grams[subset])
+    def expand(subset: int) -> None:
+        _expand(np.ldexp(sums[0, subset], exponent), layout, grams[subset])
 
-    # A subset belongs to one thread, so the number of threads changes no bit of the result.
-    each(run, _shares(n_subsets, len(rows)))
+    each(expand, range(n_subsets), threaded=len(terms) >= _THREADED_TERMS)
     return grams
 
 
-def _shares(n_items: int, n_rows: int) -> list[slice]:
-    """The items, cut into a run for each thread."""
-    n_threads = min(n_items, thread_count()) if n_rows >= _THREADED_ROWS else 1
-    return [
-        slice(n_items * k // n_threads, n_items * (k + 1) // n_threads) for k in range(n_threads)
-    ]
+def _threads_for(rows: Rows) -> int:
+    return thread_count() if len(rows) >= _THREADED_ROWS else 1
+
+
+def _runs(n_items: int, most: int) -> list[slice]:
+    """The items, cut into at most this many runs of nearly equal length."""
+    n_runs = min(n_items, most)
+    return [slice(n_items * k // n_runs, n_items * (k + 1) // n_runs) for k in range(n_runs)]
 
 
 def _expand(sums: Floats, layout: KernelLayout, gram: Floats) -> None:

@@ -15,6 +15,7 @@ from ..polynomial.domain import Domain
 from ..polynomial.series import Basis
 from ..polynomial.terms import Terms
 from ..support.arrays import Floats, Ints, Keys, Numbers
+from .adding import add_to
 from .layout import with_target
 from .rows import Rows
 
@@ -57,7 +58,7 @@ class Grams:
             return np.asarray(self.subsets.sum(axis=0))
         total = np.zeros(self.subsets.shape[1:])
         for subset in self.subsets:
-            _add_to(total, subset)
+            add_to(total, subset)
         return _joined(*total)
 
     def float_subsets(self) -> Floats:
@@ -103,7 +104,7 @@ class Moments:
         for part in (self, other):
             places = labels.searchsorted(part.labels)
             for place, subset in zip(places, part._sums_over(domain), strict=True):
-                _add_to(sums[place], subset)
+                add_to(sums[place], subset)
         return Moments(self.terms, domain, labels, sums)
 
     def relabelled(self, labels: Keys) -> "Moments":
@@ -111,7 +112,7 @@ class Moments:
         distinct, places = np.unique(labels, return_inverse=True)
         sums = np.zeros((len(distinct), *self.sums.shape[1:]))
         for place, subset in zip(places, self.sums, strict=True):
-            _add_to(sums[place], subset)
+            add_to(sums[place], subset)
         return Moments(self.terms, self.domain, distinct, sums)
 
     def grams(self) -> Grams:
@@ -203,14 +204,3 @@ def many_digit_columns(rows: Rows, terms: Terms, domain: Domain) -> Numbers:
 def _joined(high: Floats, low: Floats) -> Numbers:
     with precision(2 * _PAIRED_BITS):
         return np.asarray(widen(high) + low)
-
-
-def _add_to(total: Floats, subset: Floats) -> None:
-    if len(subset) == 1:
-        total += subset
-        return
-    high = total[0] + subset[0]
-    kept = high - total[0]
-    low = (total[0] - (high - kept)) + (subset[0] - kept) + (total[1] + subset[1])
-    total[0] = high + low
-    total[1] = low - (total[0] - high)

@@ -10,7 +10,7 @@ import numpy as np
 from ..features.transforms import Transform, restored
 from ..polynomial.domain import Domain
 from ..polynomial.terms import Shape, Terms
-from ..support.arrays import Floats, Ints, Keys
+from ..support.arrays import Floats, Ints, Keys, sorted_distinct
 from .folds import group_keys, hashed, shuffled_units, subset_count
 from .row_sample import SAMPLE_ROWS, RowSample
 from .rows import Rows, count_distinct
@@ -89,7 +89,7 @@ class TrainingData:
         """Some values of each input; all of them, if they are too few for the top degree."""
         if isinstance(self.gathered, Summary):
             return self.gathered.distinct
-        return tuple(np.unique(column) for column in self.gathered.x)
+        return tuple(map(sorted_distinct, self.gathered.x))
 
     @cached_property
     def n_distinct(self) -> int:
@@ -164,7 +164,8 @@ class TrainingData:
         A long table has the subsets and the arithmetic of its pass. For `bits`, see `grams_of`.
         """
         if isinstance(self.gathered, Rows):
-            return grams_of(self.gathered, self.units % n_subsets, terms, self.domain, bits)
+            subsets = self.units % n_subsets if n_subsets > 1 else np.zeros(self.n_rows, np.int64)
+            return grams_of(self.gathered, subsets, terms, self.domain, bits)
         if self._dealt:
             rows, subsets = self.gathered.sample.spread_over(subset_count(self.plan.settings))
             return grams_of(rows, subsets, terms, self.domain)

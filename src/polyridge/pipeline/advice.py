@@ -83,9 +83,10 @@ def _stopped_by_budget(
     explored: Exploration, shape: Shape, data: TrainingData, settings: Settings
 ) -> str:
     """A sentence, if it was the budget of terms that ended the default search."""
+    if settings.top_degree is not None or len(explored.degrees) == 1:
+        return ""
     top, budget = explored.degrees[-1], term_budget(data.n_distinct, settings)
-    n_next = shape.count(top + 1)
-    if settings.top_degree is not None or len(explored.degrees) == 1 or n_next <= budget:
+    if (n_next := shape.count(top + 1)) <= budget:
         return ""
     return (
         f"The search stopped at degree {top}, since degree {top + 1} has {n_next:,} terms and the "

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from hashlib import blake2b
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,8 +14,9 @@ from ..features.columns import Batch, Kind, Labels, Values, missing
 from ..features.encoder import Encoder
 from ..features.transforms import Transform
 from ..features.weighting import Weighting
+from ..moments.positions import Positions, picked
 from ..moments.rows import Rows, scramble
-from ..support.arrays import Flags, Floats, Ints, Keys
+from ..support.arrays import Flags, Floats, Keys
 from ..support.wording import option
 from ..tables import Piece, Reading, Table
 from .passes import Passes
@@ -110,7 +111,7 @@ class Columns:
             first, n_rows = place * _PIECE_ROWS + counts.lengths[0], len(batch[self.target])
             counts.lengths[0] += n_rows
             # The rows of one level bring their positions in the whole table with them.
-            numbered: Any = {POSITION: np.arange(first, first + n_rows), **batch}
+            numbered: Any = {POSITION: range(first, first + n_rows), **batch}
             if not unwanted.all():
                 yield rows_of(numbered, ~unwanted) if unwanted.any() else numbered
 
@@ -120,7 +121,8 @@ class Columns:
         step = _ENCODED_VALUES // (len(encoder.inputs) + 1)
         for start in range(0, len(batch[self.target]), step):
             part = rows_of(batch, slice(start, start + step))
-            x = encoder.encode([part[name] for name in self.names]).x
+            features = [part[name] for name in self.names]
+            x = encoder.encode(features, complete=not encoder.fills_blanks).x
             y = encoder.encode_target(numbers_of(part[self.target]))
             for name, feature, at in zip(self.names, encoder.features, encoder.firsts, strict=True):
                 if feature.transform:
@@ -169,12 +171,16 @@ def _check_domain(label: str, transform: Transform, batch: Batch, name: str, z: 
     )
 
 
-def _positions(batch: Batch) -> Ints:
-    return np.asarray(batch[POSITION])
+def _positions(batch: Batch) -> Positions:
+    return cast(Positions, batch[POSITION])
 
 
 def rows_of(batch: Batch, rows: Flags | slice) -> Batch:
-    return {name: column[rows] for name, column in batch.items()}
+    found: dict[str, Any] = {
+        name: picked(_positions(batch), rows) if name == POSITION else column[rows]
+        for name, column in batch.items()
+    }
+    return found
 
 
 def keys_of(column: Values) -> Keys:

@@ -70,7 +70,8 @@ def _serial(result: FitResult, residuals: Residuals) -> Iterator[str]:
         if feature.kind == "date"
     ]
     orders.append(("in the order of the rows", "--cv forward", rows.positions_or_places()))
-    ranks = np.argsort(np.argsort(residuals.studentized)) - (len(rows) - 1) / 2
+    ranks = np.empty(len(rows))
+    ranks[np.argsort(residuals.studentized)] = np.arange(len(rows)) - (len(rows) - 1) / 2
     for where, flag, times in orders:
         # Rows of one time are shuffled by their keys, so that the table's order does not count.
         ordered = (

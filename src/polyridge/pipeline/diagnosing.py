@@ -34,19 +34,25 @@ def diagnose(
     settings: Settings,
 ) -> Diagnostics:
     """`every_row` is `data` before a robust fit set rows aside."""
-    rows = _sample_and_edges(every_row)
-    positions = rows.positions_or_places()
+    rows, places = _sample_and_edges(every_row)
+    positions, decode = rows.positions_or_places(), predictor.encoder.decode_target
+    fitted = residuals.fitted
+    if data is not every_row:
+        fitted = predictor.curve(rows.x)
+    elif data.held is None:
+        fitted = np.append(residuals.at_edges, fitted)[places]
     with np.errstate(over="ignore", invalid="ignore"):
-        misses = predictor.encoder.decode_target(rows.y) - predictor.evaluate(rows.x)
+        misses = decode(rows.y) - decode(fitted)
     misses = np.nan_to_num(misses, nan=np.inf)
     if settings.robust:
         outlying = _set_aside(rows, data)
     elif settings.tolerance is not None:
         outlying = np.empty(0, dtype=np.int64)  # Every row is within the tolerance.
     else:
-        outlying = _outliers(rows, choice, predictor, residuals, data, settings)
+        outlying = _outliers(rows, fitted, choice, predictor, residuals, data, settings)
     outlying = outlying[np.lexsort((positions[outlying], -np.abs(misses[outlying])))]
-    worst, left = np.lexsort((positions, -np.abs(misses)))[0], data.n_rows - choice.solution.freedom
+    largest = np.flatnonzero(np.abs(misses) == np.abs(misses).max())
+    worst, left = largest[positions[largest].argmin()], data.n_rows - choice.solution.freedom
     spread = None
     if left > _LEAST_FREEDOM:
         # The classical s, for a row of weight 1.
@@ -63,16 +69,18 @@ def diagnose(
     )
 
 
-def _sample_and_edges(data: TrainingData) -> Rows:
+def _sample_and_edges(data: TrainingData) -> tuple[Rows, Ints | slice]:
+    """The distinct rows, and their places among the edges and then the sample."""
     if data.held is not None:
-        return data.held
+        return data.held, slice(None)
     rows = join([data.edges, data.sample])
-    return rows[np.unique(rows.keys(0), return_index=True)[1]]
+    places = np.unique(rows.keys(0), return_index=True)[1]
+    return rows[places], places
 
 
 def _set_aside(rows: Rows, kept: TrainingData) -> Ints:
     """A long table's sample and edges lose only the rows that were set aside."""
-    survivors = _sample_and_edges(kept)
+    survivors, _ = _sample_and_edges(kept)
     if kept.held is not None:
         return np.flatnonzero(~np.isin(rows.positions_or_places(), survivors.positions_or_places()))
     return np.flatnonzero(~np.isin(rows.keys(0), survivors.keys(0)))
@@ -80,18 +88,18 @@ def _set_aside(rows: Rows, kept: TrainingData) -> Ints:
 
 def _outliers(
     rows: Rows,
+    fitted: Floats,
     choice: Choice,
     predictor: Predictor,
     residuals: Residuals,
     data: TrainingData,
     settings: Settings,
 ) -> Ints:
-    noise, curve = predictor.uncertainty, predictor.curve
+    noise = predictor.uncertainty
     if residuals.exact and data.n_rows - choice.solution.freedom > data.n_rows / 2:
         return np.empty(0, dtype=np.int64)
-    fitted, errors = residuals.fitted, residuals.studentized
+    errors = residuals.studentized
     if data.held is None:
-        fitted = curve(rows.x)
         errors = (rows.y - fitted) * np.sqrt(
             rows.weights_or_ones() * data.n_rows / data.total_weight
         )
@@ -114,8 +122,8 @@ def _outliers(
 
 def _lack_of_fit(residuals: Residuals, freedom: float) -> LackOfFit | None:
     rows, weights = residuals.rows, residuals.relative_weights
-    _, points = np.unique(Rows(rows.x, np.zeros(len(rows))).keys(0), return_inverse=True)
-    n_points = int(points.max()) + 1
+    distinct, points = np.unique(Rows(rows.x, np.zeros(len(rows))).keys(0), return_inverse=True)
+    n_points = len(distinct)
     between_freedom, within_freedom = n_points - freedom, len(rows) - n_points
     if residuals.exact or not within_freedom or between_freedom < _LEAST_FREEDOM:
         return None

@@ -1,7 +1,5 @@
 """Put the search's candidates and scores into the target's own units."""
 
-from copy import deepcopy
-
 import numpy as np
 
 from ..model.exploration import Exploration, Scores
@@ -10,6 +8,7 @@ from ..selection import defaults
 from ..selection.choice import Choice
 from ..selection.degree_search import DegreeSearch
 from ..selection.scores import DegreeScore, Score, finite, score_on_sample, scores_on_sample
+from ..solvers.ridge_path import Fits
 from ..support.arrays import Floats
 
 
@@ -37,7 +36,7 @@ def explore(choice: Choice, data: TrainingData) -> Exploration | None:
     etas = np.array(choice.etas or grid.etas / choice.heavier)
     if choice.problem is not None:
         # The winner is known more exactly than the other candidates.
-        fits[degree] = deepcopy(fits[degree])
+        fits[degree] = Fits(fits[degree].cheb_coef.copy(), fits[degree].power_coef.copy())
         fits[degree].cheb_coef[eta] = solution.series.cheb_coef
         fits[degree].power_coef[eta] = solution.power_coef
         score = training_score(choice, data)

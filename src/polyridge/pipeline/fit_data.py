@@ -15,12 +15,12 @@ from ..moments.training_data import TrainingData
 from ..selection.choice import Choice
 from ..selection.nested import outer_folds
 from ..selection.procedure import FoldMaker, choose
-from ..selection.robust import without_outliers
 from ..selection.scores import held_out_score
 from ..selection.second_pass import with_needed_degrees
 from ..settings import Settings
 from ..support.threads import single_blas
 from .advice import about_search
+from .attempt import Attempt
 from .dependence import about_dependence
 from .diagnosing import diagnose
 from .exploring import by_degree, explore, target_spread, training_score
@@ -29,7 +29,7 @@ from .passes import Progress, silent
 from .ranking import deferred_ranking
 from .residuals import Residuals
 from .row_advice import about_rows
-from .transforming import Attempt, transform_advice, with_chosen_transforms
+from .transform_advice import transform_advice
 
 # A search of fewer terms starts no BLAS threads to speak of, and is spared loading SciPy.
 _THREADLESS_TERMS = 32
@@ -67,6 +67,8 @@ def fit_data(
         with progress("Searching", _STEPS) as bar:
             attempt = partial(_attempt, settings, bar)
             if settings.auto_transform:
+                from .transforming import with_chosen_transforms
+
                 found = with_chosen_transforms(attempt, data, encoder, settings)
             else:
                 found = attempt(data, encoder, outer_folds, 1)
@@ -91,7 +93,11 @@ def _attempt(
     make_folds: FoldMaker,
     share: float,
 ) -> Attempt:
-    data = without_outliers(every_row, settings) if settings.robust else every_row
+    data = every_row
+    if settings.robust:
+        from ..selection.robust import without_outliers
+
+        data = without_outliers(every_row, settings)
     data = with_needed_degrees(data, settings)
     choice = choose(data, settings, encoder, make_folds, lambda s: bar(round(s * share * _STEPS)))
     return Attempt(encoder, every_row, data, choice)

@@ -12,7 +12,6 @@ from .gathering import summarize
 from .passes import Passes
 from .remarks import filling_advice, omissions, reading_notes
 from .roles import Request, assign_roles, shown_name
-from .scoring import columns_in, with_test
 from .split import Side, split_off
 from .survey import survey
 
@@ -45,10 +44,14 @@ def fit_keeping_data(
     warnings = (*said, *result.warnings)
     result = replace(result, dropped_rows=counts.missing, warnings=warnings, na=request.na)
 
+    if test is None and split is None:
+        return result, data
+    from .scoring import columns_in, with_test
+
     if test is not None:
         target = TARGET if TARGET in test.columns else result.target
         result = with_test(result, Side(columns_in(test, result, target)), test, passes)
-    elif split is not None:
+    else:
         held_out = replace(training.columns, encoder=result.predictor.encoder)
         result = with_test(result, Side(held_out, split, test=True), table, passes)
     return result, data

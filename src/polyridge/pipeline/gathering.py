@@ -22,8 +22,9 @@ from .passes import Passes, T
 from .remarks import filling_advice, omissions
 from .split import Side
 
-# A file is read this far ahead of the sums. Each further chunk costs 20 MB and gains no speed.
-_CHUNKS_AHEAD = 2
+# A file is read this many chunks ahead of the sums, at up to 20 MB each. More gain speed only in
+# the first pass, where they keep a core busy while the kernels load.
+_CHUNKS_AHEAD, _FIRST_CHUNKS_AHEAD = 2, 5
 
 
 def plan_for(shape: Shape, settings: Settings) -> SumPlan:
@@ -41,7 +42,7 @@ def summarize(
     plan, encoder = plan_for(shape, settings), side.columns.encoder
     scanner = _TableScanner(side, pieces, passes, not (table.in_memory or passes.split))
     with naming_rows(table, pieces, passes):
-        gathered, counts = scanner.counting("Reading", plan.gather, plan.merge)
+        gathered, counts = scanner.counting("Reading", plan.gather, plan.merge, _FIRST_CHUNKS_AHEAD)
     if gathered is None:
         remedy = "Give rows that have a value in each column used, and a weight above zero."
         said = [*omissions(counts), *(filling_advice(counts) or [remedy])]
@@ -74,19 +75,23 @@ class _TableScanner:
     read_ahead: bool
 
     def __call__(self, work: Callable[[Iterator[Rows]], T], merge: Callable[[T, T], T]) -> T:
-        return self.counting("Reading again", work, merge)[0]
+        return self.counting("Reading again", work, merge, _CHUNKS_AHEAD)[0]
 
     def counting(
-        self, label: str, work: Callable[[Iterator[Rows]], T], merge: Callable[[T, T], T]
+        self,
+        label: str,
+        work: Callable[[Iterator[Rows]], T],
+        merge: Callable[[T, T], T],
+        n_ahead: int,
     ) -> tuple[T, RowCounts]:
-        on_piece = partial(_work_on_piece, self.side, self.read_ahead, work)
+        on_piece = partial(_work_on_piece, self.side, n_ahead * self.read_ahead, work)
         found, counts = self.passes.run(label, self.pieces, on_piece, partial(_merge_both, merge))
         return found, counts
 
 
 def _work_on_piece(
     side: Side,
-    read_ahead: bool,
+    n_ahead: int,
     work: Callable[[Iterator[Rows]], Any],
     piece: Piece,
     place: int,
@@ -94,7 +99,7 @@ def _work_on_piece(
 ) -> tuple[Any, RowCounts]:
     counts = RowCounts()
     chunks = side.chunks(piece, place, reading, counts)
-    return work(ahead(chunks, _CHUNKS_AHEAD) if read_ahead else chunks), counts
+    return work(ahead(chunks, n_ahead) if n_ahead else chunks), counts
 
 
 def _merge_both(

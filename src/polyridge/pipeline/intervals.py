@@ -120,7 +120,7 @@ def _profile(
     blanks = _blank_variances(residuals, encoder)
     own = residuals.studentized / np.sqrt(1 + sum(rows.x[at] * added for at, added in blanks))
     # Residuals say little of the noise where the curve passes near every row.
-    free = np.median(residuals.one_minus_leverage) > 0.5
+    free = 2 * np.count_nonzero(residuals.one_minus_leverage > 0.5) > len(rows)
     if settings.noise == "varying":
         scale = LocalScale.along(axis, own)
         scale = scale if scale.varies else LocalScale(np.zeros(2), scale.scales.repeat(2))

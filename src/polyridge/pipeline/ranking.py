@@ -10,7 +10,6 @@ from ..moments.sums import EXACT_TERMS
 from ..moments.training_data import TrainingData
 from ..polynomial.series import Basis
 from ..selection.choice import Choice
-from ..selection.importance import FoldSystems
 from ..selection.scores import Importance
 from ..settings import Settings
 from ..solvers.penalty import leading
@@ -56,6 +55,8 @@ def _ranking(
     eta_is_free: bool,
     learned: bool,
 ) -> tuple[Importance, ...]:
+    from ..selection.importance import FoldSystems
+
     kept = np.arange(len(basis.terms))
     if learned:
         likeliest = np.sort(np.argsort(-prior, kind="stable")[:_MOST_LEARNED])

@@ -22,12 +22,14 @@ _LEAST_COMPLEMENT = 1e-3
 class Residuals:
     """Of the rows of the sample.
 
+    at_edges: the curve at the rows of `TrainingData.edges`.
     relative_weights: over the mean weight. along: the input that `axis` is, or None for `fitted`.
     studentized: as large as the noise of a row of average weight, whatever its own weight is.
     """
 
     rows: Rows
     fitted: Floats
+    at_edges: Floats
     relative_weights: Floats
     one_minus_leverage: Floats
     studentized: Floats
@@ -37,7 +39,8 @@ class Residuals:
     @classmethod
     def of(cls, solution: Solution, data: TrainingData, noise: Uncertainty | None) -> "Residuals":
         rows = data.sample
-        fitted, leverage = solution.curve(rows.x), np.zeros(len(rows))
+        values, leverage = solution.curve(np.hstack([rows.x, data.edges.x])), np.zeros(len(rows))
+        fitted, at_edges = values[: len(rows)], values[len(rows) :]
         weights = rows.weights_or_ones() / (data.total_weight / data.n_rows)
         if noise is not None and solution.freedom > _NEGLIGIBLE_LEVERAGE * data.n_rows:
             leverage = weights * noise.curve_variances(solution.curve, rows.x)
@@ -46,7 +49,7 @@ class Residuals:
             studentized = np.nan_to_num((rows.y - fitted) * np.sqrt(weights / complement))
         along = 0 if len(rows.x) == 1 else None
         exact = solution.rmse <= ROUNDING * data.domain.half[-1] or not np.ptp(data.edges.y)
-        return cls(rows, fitted, weights, complement, studentized, along, bool(exact))
+        return cls(rows, fitted, at_edges, weights, complement, studentized, along, bool(exact))
 
     @property
     def axis(self) -> Floats:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..model.fit_result import FitResult
-from ..model.inverse import turning_remark
 from ..moments.rows import Rows
 from ..moments.training_data import TrainingData
 from ..support.arrays import Floats
@@ -116,7 +115,7 @@ def _outliers(result: FitResult, data: TrainingData, residuals: Residuals) -> It
 @np.errstate(over="ignore", invalid="ignore")
 def _share_of_the_worst(result: FitResult, data: TrainingData, residuals: Residuals) -> str:
     """Normal noise puts half its squared error in 12% of the rows. Here, 1% or one row hold it."""
-    sample, curve = data.sample, result.predictor.curve
+    sample = data.sample
     if residuals.exact or len(sample) < 20 or result.rows - result.freedom < 15:
         return ""
     unit = np.abs(sample.y - residuals.fitted).max() or 1.0
@@ -129,7 +128,7 @@ def _share_of_the_worst(result: FitResult, data: TrainingData, residuals: Residu
     shares = errors[: max(1, n_rows // 100, min(3, n_rows // 25))].cumsum() / errors.sum()
     most = 0.5 if n_rows >= 100 else 0.7
     if data.held is None:
-        worst = errors_of(data.edges, curve(data.edges.x))[:1]
+        worst = errors_of(data.edges, residuals.at_edges)[:1]
         worst = worst / (worst + errors[1:].sum() * data.n_rows / n_rows)
         shares, n_rows, among = (
             (worst, data.n_rows, among) if worst > most else (shares, n_rows, "sampled rows")
@@ -189,11 +188,11 @@ def _turning(result: FitResult, sample: Rows) -> Iterator[str]:
         return
     _, places = np.unique(sample.x[0], return_inverse=True)
     steps = np.diff(np.bincount(places, sample.y) / np.bincount(places))
-    if (
-        len(steps)
-        and ((steps > 0).all() or (steps < 0).all())
-        and (remark := turning_remark(result))
-    ):
+    if not (len(steps) and ((steps > 0).all() or (steps < 0).all())):
+        return
+    from ..model.inverse import turning_remark
+
+    if remark := turning_remark(result):
         encoder = result.predictor.encoder
         transforms = result.features[0].transform, encoder.target_transform
         flips = sum(not transform.increasing for transform in transforms if transform)

@@ -57,11 +57,14 @@ def _table(
 ) -> Numbers:
     table = np.zeros((len(scale), degree + 1, degree + 1), dtype=scale.dtype)
     table[:, 0, 0] = 1
+    scale, shift = scale[:, None], shift[:, None]
     for k in range(1, degree + 1):
+        if of_chebyshev and k == 2:
+            scale, shift = scale + scale, shift + shift
         last = table[:, k - 1, : k + 1]
-        row = scale[:, None] * times_variable(last) + shift[:, None] * last
+        row = scale * times_variable(last) + shift * last
         if of_chebyshev and k > 1:
-            row = 2 * row - table[:, k - 2, : k + 1]
+            row -= table[:, k - 2, : k + 1]
         table[:, k, : k + 1] = row
     return table
 

@@ -129,7 +129,7 @@ def _all_of(result: FitResult, look: Look) -> Points:
     if result.weighted_by is not None and rows.weights is not None:
         weights = rows.weights / train.weights_or_ones().mean()
     if look is TRAINING and rows.positions is not None:
-        numbers = rows.positions + 1
+        numbers = rows.positions_or_places() + 1
     outlying = np.isin(numbers, [outlier.row for outlier in result.diagnostics.outliers or ()])
     y = result.predictor.encoder.decode_target(rows.y)
     points = Points(rows.x, y, weights, numbers, np.where(outlying, OUTLIER.label, look.label))

@@ -37,7 +37,8 @@ class LocalScale:
 
     @classmethod
     def along(cls, axis: Floats, residuals: Floats) -> "LocalScale":
-        bins = _bins(axis)
+        order, edges = _bins(axis)
+        bins = np.split(order, edges[1:-1])
         knots = np.array([np.median(axis[own]) for own in bins])
         scales = np.array([_tail_deviation(residuals[own]) for own in bins])
         scales = np.maximum(scales, scales.max() * 1e-6)
@@ -80,16 +81,16 @@ def _tail_deviation(residuals: Floats) -> float:
     return float(trust * tail + (1 - trust) * _deviation(residuals))
 
 
-def _bins(axis: Floats) -> list[Ints]:
-    """The places of the rows, in bins of about equal size that part no rows of one value."""
+def _bins(axis: Floats) -> tuple[Ints, Ints]:
+    """The rows in order, and the edges of bins of about equal size that part no equal values."""
     order = np.argsort(axis)
-    n_bins = int(np.clip(len(axis) ** 0.4 / 1.5, 2, _MOST_BINS))
+    n_bins = min(max(int(len(axis) ** 0.4 / 1.5), 2), _MOST_BINS)
     ordered = axis[order]
     values = ordered[np.arange(1, n_bins) * len(axis) // n_bins]
     cuts = np.where(
         values > ordered[0], ordered.searchsorted(values), ordered.searchsorted(values, "right")
     )
-    return [own for own in np.split(order, np.unique(cuts)) if len(own)]
+    return order, np.array(sorted({0, *cuts.tolist(), len(axis)}))
 
 
 def _evidence_of_varying(axis: Floats, residuals: Floats) -> float:
@@ -98,13 +99,14 @@ def _evidence_of_varying(axis: Floats, residuals: Floats) -> float:
     One looks for a trend. The other is Kruskal and Wallis's, by Wilson and Hilferty's cube root.
     """
     _, places, counts = np.unique(np.abs(residuals), return_inverse=True, return_counts=True)
-    ranks, bins = (counts.cumsum() - counts / 2)[places], _bins(axis)
-    if len(bins) < 2 or not ranks.std():
+    order, edges = _bins(axis)
+    n_bins, sizes = len(edges) - 1, np.diff(edges)
+    if n_bins < 2 or len(counts) < 2:
         return 0.0
-    ranks = (ranks - ranks.mean()) / ranks.std()
-    sums, sizes = np.array([(ranks[own].sum(), len(own)) for own in bins]).T
-    steps = np.arange(len(bins)) - np.average(np.arange(len(bins)), weights=sizes)
+    ranks = (counts.cumsum() - (counts + len(axis)) / 2)[places[order]]
+    sums = np.add.reduceat(ranks, edges[:-1]) / np.sqrt(ranks @ ranks / len(axis))
+    steps = np.arange(n_bins) - np.arange(n_bins) @ sizes / len(axis)
     trend = abs(steps @ sums) / np.sqrt(sizes @ steps**2)
-    spread = 2 / (9 * (len(bins) - 1))
-    between = ((sums**2 / sizes).sum() / (len(bins) - 1)) ** (1 / 3)
+    spread = 2 / (9 * (n_bins - 1))
+    between = ((sums**2 / sizes).sum() / (n_bins - 1)) ** (1 / 3)
     return float(max(trend, (between - 1 + spread) / spread**0.5))

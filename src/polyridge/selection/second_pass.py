@@ -51,8 +51,8 @@ def spares_top_degrees(data: TrainingData, rows: Rows, settings: Settings) -> bo
 
 
 def _stopped_short(data: TrainingData, settings: Settings) -> bool:
-    top = default_top_degree(data.shape, np.inf, settings)
-    return data.held is None and settings.may_learn_terms and data.plan.degree < top
+    may_stop = data.held is None and settings.may_learn_terms
+    return may_stop and data.plan.degree < default_top_degree(data.shape, np.inf, settings)
 
 
 def _explain_more(data: TrainingData, rows: Rows, terms: Terms) -> bool:

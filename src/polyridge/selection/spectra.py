@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..solvers.ridge_path import shrinkage_of
-from ..support.arrays import Flags, Floats
+from ..support.arrays import Flags, Floats, sorted_distinct
 from . import defaults
 
 _TINY = float(np.finfo(np.float64).tiny)
@@ -53,7 +53,9 @@ class Spectra:
         Each η stands for the default ones from there up to the next, and takes their best
         evidence. So a short list, or η = 0 alone, does not count against the higher degrees.
         """
-        every_eta = np.union1d(etas, defaults.SMOOTH_ETAS) if with_evidence else etas
+        every_eta = etas
+        if with_evidence:
+            every_eta = sorted_distinct(np.concatenate([etas, defaults.SMOOTH_ETAS]))
         own, squares = every_eta.searchsorted(etas), np.square(target)[..., None, :]
         ones = np.ones((1, target.shape[-1]))
         # This is by far the largest array, so it is turned into each next one in place.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -50,7 +51,8 @@ class _Folds:
                 subsets = subsets[:, columns[:, None], columns]
             return cls(subsets, None, path.prior**2, np.zeros(rank), intercept)
 
-        whole = np.vstack([np.eye(1, subsets.shape[1]), path.axes, path.frame.residual])
+        whole = np.zeros((rank + 2, subsets.shape[1]))
+        whole[0, 0], whole[1:-1], whole[-1] = 1, path.axes, path.frame.residual
         used = np.flatnonzero(whole.any(axis=0))
         if len(used) < subsets.shape[1]:
             subsets = subsets[:, used[:, None], used]
@@ -63,9 +65,13 @@ class _Folds:
 
     def of_subsets(self, members: Floats) -> Floats:
         """The sums of each set of subsets, which is a row with a 1 for each of its members."""
-        used = np.flatnonzero(members.any(axis=0))
-        sums = self.sums if len(used) == len(self.sums) else self.sums[used]
-        return (members[:, used] @ sums.reshape(len(used), -1)).reshape(-1, *sums.shape[1:])
+        sums = self.sums
+        if len(members) == 1:
+            return reduce(np.add, (sums[subset, None] for subset in members[0].nonzero()[0]))
+        if len(members) < len(sums):
+            used = np.flatnonzero(members.any(axis=0))
+            members, sums = members[:, used], sums[used]
+        return (members @ sums.reshape(len(sums), -1)).reshape(-1, *sums.shape[1:])
 
 
 @dataclass(frozen=True, eq=False)

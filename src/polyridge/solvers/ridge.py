@@ -98,12 +98,13 @@ def _solve_float(problem: Problem, basis: Basis, eta: float) -> Solution:
 
     size = len(basis.terms) - 1
     if eta >= _CHOLESKY_ETA and problem.prior.ndim == 1 and size:
-        system = problem.gram[:size, :size] + np.diag(2 * eta * problem.divisors[:size] ** 2)
-        upper, failed = lapack.dpotrf(system)
+        penalty = 2 * eta * problem.divisors[:size] ** 2
+        upper, failed = lapack.dpotrf(problem.gram[:size, :size] + np.diag(penalty))
         if not failed:
             slopes = lapack.dpotrs(upper, problem.gram[:size, -1])[0]
             factor = lapack.dtrtri(upper)[0]
-            freedom = float(np.vdot(factor, problem.gram[:size, :size] @ factor))
+            # F'·G·F and the penalty's F'·P·F add up to the identity.
+            freedom = max(0.0, size - float(penalty @ np.vecdot(factor, factor)))
             return solution_of(problem, basis, slopes, factor, freedom)
     path, etas = RidgePath.of(problem, size + 1, careful=True), np.array([eta])
     factor, freedom = path.covariance(eta)
@@ -144,15 +145,16 @@ def solution_of(
     cheb = np.vstack([constant, lower])
     raw = product(basis.in_powers(slopes).T, cheb)
     raw[0] *= int(intercept)
-    power_coef, spreads = narrow(raw[:, 0]), np.hypot.reduce(narrow(raw[:, 1:]), axis=1)
+    power_coef, spreads = narrow(raw[:, 0]), _lengths(narrow(raw[:, 1:]))
+    covariance_factor = narrow(cheb[:, 1:])
 
     with np.errstate(all="ignore"):
-        looseness = float(np.hypot.reduce(narrow(cheb[:, 1:]), axis=1).max())
+        looseness = float(_lengths(covariance_factor).max())
         raw_errors = noise * reach * looseness * problem.y_half * spreads / np.abs(power_coef)
     return Solution(
         Curve((Series(basis, narrow(cheb[:, 0])),)),
         power_coef,
-        narrow(cheb[:, 1:]),
+        covariance_factor,
         spreads,
         float(np.sqrt(float(error))) * problem.y_half,
         float(1 - error / variance) if float(variance) > 0 else None,
@@ -160,3 +162,11 @@ def solution_of(
         float(np.nanmax(raw_errors, initial=0)),
         freedom + intercept,
     )
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _lengths(rows: Floats) -> Floats:
+    """The length of each row, which is scaled so that its squares neither overflow nor vanish."""
+    exponents = np.frexp(np.abs(rows).max(axis=1))[1]
+    scaled = np.ldexp(rows, -exponents[:, None])
+    return np.asarray(np.ldexp(np.sqrt(np.vecdot(scaled, scaled)), exponents))

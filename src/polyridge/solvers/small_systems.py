@@ -20,11 +20,11 @@ def solve_each(
     padded[:, 0, :n_ridges] = ridges
     # θ starts as what is added to the diagonal. The floor is below the matrix's rounding, yet
     # keeps it regular.
-    theta = padded / eigenvalues[:, None]
-    np.clip(theta, 2.0**-52, 1e200, out=theta)
+    theta = np.minimum(np.maximum(padded / eigenvalues[:, None], 2.0**-52), 1e200)
     systems = np.ascontiguousarray(np.concatenate([matrix, right[:, None]], axis=1))
-    lower, inverses = aligned((size + 1) * size * WIDTH), aligned(n_fits * size * WIDTH)
-    _eliminate(systems, lower, aligned(size * WIDTH), inverses, theta)
+    room = aligned((size + 2 + n_fits) * size * WIDTH).reshape(-1, size * WIDTH)
+    lower, inverses = room[1 : size + 2].ravel(), room[size + 2 :].ravel()
+    _eliminate(systems, lower, room[0], inverses, theta)
     return theta[..., :n_ridges], 1 / inverses[::WIDTH].reshape(n_fits, size)
 
 

@@ -64,6 +64,13 @@ def each(
     return [outcomes[place] for place in range(len(items))]
 
 
+def together(first: Callable[[], Item], second: Callable[[], Outcome]) -> tuple[Item, Outcome]:
+    """What two unrelated calls return."""
+    calls: list[Callable[[], Any]] = [first, second]
+    outcomes = each(lambda call: call(), calls)
+    return outcomes[0], outcomes[1]
+
+
 def _next(waiting: deque[Item]) -> Item | None:
     try:
         return waiting.popleft()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -44,14 +45,17 @@ class KFold:
 
         @np.errstate(over="ignore", invalid="ignore")
         def predictions(degree: int, etas: Ints) -> Floats:
-            rows = self.data.sample
-            found = np.empty((len(etas), len(rows)))
-            parts = [(self._in(fold), fits[degree].cheb_coef(fold, etas)) for fold in folds]
-            for block, values in grid.basis(degree).blocks(rows.x):
-                for inside, coef in parts:
-                    own = np.flatnonzero(inside[block])
-                    found[:, block.start + own] = coef @ values.take(own, axis=1)
-            return found
+            # In order of fold, so that each fold's rows are a slice of the terms' values.
+            owners = self._subsets % len(folds)
+            order, found = np.argsort(owners, kind="stable"), []
+            coefs = [fits[degree].cheb_coef(fold, etas) for fold in folds]
+            for block, values in grid.basis(degree).blocks(self.data.sample.x.take(order, axis=1)):
+                cuts = owners[order[block]].searchsorted(np.arange(len(folds) + 1)).tolist()
+                for coef, (start, end) in zip(coefs, pairwise(cuts), strict=True):
+                    found.append(coef @ values[:, start:end])
+            predicted = np.empty((len(etas), len(order)))
+            predicted[:, order] = np.hstack(found)
+            return predicted
 
         validation = Validation(self.n_folds, pooled(main), grid.n_rows, predictions)
         if not outer or (has_choice and not all(inner)):

@@ -19,7 +19,8 @@ from .validation import Validation
 # Rows are taken in blocks that make about this many values (32 MB).
 _BLOCK_VALUES = 2**22
 # Stacked degrees are taken this many values at a time, which stay in the processor's cache.
-_CACHED_VALUES = 2**15
+# Larger arrays go back to the system when freed, and each fit would fault their pages in again.
+_CACHED_VALUES = 2**14
 
 
 @dataclass(frozen=True, eq=False)
