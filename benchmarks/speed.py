@@ -119,8 +119,8 @@ def whole_processes(folder: Path) -> None:
 def memory(folder: Path) -> None:
     # The process reports its own peak: the kernel's count for a child starts from its parent's.
     code = (
-        "import atexit, polyridge.cli as cli; atexit.register(lambda: print("
-        "open('/proc/self/status').read().split('VmHWM:')[1].split()[0])); cli.run()"
+        "import polyridge.cli as cli; main = cli.main; cli.main = lambda: main() or print("
+        "open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) or 0; cli.run()"
     )
     streaming = ["--robust", "--missing=fill", "--transform=auto", "--cv=forward"]
     weighted = [*streaming, "--weights=1/x"]

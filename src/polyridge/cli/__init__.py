@@ -3,6 +3,7 @@
 Each subcommand is a function in a module of its name.
 """
 
+import atexit
 import ctypes
 import gc
 import io
@@ -11,6 +12,7 @@ import platform
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -36,9 +38,20 @@ def run() -> NoReturn:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors=PLAIN_SPELLING)
-    status = main()
-    gc.freeze()
-    sys.exit(status)
+    # Registered first, this runs after every other clean-up.
+    statuses: list[int] = []
+    atexit.register(_end_at_once, statuses)
+    statuses.append(main())
+    sys.exit(statuses[0])
+
+
+def _end_at_once(statuses: Sequence[int]) -> None:
+    """If `main` has returned, skip taking the modules apart, which is 4% of a small fit's time."""
+    if statuses:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            with suppress(OSError):
+                stream.flush()
+        os._exit(statuses[0])
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

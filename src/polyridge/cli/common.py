@@ -1,12 +1,11 @@
-"""What the subcommands share: opening a model or a table, and writing JSON or CSV."""
+"""What the subcommands share: opening a model, and writing a table."""
 
-import json
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from ..errors import DataError
 from ..model import set_file
@@ -16,7 +15,7 @@ from ..pipeline.passes import Passes, silent
 from ..support.checks import fraction
 from ..support.files import replacing
 from ..support.wording import option
-from ..tables import ReadOptions, Table, alike, listed, open_table
+from ..tables import alike, listed
 from . import terminal
 
 
@@ -50,15 +49,6 @@ def _chosen(flag: str, given: str | None, names: list[str], path: str) -> str:
     )
 
 
-def open_data(
-    call: Namespace, path: str, columns: Iterable[str | None], more_na: Iterable[str] = ()
-) -> Table:
-    """`columns` are those known to be wanted, which tell a file's tables apart."""
-    known = tuple(name for name in columns if name)
-    na, layout = (*call.na, *more_na), {"lines": call.lines, "header": call.header}
-    return open_table(path, ReadOptions(call.sheet, na, call.encoding, columns=known, **layout))
-
-
 def interval_level(call: Namespace) -> float | None:
     return None if call.interval is None else fraction("--interval", call.interval, 0.95)
 
@@ -72,7 +62,3 @@ def table_output(path: str | None) -> Iterator[tuple[BinaryIO, Passes]]:
         # A bar would be drawn over rows that go to the same terminal.
         yield stream, Passes(silent if stream.isatty() else terminal.progress)
         stream.flush()
-
-
-def as_json(value: Any) -> str:
-    return json.dumps(value, allow_nan=False)

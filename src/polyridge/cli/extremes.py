@@ -6,7 +6,8 @@ from ..model.extremes import extremes as extremes_of
 from ..model.inverse import written
 from ..model.predictor import Predictor
 from ..support.text import printable
-from .common import as_json, load_model
+from .common import load_model
+from .terminal import as_json
 
 
 def extremes(call: Namespace) -> None:

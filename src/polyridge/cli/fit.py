@@ -1,27 +1,22 @@
-"""`polyridge fit`."""
+"""`polyridge fit`. A small fit is mostly start-up, so what only a flag needs is imported late."""
 
 from argparse import Namespace
 from contextlib import ExitStack
+from typing import TYPE_CHECKING
 
-from .. import report
-from ..errors import DataError, DrawingError
-from ..export.set_summary import set_summary_text
+from ..errors import DataError
 from ..export.summary import summary_text
-from ..model import set_file
 from ..model.fit_result import FitResult
-from ..model.model_set import ResultSet
-from ..pipeline import routing
-from ..pipeline.coefficient_table import coefficient_table
-from ..pipeline.fit_each import fit_each
 from ..pipeline.fit_table import fit_table
 from ..pipeline.passes import Passes
-from ..pipeline.predicting import write_residuals
 from ..pipeline.roles import Request
 from ..settings import KEYWORDS, Settings
-from ..support.files import replacing
 from . import terminal
-from .common import as_json, open_data
+from .data import open_data
 from .outputs import check_outputs
+
+if TYPE_CHECKING:
+    from ..model.model_set import ResultSet
 
 _OUTPUTS = "save", "report", "plot", "residuals", "coefficients"
 
@@ -29,9 +24,12 @@ _OUTPUTS = "save", "report", "plot", "residuals", "coefficients"
 def fit(call: Namespace) -> None:
     given = {name: getattr(call, name) for name in KEYWORDS}
     settings = Settings.checked(**given, test_size=call.test_size, timed=call.time is not None)
-    check_outputs({f"--{name}": getattr(call, name) for name in _OUTPUTS}, [call.data, call.test])
+    outputs = {f"--{name}": getattr(call, name) for name in _OUTPUTS}
+    check_outputs(outputs, [call.data, call.test])
     if call.plot is not None:
-        report.picture_format(call.plot)
+        from ..report import picture_format
+
+        picture_format(call.plot)
     if call.data == call.test == "-":
         raise DataError("Standard input can be DATA or --test, but not both. Name a file.")
     if call.target is not None and call.targets is not None:
@@ -47,39 +45,15 @@ def fit(call: Namespace) -> None:
     known = [call.target, *(call.features or ()), *roles, call.by, call.targets]
     table = open_data(call, call.data, known)
     test = None if call.test is None else open_data(call, call.test, known)
+    request = Request(table, call.target, call.features, *roles, test, na=tuple(call.na))
     with ExitStack() as stack:
-        request = Request(table, call.target, call.features, *roles, test, na=tuple(call.na))
         result = _fitted(call, request, settings, _passes(call, stack))
-    text = as_json(result.summary()) if call.json else _in_words(result)
+    text = terminal.as_json(result.summary()) if call.json else _in_words(result)
+    undrawn = None
+    if any(path is not None for path in outputs.values()):
+        from .fit_files import write_files
 
-    # No file is replaced until every one has been written.
-    with ExitStack() as stack:
-
-        def write(path: str, content: bytes) -> None:
-            stream = stack.enter_context(replacing(path))
-            stream.write(content)
-            stream.flush()
-
-        if call.save is not None:
-            write(call.save, set_file.as_bytes(result))
-        if call.coefficients is not None:
-            write(call.coefficients, coefficient_table(ResultSet.of(result).models))
-        if call.residuals is not None:
-            stream = stack.enter_context(replacing(call.residuals))
-            if isinstance(result, ResultSet):
-                routing.write_residuals(result, table, stream, Passes(terminal.progress))
-            else:
-                write_residuals(result, table, stream, Passes(terminal.progress))
-            stream.flush()
-        undrawn = None
-        try:
-            with terminal.progress("Drawing", None):
-                if call.report is not None:
-                    write(call.report, _page(result))
-                if call.plot is not None:
-                    write(call.plot, _picture(result, call.plot))
-        except DrawingError as error:
-            undrawn = error
+        undrawn = write_files(call, result, table)
     print(text, flush=True)
     terminal.warn(result.warnings)
     if undrawn is not None:
@@ -89,27 +63,21 @@ def fit(call: Namespace) -> None:
 
 def _fitted(
     call: Namespace, request: Request, settings: Settings, passes: Passes
-) -> FitResult | ResultSet:
+) -> "FitResult | ResultSet":
     if call.by is None and call.targets is None:
         return fit_table(request, settings, passes)
+    from ..pipeline.fit_each import fit_each
+
     targets = [] if call.targets is None else [call.targets]
     return fit_each(request, targets, call.by, settings, passes)
 
 
-def _in_words(result: FitResult | ResultSet) -> str:
-    return set_summary_text(result) if isinstance(result, ResultSet) else summary_text(result)
+def _in_words(result: "FitResult | ResultSet") -> str:
+    if isinstance(result, FitResult):
+        return summary_text(result)
+    from ..export.set_summary import set_summary_text
 
-
-def _page(result: FitResult | ResultSet) -> bytes:
-    if isinstance(result, ResultSet):
-        return report.set_page_bytes(result.models, result.by, result.notes)
-    return report.page_bytes(result)
-
-
-def _picture(result: FitResult | ResultSet, path: str) -> bytes:
-    if isinstance(result, ResultSet):
-        return report.set_picture_bytes(result.models, result.by, path)
-    return report.picture_bytes(result, path)
+    return set_summary_text(result)
 
 
 def _passes(call: Namespace, stack: ExitStack) -> Passes:

@@ -11,8 +11,10 @@ from ..pipeline.remarks import reading_notes
 from ..support.checks import number
 from ..support.text import printable
 from . import terminal
-from .common import as_json, load_model, open_data, table_output
+from .common import load_model, table_output
+from .data import open_data
 from .outputs import check_outputs
+from .terminal import as_json
 
 
 def invert(call: Namespace) -> None:

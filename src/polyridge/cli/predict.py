@@ -8,7 +8,8 @@ from ..pipeline import routing
 from ..pipeline.predicting import Query, write_table
 from ..pipeline.remarks import reading_notes
 from . import terminal
-from .common import interval_level, open_data, table_output
+from .common import interval_level, table_output
+from .data import open_data
 from .outputs import check_outputs
 
 

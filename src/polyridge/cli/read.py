@@ -5,16 +5,16 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from ..support.text import printable
-from ..tables import Description, Reading, ReadOptions, describe, open_table
+from ..tables import Description, Reading, describe
 from . import terminal
+from .data import open_data
 
 # Room for a date with its time.
 _CELL_CHARS = 19
 
 
 def read(call: Namespace) -> None:
-    options = ReadOptions(call.sheet, tuple(call.na), call.encoding, call.lines, call.header)
-    table = open_table(call.data, options)
+    table = open_data(call, call.data)
     size = sum(part.size for part in table.source.parts(split=False))
     with terminal.progress("Reading", size) as advance:
         found = describe(table, Reading(advance))

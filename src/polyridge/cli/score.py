@@ -12,7 +12,8 @@ from ..pipeline import routing, scoring
 from ..pipeline.passes import Passes
 from ..selection.scores import Score
 from . import terminal
-from .common import as_json, open_data
+from .data import open_data
+from .terminal import as_json
 
 
 def score(call: Namespace) -> None:

@@ -1,5 +1,6 @@
-"""What goes to standard error: warnings, notices, and progress on a terminal."""
+"""What a command prints: JSON, and on standard error its warnings, notices and progress."""
 
+import json
 import logging
 import sys
 import threading
@@ -11,6 +12,10 @@ from ..support.text import printable
 
 # Work that ends sooner shows no bar, and does not pay for importing one.
 _QUIET_SECONDS = 0.5
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, allow_nan=False)
 
 
 def warn(messages: Iterable[str]) -> None:
