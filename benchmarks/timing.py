@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -22,15 +23,20 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def one_round(timers: Sequence[Callable[[], float]], rest: float) -> list[float]:
+    """The seconds that each timer reports."""
+    times = []
+    for timer in timers:
+        # BLAS's threads spin for a while after their work, which the next rival would pay for.
+        time.sleep(rest)
+        times.append(timer())
+    return times
+
+
 def race(rivals: Sequence[Callable[[], object]], rounds: int, rest: float = 0.15) -> list[float]:
     """Each rival's median time, after a round to warm up."""
-    times = []
-    for _ in range(rounds + 1):
-        times.append([])
-        for rival in rivals:
-            # BLAS's threads spin for a while after their work, which the next rival would pay for.
-            time.sleep(rest)
-            times[-1].append(seconds(rival))
+    timers = [partial(seconds, rival) for rival in rivals]
+    times = [one_round(timers, rest) for _ in range(rounds + 1)]
     return [statistics.median(column) for column in zip(*times[1:], strict=True)]
 
 
