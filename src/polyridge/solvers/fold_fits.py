@@ -26,13 +26,14 @@ _STACK_VALUES = 2**15
 
 
 @dataclass(frozen=True, eq=False)
-class _Folds:
+class FoldSums:
     """Each subset's sums, for the columns (constant, r axes, residual).
 
     The penalty on the axes is diagonal, 1 / eigenvalues. The target is `target`·axes + residual.
     `change` gives these columns in the problem's working ones. None means that they are those.
     """
 
+    path: RidgePath
     sums: Floats
     change: Floats | None
     eigenvalues: Floats
@@ -40,7 +41,9 @@ class _Folds:
     intercept: bool
 
     @classmethod
-    def of(cls, path: RidgePath, subsets: Floats) -> "_Folds":
+    @np.errstate(divide="ignore", invalid="ignore", over="ignore")
+    def of(cls, path: RidgePath, subsets: Floats) -> "FoldSums":
+        """`subsets` is `Problem.subsets()`."""
         problem, rank = path.problem, path.rank
         intercept, diagonal = problem.settings.intercept, path.prior.ndim == 1
         plain = intercept and diagonal and not (problem.grams.exact or path.undetermined)
@@ -49,7 +52,7 @@ class _Folds:
             if rank + 2 < subsets.shape[1]:
                 columns = np.array([*range(rank + 1), -1])
                 subsets = subsets[:, columns[:, None], columns]
-            return cls(subsets, None, path.prior**2, np.zeros(rank), intercept)
+            return cls(path, subsets, None, path.prior**2, np.zeros(rank), intercept)
 
         whole = np.zeros((rank + 2, subsets.shape[1]))
         whole[0, 0], whole[1:-1], whole[-1] = 1, path.axes, path.frame.residual
@@ -61,7 +64,7 @@ class _Folds:
             sums = change @ subsets @ change.T
         else:
             sums = np.array(each(lambda subset: change @ subset @ change.T, list(subsets)))
-        return cls(sums, whole, path.eigenvalues, path.target, intercept)
+        return cls(path, sums, whole, path.eigenvalues, path.target, intercept)
 
     def of_subsets(self, members: Floats) -> Floats:
         """The sums of each set of subsets, which is a row with a 1 for each of its members."""
@@ -79,14 +82,14 @@ class Trials:
     """Trials that leave out the same subsets share one fit. Sets are as `of_subsets` takes them.
 
     fits: the place of each fit. owners: that of each trial's fit.
-    wanted: the fits that are scored on all they leave out, and may be asked for coefficients.
+    wanted: the fits that are scored on all they leave out, each with the place of that trial.
     """
 
     fits: dict[Subsets, int]
     left_out: Floats
     scored: Floats
     owners: Ints
-    wanted: list[int]
+    wanted: dict[int, int]
 
     @classmethod
     def of(cls, trials: Sequence[Trial], n_subsets: int) -> "Trials":
@@ -98,7 +101,7 @@ class Trials:
 
         fits: dict[Subsets, int] = {}
         owners = np.array([fits.setdefault(left_out, len(fits)) for left_out, _ in trials])
-        wanted = [fits[left_out] for left_out, scored in trials if left_out == scored]
+        wanted = {fits[out]: place for place, (out, scored) in enumerate(trials) if out == scored}
         return cls(fits, members(list(fits)), members([own for _, own in trials]), owners, wanted)
 
 
@@ -112,6 +115,10 @@ class FoldFits:
     trials: Trials
     gaps: dict[int, Floats]
 
+    def error(self, left_out: Subsets, eta: int) -> float:
+        """That of the fit without these subsets, on them."""
+        return float(self.errors[self.trials.wanted[self.trials.fits[left_out]], eta])
+
     def cheb_coef(self, left_out: Subsets, etas: Ints) -> Floats:
         """The fits without these subsets, at these places among the η: (n_etas, n_terms)."""
         problem, gaps = self.path.problem, self.gaps[self.trials.fits[left_out]].T[etas]
@@ -123,10 +130,8 @@ class FoldFits:
 
 
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
-def fit_folds(path: RidgePath, subsets: Floats, etas: Floats, trials: Trials) -> FoldFits:
-    """`subsets` is `Problem.subsets()`."""
-    folds = _Folds.of(path, subsets)
-    total = folds.sums.sum(axis=0)
+def fit_folds(folds: FoldSums, etas: Floats, trials: Trials) -> FoldFits:
+    path, total = folds.path, folds.sums.sum(axis=0)
     errors, kept = np.empty((len(trials.owners), len(etas))), dict[int, Floats]()
     threaded = path.rank >= _THREADED_RANK
     step = 1 if threaded else max(1, _STACK_VALUES // (len(total) * (len(etas) + len(total))))
@@ -145,7 +150,7 @@ def fit_folds(path: RidgePath, subsets: Floats, etas: Floats, trials: Trials) ->
     return FoldFits(np.maximum(errors, 0) / total[0, 0], path, folds.change, trials, kept)
 
 
-def _gaps(folds: _Folds, training: Floats, etas: Floats) -> Floats:
+def _gaps(folds: FoldSums, training: Floats, etas: Floats) -> Floats:
     """The target less each fit, in the folds' columns: (n_fits, r + 2, n_etas).
 
     On a path's axes these are small, so the error that they give cancels no digits.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..support.arrays import Floats
-from ..support.lapack import tridiagonalise
+from ..support.lapack import reflected, tridiagonalise
 
 # All rows give each axis a mean square of 1. Below this, the training subsets say nothing of it.
 _UNSEEN = 1e-13
@@ -34,18 +34,10 @@ def solve_reduced(matrix: Floats, right: Floats, eigenvalues: Floats, ridges: Fl
     scaled = np.multiply(matrix, scale, order="C")
     scaled *= scale[:, None]
     diagonal, beside, factors = tridiagonalise(scaled)
-    reflectors = np.asfortranarray(scaled.T[1:, :-1])
-
-    def reflected(vectors: Floats, transposed: str) -> Floats:
-        # With no room to spare, LAPACK skips the blocking that one vector would not repay.
-        room = 64 * (len(ridges) + 65) if vectors.shape[1] > 1 else 1
-        rest = lapack.dormqr("L", transposed, reflectors, factors, vectors[1:], room)[0]
-        return np.vstack([vectors[:1], rest])
-
-    turned = reflected((scale * right)[:, None], "T")
+    turned = reflected(scaled, factors, (scale * right)[:, None], transposed=True)
     solutions = np.full((len(scale), len(ridges)), np.nan)
     for place, ridge in enumerate(ridges / eigenvalues[0]):
         *_, solution, failed = lapack.dptsv(diagonal + ridge, beside, turned)
         if not failed:
             solutions[:, place] = solution[:, 0]
-    return np.asarray(reflected(solutions, "N").T * scale)
+    return np.asarray(reflected(scaled, factors, solutions, transposed=False).T * scale)

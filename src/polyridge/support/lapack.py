@@ -48,6 +48,19 @@ def tridiagonalise(matrix: Floats) -> tuple[Floats, Floats, Floats]:
     return diagonal, beside, factors
 
 
+def reflected(matrix: Floats, factors: Floats, vectors: Floats, transposed: bool) -> Floats:
+    """Q, or its transpose, times the columns of `vectors`. Q is as `tridiagonalise` left it."""
+    product, (size, n_vectors) = np.array(vectors, order="F"), vectors.shape
+    # With no room to spare, LAPACK skips the blocking that one vector would not repay.
+    work = np.empty(64 * (n_vectors + 65) if n_vectors > 1 else 1)
+    flags, rest = (
+        (b"L", b"L", b"T" if transposed else b"N"),
+        (work, len(work), np.zeros(1, np.intc)),
+    )
+    _call("dormtr", *flags, size, n_vectors, matrix, size, factors, product, size, *rest)
+    return product
+
+
 def _call(name: str, *arguments: Any) -> None:
     """Fortran takes every argument by reference: letters, whole numbers and contiguous arrays."""
 

@@ -1,6 +1,7 @@
 """A few large folds, fitted and scored from their sums. Inside an outer fold, so are the rest."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -10,7 +11,7 @@ import numpy as np
 from ...moments.rows import Rows
 from ...moments.training_data import TrainingData
 from ...polynomial.series import Basis, Series
-from ...solvers.fold_fits import Subsets, Trial, Trials, fit_folds
+from ...solvers.fold_fits import FoldFits, FoldSums, Subsets, Trial, Trials, fit_folds
 from ...support.arrays import Flags, Floats, Ints
 from .. import defaults
 from ..grid import Grid
@@ -33,11 +34,12 @@ class KFold:
             return [trials.setdefault((left_out | fold, fold), len(trials)) for fold in folds]
 
         folds, outer = _dealt(everything, self.n_folds), _dealt(everything, n_outer)
-        main, tests = places(frozenset(), folds), places(frozenset(), outer)
-        has_choice = grid.freedom.size > 1
+        main, has_choice = places(frozenset(), folds), grid.freedom.size > 1
         inner = [places(fold, self._within(fold, outer) * has_choice) for fold in outer]
         sums, plan = grid.problem.subsets(), Trials.of(list(trials), self.n_subsets)
-        fits = [fit_folds(path, sums, grid.etas, plan) for path in grid.paths]
+        fits = [fit_folds(FoldSums.of(path, sums), grid.etas, plan) for path in grid.paths[:-1]]
+        top = FoldSums.of(grid.paths[-1], sums)
+        fits.append(fit_folds(top, grid.etas, plan))
         errors = np.array([fit.errors for fit in fits])
 
         def pooled(own: list[int]) -> Floats:
@@ -60,14 +62,36 @@ class KFold:
         validation = Validation(self.n_folds, pooled(main), grid.n_rows, predictions)
         if not outer or (has_choice and not all(inner)):
             return validation
+
+        def fitted_without(degree: int, won: list[Subsets]) -> FoldFits:
+            if set(won) <= set(folds):
+                return fits[degree]
+            path = grid.paths[degree]
+            tests = Trials.of([(fold, fold) for fold in won], self.n_subsets)
+            return fit_folds(top if path is top.path else FoldSums.of(path, sums), grid.etas, tests)
+
+        winners = [defaults.winner(grid.merits(pooled(own), grid.n_rows)) for own in inner]
+        nested = self._nested(grid, dict(zip(outer, winners, strict=True)), fitted_without)
+        return replace(validation, nested=nested)
+
+    def _nested(
+        self,
+        grid: Grid,
+        winners: dict[Subsets, tuple[int, int]],
+        fitted_without: Callable[[int, list[Subsets]], FoldFits],
+    ) -> HeldOut:
+        """Score each outer fold's winner. Only the degree that won is fitted without that fold."""
+        won = defaultdict[int, list[Subsets]](list)
+        for fold, (degree, _) in winners.items():
+            won[degree].append(fold)
+        fits = {degree: fitted_without(degree, folds) for degree, folds in won.items()}
         predicted, error = np.empty(len(self.data.sample)), 0.0
-        for fold, test, own in zip(outer, tests, inner, strict=True):
-            degree, eta = defaults.winner(grid.merits(pooled(own), grid.n_rows))
+        for fold, (degree, eta) in winners.items():
             series = Series(grid.basis(degree), fits[degree].cheb_coef(fold, np.array([eta]))[0])
-            share = float(errors[degree, test, eta])
+            share = fits[degree].error(fold, eta)
             predicted[self._in(fold)], share = self._as_handed_over(series, fold, share)
             error += share
-        return replace(validation, nested=HeldOut(predicted, error))
+        return HeldOut(predicted, error)
 
     def _in(self, fold: Subsets) -> Flags:
         """Which rows of the sample the fold holds."""
