@@ -93,6 +93,19 @@ def test_the_nested_score_from_sums_is_that_of_plain_refits():
     assert nested.rmse == pytest.approx(np.sqrt(np.mean(misses**2)), rel=1e-6)
 
 
+@pytest.mark.parametrize("top", [5, 7])
+def test_outer_folds_that_are_not_the_main_ones_score_their_own_winner(top):
+    rng = np.random.default_rng(0)
+    # On a grid, every group reaches the ends of the ranges.
+    X, groups = rng.integers(0, 9, (6000, 3)) / 4 - 1, np.arange(6000) % 6
+    y = 9 * X[:, 0] ** 3 * X[:, 1] * X[:, 2] + rng.normal(0, 0.1, 6000)
+    model = polyridge.fit(X, y, groups=groups, cv=3, max_degree=top, eta=1e-9)
+    plain = held_out_rmse(design(X, model.powers, "smooth"), y, np.ones(6000), groups, 1e-9)
+    assert model.degree == 5
+    assert model.nested.rmse == pytest.approx(plain, rel=1e-8)
+    assert model.cv.rmse != pytest.approx(plain, rel=1e-5)
+
+
 def test_test_scores_are_about_the_training_mean():
     (X, y), (X_test, y_test) = wavy(40), wavy(3000, seed=1)
     model = polyridge.fit(X, y, max_degree=6, test=(X_test, y_test + 1))
