@@ -15,7 +15,6 @@ The target counts as one more variable, of degree d.
 import math
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import product
 
 import numpy as np
 
@@ -162,10 +161,16 @@ def _assemble(
 
 def _products(exponents_of_terms: Ints, table: Ints) -> Products:
     distinct, kinds = np.unique(exponents_of_terms, axis=0, return_inverse=True)
-    index = {tuple(row): place for place, row in enumerate(table.tolist())}
-    starts, columns = [0], []
-    for first, second in product(distinct.tolist(), repeat=2):
-        choices = [sorted({a + b, abs(a - b)}) for a, b in zip(first, second, strict=True)]
-        columns += [index[exponents] for exponents in product(*choices)]
-        starts.append(len(columns))
-    return Products(kinds.ravel(), np.array(starts), np.array(columns))
+    pairs, codes = np.arange(len(distinct) ** 2), np.zeros(len(distinct) ** 2, dtype=np.int64)
+    # A row of exponents is coded as the digits of one number. Each input splits a product in two,
+    # by 2·T_a·T_b = T_|a−b| + T_a+b, unless a or b is 0.
+    sizes = table.max(axis=0) + 1
+    for exponents, size in zip(distinct.T, sizes, strict=True):
+        a, b = exponents[pairs // len(distinct)], exponents[pairs % len(distinct)]
+        kept = np.column_stack([a * b > 0, np.ones(len(pairs), dtype=bool)])
+        codes = (size * codes[:, None] + np.column_stack([abs(a - b), a + b]))[kept]
+        pairs = pairs.repeat(kept.sum(axis=1))
+    known = np.ravel_multi_index(tuple(table.T), sizes)
+    order = np.argsort(known)
+    starts = pairs.searchsorted(np.arange(len(distinct) ** 2 + 1))
+    return Products(kinds.ravel(), starts, order[known.searchsorted(codes, sorter=order)])
