@@ -246,7 +246,7 @@ def test_pieces_share_out_the_rows(save, monkeypatch):
         ('[{"x": 1}]', "holds JSON"),
         ("Síť;y\n1;20\n3;5\n\n".encode("cp1250"), "name its encoding with --encoding"),
         ("<html><table>", "holds HTML"),
-        (gzip.compress(b"x,y\n1,2\n")[:-9], "cut short"),
+        (gzip.compress(b"x,y\n1,2\n", mtime=0)[:-9], "cut short"),
         ("x\ty\n1,500\t2\n2,500\t3\n", "line 2, column 'x': '1,500' could be 1500 or 1.5"),
         ("x,y\n1,5,2,5\n2,5,3,5\n", "line 2: .* decimal comma"),
         ("x,y\n<0.5,<0.1\n2,4\n3,7\n", "line 2, column 'x': '<0.5' is not a number"),
