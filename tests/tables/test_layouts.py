@@ -418,6 +418,9 @@ def test_labels_that_look_like_numbers_do_not_cut_the_table(tmp_path_factory, la
         ("u k i\n[V] - [mA]\n1 a 2\n2 b 3\n3 a 5\n", "i", [2, 3, 5]),
         # Titled groups under a row of units.
         ("k,y\n,[N]\nDry,\nS1,2\nS2,3\n,\nWet,\nS3,5\nS4,6\n", "y", [2, 3, 5, 6]),
+        # An instrument's numbered title over labelled values, and the same word as a label.
+        ("Scan 1\nA 2\nB 3\nC 5\nA 6\n", "column2", [2, 3, 5, 6]),
+        ("Run 1\nWalk 3\nRun 5\nWalk 6\n", "column2", [1, 3, 5, 6]),
         # Numbered samples are no list of settings, to be passed over for a smaller table.
         ("sample,y\nS1,2\nS2,3\nS3,5\nS4,6\nS5,8\n\na,b\n1,2\n2,5\n", "y", [2, 3, 5, 6, 8]),
     ],

@@ -18,7 +18,10 @@ from .words import FURTHER_LABEL, Row
 _SETTINGS_WEIGHT = 0.1
 # With fewer values in each, rows that start with a name are just a few observations.
 _FEWEST_TURNED = 4
-_NUMBERED_TITLE = re.compile(r"(?i:trial|table|experiment|exercise|figure|sheet|page) \d+")
+_NUMBERED_TITLE = re.compile(
+    r"(?i:trial|table|experiment|exercise|figure|sheet|page"
+    r"|scan|run|sweep|series|spectrum|measurement|dataset) \d+"
+)
 
 
 @dataclass(frozen=True)
