@@ -45,6 +45,7 @@ def transform_advice(result: FitResult, data: TrainingData, settings: Settings) 
 def _looks_bent(result: FitResult, data: TrainingData) -> bool:
     assert result.typical is not None and result.cv is not None
     y, (inputs, target) = np.sort(data.sample.y), untransformed(data, result.predictor.encoder)
+    # `np.median` imports `numpy.ma`, which a small fit is spared.
     medians = np.append(result.typical[1], y[(len(y) - 1) // 2] / 2 + y[len(y) // 2] / 2)
     free = [*inputs, *[-1] * target]
     off_centre = np.abs(data.domain.mapped(medians[:, None])[free]) > 1 - 2 * _SKEWED

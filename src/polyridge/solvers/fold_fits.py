@@ -38,7 +38,6 @@ class FoldSums:
     change: Floats | None
     eigenvalues: Floats
     target: Floats
-    intercept: bool
 
     @classmethod
     @np.errstate(divide="ignore", invalid="ignore", over="ignore")
@@ -52,7 +51,7 @@ class FoldSums:
             if rank + 2 < subsets.shape[1]:
                 columns = np.array([*range(rank + 1), -1])
                 subsets = subsets[:, columns[:, None], columns]
-            return cls(path, subsets, None, path.prior**2, np.zeros(rank), intercept)
+            return cls(path, subsets, None, path.prior**2, np.zeros(rank))
 
         whole = np.zeros((rank + 2, subsets.shape[1]))
         whole[0, 0], whole[1:-1], whole[-1] = 1, path.axes, path.frame.residual
@@ -64,7 +63,7 @@ class FoldSums:
             sums = change @ subsets @ change.T
         else:
             sums = np.array(each(lambda subset: change @ subset @ change.T, list(subsets)))
-        return cls(path, sums, whole, path.eigenvalues, path.target, intercept)
+        return cls(path, sums, whole, path.eigenvalues, path.target)
 
     def of_subsets(self, members: Floats) -> Floats:
         """The sums of each set of subsets, which is a row with a 1 for each of its members."""
@@ -159,7 +158,7 @@ def _gaps(folds: FoldSums, training: Floats, etas: Floats) -> Floats:
     weight, sums, rank = training[:, 0, :1], training[:, 0, 1:-1], len(folds.target)
     cross = training[:, :-1, 1:-1] @ folds.target + training[:, :-1, -1]
     matrix, right = training[:, 1:-1, 1:-1], cross[:, 1:]
-    if folds.intercept:
+    if intercept := folds.path.problem.settings.intercept:
         matrix -= (sums / weight)[:, :, None] * sums[:, None, :]
         right = right - sums / weight * cross[:, :1]
 
@@ -175,7 +174,7 @@ def _gaps(folds: FoldSums, training: Floats, etas: Floats) -> Floats:
         theta = np.zeros((len(ridges), 0, len(etas)))
 
     gaps = np.empty((len(ridges), rank + 2, len(etas)))
-    gaps[:, 0] = ((sums[:, None] @ theta)[:, 0] - cross[:, :1]) / weight * folds.intercept
+    gaps[:, 0] = ((sums[:, None] @ theta)[:, 0] - cross[:, :1]) / weight * intercept
     np.subtract(folds.target[:, None], theta, out=gaps[:, 1:-1])
     gaps[:, -1] = 1
     return gaps

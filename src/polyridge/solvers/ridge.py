@@ -166,7 +166,7 @@ def solution_of(
 
 @np.errstate(over="ignore", invalid="ignore")
 def _lengths(rows: Floats) -> Floats:
-    """The length of each row, which is scaled so that its squares neither overflow nor vanish."""
+    """`np.hypot.reduce` along each row, but vectorised. Scaling keeps the squares in range."""
     exponents = np.frexp(np.abs(rows).max(axis=1))[1]
     scaled = np.ldexp(rows, -exponents[:, None])
     return np.asarray(np.ldexp(np.sqrt(np.vecdot(scaled, scaled)), exponents))

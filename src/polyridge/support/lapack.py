@@ -53,11 +53,9 @@ def reflected(matrix: Floats, factors: Floats, vectors: Floats, transposed: bool
     product, (size, n_vectors) = np.array(vectors, order="F"), vectors.shape
     # With no room to spare, LAPACK skips the blocking that one vector would not repay.
     work = np.empty(64 * (n_vectors + 65) if n_vectors > 1 else 1)
-    flags, rest = (
-        (b"L", b"L", b"T" if transposed else b"N"),
-        (work, len(work), np.zeros(1, np.intc)),
-    )
-    _call("dormtr", *flags, size, n_vectors, matrix, size, factors, product, size, *rest)
+    flags = b"L", b"L", b"T" if transposed else b"N"
+    outputs = product, size, work, len(work), np.zeros(1, np.intc)
+    _call("dormtr", *flags, size, n_vectors, matrix, size, factors, *outputs)
     return product
 
 
