@@ -4,12 +4,12 @@ import numba
 import numpy as np
 from timing import seconds, surface
 
-from polyridge.moments import summing
-from polyridge.moments.lanes import ONE_REGISTER, WIDTH, fma, load, spread, store
-from polyridge.moments.layout import layout_of
-from polyridge.moments.rows import Rows
-from polyridge.moments.sums import EXACT_TERMS
-from polyridge.polynomial.terms import Shape
+from polyridge.sums.grams import EXACT_TERMS
+from polyridge.sums.kernels import summing
+from polyridge.sums.kernels.lanes import ONE_REGISTER, WIDTH, fma, load, spread, store
+from polyridge.sums.kernels.layout import layout_of
+from polyridge.sums.rows import Rows
+from polyridge.terms.polynomial.terms import Shape
 
 # Arithmetic instructions for each row, counted in the two kernels: (for a column, for a sum).
 _PAIRED_WORK, _FLOAT_WORK = (15, 6), (2, 1)

@@ -14,9 +14,6 @@ from .api.model import Model
 from .api.request import request_for
 from .api.splits import read_splits
 from .errors import DataError
-from .pipeline.passes import Passes
-from .pipeline.predicting import Query, counts_of, predict_table
-from .pipeline.roles import shown_name
 from .settings import (
     KEYWORDS,
     Blanks,
@@ -30,6 +27,9 @@ from .settings import (
 )
 from .support.arrays import Floats
 from .tables import open_table
+from .workflows.apply.predicting import Query, counts_of, predict_table
+from .workflows.reading.passes import Passes
+from .workflows.reading.roles import shown_name
 
 try:
     from sklearn.base import BaseEstimator, RegressorMixin

@@ -14,10 +14,10 @@ import polyridge
 from polyridge.features.columns import Feature
 from polyridge.features.encoder import Encoder
 from polyridge.model.predictor import Predictor
-from polyridge.polynomial.curve import Curve
-from polyridge.polynomial.domain import Domain
-from polyridge.polynomial.series import Basis, Series
-from polyridge.polynomial.terms import Shape, Terms
+from polyridge.terms.polynomial.curve import Curve
+from polyridge.terms.polynomial.domain import Domain
+from polyridge.terms.polynomial.series import Basis, Series
+from polyridge.terms.polynomial.terms import Shape, Terms
 
 EXTRAPOLATIONS = ("linear", "continue", "constant", "error")
 UNSEEN = "never seen"

@@ -122,8 +122,8 @@ def test_a_plain_noisy_cubic_gets_no_transform_and_no_hint(seed):
 
 
 def test_the_choice_is_inside_the_nested_score():
-    from polyridge.moments.folds import shuffled_units
-    from polyridge.moments.rows import Rows
+    from polyridge.sums.folds import shuffled_units
+    from polyridge.sums.rows import Rows
 
     # On so few rows, the folds disagree about the transforms.
     rng = np.random.default_rng(3)

@@ -6,13 +6,13 @@ from numpy.testing import assert_allclose
 from oracles import wavy
 
 import polyridge
-from polyridge.moments.rows import Rows
-from polyridge.moments.summary import SumPlan
-from polyridge.moments.training_data import TrainingData
-from polyridge.polynomial.terms import Shape
-from polyridge.selection.grid import Grid
+from polyridge.search.by_degree.grid import Grid
 from polyridge.settings import Settings
 from polyridge.solvers.descent import objective_of
+from polyridge.sums.rows import Rows
+from polyridge.sums.summary import SumPlan
+from polyridge.sums.training_data import TrainingData
+from polyridge.terms.polynomial.terms import Shape
 
 
 @pytest.mark.parametrize("intercept", [True, False])

@@ -4,18 +4,18 @@ from dataclasses import dataclass, replace
 
 from ..errors import DataError
 from ..model.fit_result import FitResult
-from ..moments.summary import Gathered, SumPlan
-from ..moments.training_data import TrainingData
-from ..pipeline.columns import RowCounts
-from ..pipeline.fit_data import Origin, fit_data
-from ..pipeline.fit_table import fit_keeping_data
-from ..pipeline.gathering import naming_rows, plan_for
-from ..pipeline.passes import Passes
-from ..pipeline.roles import Request, assign_roles
-from ..pipeline.split import Side
-from ..polynomial.terms import Shape
 from ..settings import Settings
+from ..sums.summary import Gathered, SumPlan
+from ..sums.training_data import TrainingData
 from ..tables import Reading
+from ..terms.polynomial.terms import Shape
+from ..workflows.fit.fit_data import Origin, fit_data
+from ..workflows.fit.fit_table import fit_keeping_data
+from ..workflows.reading.columns import RowCounts
+from ..workflows.reading.gathering import naming_rows, plan_for
+from ..workflows.reading.passes import Passes
+from ..workflows.reading.roles import Request, assign_roles
+from ..workflows.reading.split import Side
 from . import states
 
 

@@ -6,9 +6,9 @@ from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 from ..errors import DataError, FitWarning
-from ..pipeline.passes import Passes
 from ..support.wording import with_keywords
 from ..tables import ReadOptions, Table
+from ..workflows.reading.passes import Passes
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -58,7 +58,7 @@ def read_options(
 
 def passes_for(*tables: Table | None) -> Passes:
     if any(table is not None and table.distributed for table in tables):
-        from ..pipeline.cluster import DaskPasses
+        from ..workflows.reading.cluster import DaskPasses
 
         return DaskPasses()
     return Passes()

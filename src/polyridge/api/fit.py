@@ -6,19 +6,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ..errors import DataError
 from ..model.fit_result import FitResult
-from ..pipeline.fit_table import fit_table
-from ..pipeline.roles import Request
-from ..settings import (
-    KEYWORDS,
-    Blanks,
-    Direction,
-    Extrapolation,
-    Noise,
-    Penalty,
-    Settings,
-    Solver,
-)
+from ..settings import KEYWORDS, Blanks, Direction, Extrapolation, Noise, Penalty, Settings, Solver
 from ..support.files import FilePath
+from ..workflows.fit.fit_table import fit_table
+from ..workflows.reading.roles import Request
 from .boundary import passes_for, speaks_keywords, warn
 from .model import Model
 from .request import request_for
@@ -146,7 +137,7 @@ def fit_each(
         >>> models["8", "y"].coefficients.round(9).tolist()
         [1.0, 3.0]
     """
-    from ..pipeline import fit_each as pipeline
+    from ..workflows.sets import fit_each as pipeline
     from .model_set import ModelSet
 
     several = isinstance(targets, Iterable) and not isinstance(targets, str)
@@ -170,7 +161,7 @@ def fit_each(
 
 def load(path: FilePath) -> "Model | ModelSet":
     """Read a model, or a set, that `save` or `polyridge fit --save` wrote, checking the file."""
-    from ..model import set_file
+    from ..model.file import set_file
     from .model_set import ModelSet
 
     found = set_file.load(path)

@@ -8,24 +8,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import DataError
-from ..model import inverse, storage
-from ..model.extremes import extremes
+from ..model.analysis import inverse
+from ..model.analysis.extremes import extremes
+from ..model.analysis.sensitivity import Sensitivity
+from ..model.file import storage
 from ..model.fit_result import FitResult
-from ..model.sensitivity import Sensitivity
+from ..model.scores import DegreeScore, Importance, Score
 from ..model.uncertainty import Band
-from ..pipeline import inverting, scoring
-from ..pipeline.calculus import gradient_table, integral_between
-from ..pipeline.columns import TARGET, WEIGHTS
-from ..pipeline.passes import Passes
-from ..pipeline.predicting import Query, counts_of, predict_table
-from ..pipeline.remarks import reading_notes
-from ..selection.scores import DegreeScore, Importance, Score
 from ..support.arrays import Flags, Floats, Ints
 from ..support.checks import fraction, number, one_of
 from ..support.files import FilePath
 from ..support.text import for_stream
 from ..support.wording import with_keywords
 from ..tables import Table, library_of, open_table
+from ..workflows.apply import inverting, scoring
+from ..workflows.apply.calculus import gradient_table, integral_between
+from ..workflows.apply.predicting import Query, counts_of, predict_table
+from ..workflows.reading.columns import TARGET, WEIGHTS
+from ..workflows.reading.passes import Passes
+from ..workflows.reading.remarks import reading_notes
 from . import states
 from .boundary import passes_for, read_options, speaks_keywords, warn
 
@@ -272,7 +273,7 @@ class Model:
         )
 
     def __str__(self) -> str:
-        from ..export.summary import summary_text
+        from ..notes.summary import summary_text
 
         return for_stream(with_keywords(summary_text(self._result)))
 

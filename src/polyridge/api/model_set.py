@@ -4,20 +4,20 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from typing import Any, get_args
 
-from ..model import set_file
+from ..export.coefficient_table import coefficient_table
+from ..model.file import set_file
 from ..model.model_set import Failure, Key, ResultSet
+from ..model.scores import Score
 from ..model.uncertainty import Band
-from ..pipeline import routing
-from ..pipeline.coefficient_table import coefficient_table
-from ..pipeline.passes import Passes
-from ..pipeline.remarks import reading_notes
-from ..selection.scores import Score
 from ..support.arrays import Floats
 from ..support.checks import fraction, one_of
 from ..support.files import FilePath, replacing
 from ..support.text import counted, for_stream
 from ..support.wording import with_keywords
 from ..tables import Table, open_table
+from ..workflows.reading.passes import Passes
+from ..workflows.reading.remarks import reading_notes
+from ..workflows.sets import routing
 from . import states
 from .boundary import passes_for, read_options, speaks_keywords, warn
 from .model import Interval, Model
@@ -138,7 +138,7 @@ class ModelSet(Mapping[Key, Model]):
         return f"<polyridge.ModelSet of {targets}{by}: {counted(len(self), 'model')}>"
 
     def __str__(self) -> str:
-        from ..export.set_summary import set_summary_text
+        from ..notes.set_summary import set_summary_text
 
         text = set_summary_text(self._results)
         return for_stream(text.replace("--coefficients FILE", "save_coefficients(path)"))

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..errors import DataError
-from ..pipeline.columns import GROUPS, TARGET, TIME, WEIGHTS
-from ..pipeline.roles import Request
 from ..tables import ReadOptions, Table, open_table
+from ..workflows.reading.columns import GROUPS, TARGET, TIME, WEIGHTS
+from ..workflows.reading.roles import Request
 from .boundary import read_options
 
 

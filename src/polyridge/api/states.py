@@ -8,17 +8,17 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 from ..errors import DataError
-from ..model import storage
 from ..model.exploration import Exploration, Scores
+from ..model.file import storage
 from ..model.fit_result import FitResult
-from ..moments.row_sample import RowSample
-from ..moments.rows import Rows
-from ..moments.summary import Gathered, Summary
-from ..moments.sums import Moments
-from ..polynomial.domain import Domain
-from ..polynomial.series import Basis
-from ..polynomial.terms import Terms
 from ..solvers.descent import Trace
+from ..sums.grams import Moments
+from ..sums.row_sample import RowSample
+from ..sums.rows import Rows
+from ..sums.summary import Gathered, Summary
+from ..terms.polynomial.domain import Domain
+from ..terms.polynomial.series import Basis
+from ..terms.polynomial.terms import Terms
 
 STATE_VERSION = 1
 State = dict[str, Any]
@@ -49,7 +49,7 @@ def of_result(result: FitResult) -> State:
 
 def result_from(state: State) -> FitResult:
     from ..legacy.pickles import model_state
-    from ..model import schema
+    from ..model.file import schema
 
     state = state if "state_version" in state else model_state(state)
     check_version(state)

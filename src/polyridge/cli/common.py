@@ -8,14 +8,14 @@ from contextlib import ExitStack, contextmanager
 from typing import BinaryIO
 
 from ..errors import DataError
-from ..model import set_file
+from ..model.file import set_file
 from ..model.fit_result import FitResult
 from ..model.model_set import ResultSet
-from ..pipeline.passes import Passes, silent
 from ..support.checks import fraction
 from ..support.files import replacing
 from ..support.wording import option
 from ..tables import alike, listed
+from ..workflows.reading.passes import Passes, silent
 from . import terminal
 
 

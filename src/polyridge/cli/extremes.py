@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
-from ..model.extremes import extremes as extremes_of
-from ..model.inverse import written
+from ..model.analysis.extremes import extremes as extremes_of
+from ..model.analysis.inverse import written
 from ..model.predictor import Predictor
 from ..support.text import printable
 from .common import load_model

@@ -5,12 +5,12 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from ..errors import DataError
-from ..export.summary import summary_text
 from ..model.fit_result import FitResult
-from ..pipeline.fit_table import fit_table
-from ..pipeline.passes import Passes
-from ..pipeline.roles import Request
+from ..notes.summary import summary_text
 from ..settings import KEYWORDS, Settings
+from ..workflows.fit.fit_table import fit_table
+from ..workflows.reading.passes import Passes
+from ..workflows.reading.roles import Request
 from . import terminal
 from .data import open_data
 from .outputs import check_outputs
@@ -66,7 +66,7 @@ def _fitted(
 ) -> "FitResult | ResultSet":
     if call.by is None and call.targets is None:
         return fit_table(request, settings, passes)
-    from ..pipeline.fit_each import fit_each
+    from ..workflows.sets.fit_each import fit_each
 
     targets = [] if call.targets is None else [call.targets]
     return fit_each(request, targets, call.by, settings, passes)
@@ -75,7 +75,7 @@ def _fitted(
 def _in_words(result: "FitResult | ResultSet") -> str:
     if isinstance(result, FitResult):
         return summary_text(result)
-    from ..export.set_summary import set_summary_text
+    from ..notes.set_summary import set_summary_text
 
     return set_summary_text(result)
 
@@ -87,7 +87,7 @@ def _passes(call: Namespace, stack: ExitStack) -> Passes:
         raise DataError("Give --scheduler or --workers, but not both.")
     if call.workers is not None and call.workers < 1:
         raise DataError(f"--workers must be 1 or more, not {call.workers}.")
-    from ..pipeline.cluster import DaskPasses, connected
+    from ..workflows.reading.cluster import DaskPasses, connected
 
     stack.enter_context(connected(call.scheduler, call.workers))
     return DaskPasses(terminal.progress)

@@ -5,15 +5,15 @@ from contextlib import ExitStack
 
 from .. import report
 from ..errors import DrawingError
-from ..model import set_file
+from ..export.coefficient_table import coefficient_table
+from ..model.file import set_file
 from ..model.fit_result import FitResult
 from ..model.model_set import ResultSet
-from ..pipeline import routing
-from ..pipeline.coefficient_table import coefficient_table
-from ..pipeline.passes import Passes
-from ..pipeline.predicting import write_residuals
 from ..support.files import replacing
 from ..tables import Table
+from ..workflows.apply.predicting import write_residuals
+from ..workflows.reading.passes import Passes
+from ..workflows.sets import routing
 from . import terminal
 
 

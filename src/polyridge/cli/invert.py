@@ -3,13 +3,13 @@
 from argparse import Namespace
 
 from ..errors import DataError
-from ..model import inverse
+from ..model.analysis import inverse
+from ..model.analysis.inverse import Measurement
 from ..model.fit_result import FitResult
-from ..model.inverse import Measurement
-from ..pipeline import inverting
-from ..pipeline.remarks import reading_notes
 from ..support.checks import number
 from ..support.text import printable
+from ..workflows.apply import inverting
+from ..workflows.reading.remarks import reading_notes
 from . import terminal
 from .common import load_model, table_output
 from .data import open_data

@@ -2,11 +2,11 @@
 
 from argparse import Namespace
 
-from ..model import set_file
+from ..model.file import set_file
 from ..model.model_set import ResultSet
-from ..pipeline import routing
-from ..pipeline.predicting import Query, write_table
-from ..pipeline.remarks import reading_notes
+from ..workflows.apply.predicting import Query, write_table
+from ..workflows.reading.remarks import reading_notes
+from ..workflows.sets import routing
 from . import terminal
 from .common import interval_level, table_output
 from .data import open_data

@@ -4,13 +4,14 @@ from argparse import Namespace
 from dataclasses import asdict
 from typing import Any
 
-from ..export.set_summary import scores_text
-from ..export.summary import in_words
-from ..model import set_file
+from ..model.file import set_file
 from ..model.model_set import ResultSet
-from ..pipeline import routing, scoring
-from ..pipeline.passes import Passes
-from ..selection.scores import Score
+from ..model.scores import Score
+from ..notes.set_summary import scores_text
+from ..notes.summary import in_words
+from ..workflows.apply import scoring
+from ..workflows.reading.passes import Passes
+from ..workflows.sets import routing
 from . import terminal
 from .data import open_data
 from .terminal import as_json

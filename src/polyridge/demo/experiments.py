@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..model.fit_result import FitResult
-from ..selection.scores import Score
+from ..model.scores import Score
 from ..settings import Penalty
 from ..support.arrays import Floats
 from .sample import Sample

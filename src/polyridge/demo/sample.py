@@ -10,8 +10,8 @@ from ..api.fit import fit
 from ..errors import DataError
 from ..features.columns import Feature
 from ..model.fit_result import FitResult
-from ..moments.rows import Rows
 from ..settings import Penalty
+from ..sums.rows import Rows
 from ..support.arrays import Floats, Ints
 
 _GENERATED_ROWS, _NOISE, _SAVED_AS = 48, 0.3, "wave.csv"

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from ..selection.scores import Score
+from ..model.scores import Score
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from ..features.columns import BLANK, Feature
 from ..model.fit_result import FitResult
+from ..notes.sentences import honest_error, residual_figures
 from ..support.text import counted
 from .checking import Checked
 from .equation import fill_rule
 from .precision import SINGLE
 from .quoting import quoted, visible
-from .sentences import honest_error, residual_figures
 from .spellings import missing_texts
 
 _WIDTH = 92

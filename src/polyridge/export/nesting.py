@@ -16,7 +16,7 @@ from .precision import Precision, round_centring
 from .tree import Compared, Node, Number, When, minus, times, total
 
 if TYPE_CHECKING:
-    from ..polynomial.series import Series
+    from ..terms.polynomial.series import Series
 
 # Brackets that a term's factors may open between them. An input takes at most half of what is
 # left. With the rest of an expression this stays within C99's 63 levels, Excel's 64, and the 100

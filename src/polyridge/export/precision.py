@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 if TYPE_CHECKING:
-    from ..polynomial.domain import Domain
+    from ..terms.polynomial.domain import Domain
 
 # Four digits of the half-width keep the range within 0.1% of [−1, 1].
 _CENTRING_DIGITS = 4

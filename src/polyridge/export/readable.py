@@ -18,7 +18,7 @@ from .precision import DOUBLE, round_centring, significant
 from .probes import probes
 
 if TYPE_CHECKING:
-    from ..polynomial.series import Series
+    from ..terms.polynomial.series import Series
 
 # The equation may miss a prediction by this share of the RMSE: a fifth of the 1% that we promise.
 _SHARE_OF_RMSE = 0.002

@@ -6,7 +6,7 @@ prediction, in the target's own units.
 
 from dataclasses import dataclass
 
-from ..selection.scores import Keyed
+from .scores import Keyed
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..polynomial import bases
-from ..polynomial.series import Basis, Series
-from ..selection.scores import Score, score_of
 from ..solvers.descent import Trace
 from ..support.arrays import Floats, Ints
+from ..terms.polynomial import bases
+from ..terms.polynomial.series import Basis, Series
+from .scores import Score, score_of
 
 
 @dataclass(frozen=True, eq=False)

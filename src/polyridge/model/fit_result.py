@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from ..features.columns import Feature
-from ..moments.rows import Rows
-from ..selection.scores import DegreeScore, Importance, Keyed, Score, SizeScore, finite
 from ..settings import Direction, Penalty, Solver
+from ..sums.rows import Rows
 from ..support.arrays import Flags, Floats, Ints
 from ..support.deferred import Deferred
+from .analysis.sensitivity import Sensitivity, sensitivity_of
 from .diagnostics import Diagnostics
 from .exploration import Exploration
 from .predictor import Predictor
-from .sensitivity import Sensitivity, sensitivity_of
+from .scores import DegreeScore, Importance, Keyed, Score, SizeScore, finite
 
 
 @dataclass(frozen=True)

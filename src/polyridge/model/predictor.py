@@ -10,11 +10,11 @@ from ..features.columns import Feature, Values
 from ..features.encoder import Encoded, Encoder
 from ..features.transforms import restored
 from ..features.weighting import Weighting
-from ..polynomial.curve import Curve
-from ..polynomial.domain import Domain
-from ..polynomial.series import Series
 from ..settings import Extrapolation
 from ..support.arrays import Flags, Floats
+from ..terms.polynomial.curve import Curve
+from ..terms.polynomial.domain import Domain
+from ..terms.polynomial.series import Series
 from .uncertainty import Band, Uncertainty
 
 # A blank that training never met is taken to be anywhere in its range, as at these shares of it.

@@ -18,8 +18,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..polynomial.series import Series
 from ..support.arrays import Floats, Ints
+from ..terms.polynomial.series import Series
 from .fit_result import FitResult
 from .predictor import Predictor
 

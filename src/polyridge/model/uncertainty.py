@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from ..polynomial.curve import Curve
 from ..support.arrays import Floats
+from ..terms.polynomial.curve import Curve
 
 Band = Literal["prediction", "confidence"]
 # The levels at which a noise profile records the tails of its errors.

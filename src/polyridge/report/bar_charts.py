@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import altair as alt
 import numpy as np
 
-from ..export.sentences import rounded
 from ..model.fit_result import FitResult
+from ..notes.sentences import rounded
 from ..support.arrays import Floats
 from . import axes, style
 from .figure import Figure, rows_of, source

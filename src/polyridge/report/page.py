@@ -9,8 +9,8 @@ import numpy as np
 from ..errors import DataError, DrawingError
 from ..export import export
 from ..export.equation import MAX_TERMS, equation
-from ..export.sentences import headline, honest_error, r2_text, residual_figures, rounded
 from ..model.fit_result import FitResult
+from ..notes.sentences import headline, honest_error, r2_text, residual_figures, rounded
 from ..support.wording import option
 from . import bar_charts, fit_charts, residual_charts, search_charts, tables, words
 from .candidates import Candidates, most_points

@@ -7,8 +7,8 @@ from dataclasses import replace
 import altair as alt
 import numpy as np
 
-from ..export.sentences import headline, rounded
 from ..model.fit_result import FitResult
+from ..notes.sentences import headline, rounded
 from . import bar_charts, fit_charts, residual_charts, search_charts, words
 from .axes import label, wrapped
 from .figure import Figure, Spec, spec_of

@@ -10,7 +10,7 @@ import altair as alt
 import numpy as np
 
 from ..model.fit_result import FitResult
-from ..selection.scores import Score
+from ..model.scores import Score
 from ..support.arrays import Floats
 from . import axes, marks, style
 from .axes import Ruler

@@ -7,8 +7,8 @@ from statistics import median
 import numpy as np
 
 from ..export.equation import equation
-from ..export.sentences import error_at_the_ends, rounded
 from ..model.fit_result import FitResult
+from ..notes.sentences import error_at_the_ends, rounded
 from ..support.text import counted
 from . import words
 from .document import render_page

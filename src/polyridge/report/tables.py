@@ -1,7 +1,7 @@
 """The page's tables, as rows of text. The first row holds the headings."""
 
-from ..export.sentences import rounded
 from ..model.fit_result import FitResult
+from ..notes.sentences import rounded
 from .candidates import term_name
 from .profiles import held_inputs, ranked_places
 from .words import range_of, rmse_name, value_of

@@ -1,8 +1,8 @@
 """What a page says of a fit, beyond the sentences that it shares with the terminal."""
 
-from ..export.sentences import held_out_scheme, rounded
 from ..model.fit_result import FitResult
-from ..selection.scores import Score
+from ..model.scores import Score
+from ..notes.sentences import held_out_scheme, rounded
 from ..support.text import counted
 from .profiles import MOST_FEATURES, TRIMMED_FROM
 from .scene import is_learned

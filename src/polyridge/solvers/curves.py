@@ -11,12 +11,12 @@ from functools import cache, cached_property
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from ..polynomial import bases
-from ..polynomial.curve import Curve
-from ..polynomial.domain import Domain
-from ..polynomial.series import Basis, Series
-from ..polynomial.terms import Terms
 from ..support.arrays import Floats
+from ..terms.polynomial import bases
+from ..terms.polynomial.curve import Curve
+from ..terms.polynomial.domain import Domain
+from ..terms.polynomial.series import Basis, Series
+from ..terms.polynomial.terms import Terms
 
 # A curve passes through a point if it misses by this share of the points' values: rounding.
 _ROUNDING = 1e-13

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..polynomial.curve import Curve
-from ..polynomial.digits import like, narrow, precision
 from ..support.arrays import Floats
+from ..terms.polynomial.curve import Curve
+from ..terms.polynomial.digits import like, narrow, precision
 from .penalty import leading
 from .problem import Problem
 from .ridge import Solution, solution_of

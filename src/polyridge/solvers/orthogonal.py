@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from flint import arb, arb_mat
 
-from ..polynomial.digits import from_flint, product, to_flint
 from ..support.arrays import Flags, Numbers
+from ..terms.polynomial.digits import from_flint, product, to_flint
 
 
 @dataclass(frozen=True, eq=False)

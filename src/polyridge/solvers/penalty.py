@@ -7,12 +7,12 @@ and is held as a vector.
 
 import numpy as np
 
-from ..polynomial import bases
-from ..polynomial.digits import like, narrow, product
-from ..polynomial.domain import Domain
-from ..polynomial.series import Basis
 from ..settings import Penalty
 from ..support.arrays import Floats, Numbers
+from ..terms.polynomial import bases
+from ..terms.polynomial.digits import like, narrow, product
+from ..terms.polynomial.domain import Domain
+from ..terms.polynomial.series import Basis
 
 
 def prior_of(

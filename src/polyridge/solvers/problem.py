@@ -16,15 +16,15 @@ from functools import cached_property
 
 import numpy as np
 
-from ..moments.layout import with_target
-from ..moments.rows import Rows
-from ..moments.sums import Grams, many_digit_columns
-from ..polynomial import bases
-from ..polynomial.digits import like, narrow, precision, product, widen
-from ..polynomial.domain import Domain
-from ..polynomial.series import Basis
 from ..settings import Penalty, Settings
+from ..sums.grams import Grams, many_digit_columns
+from ..sums.kernels.layout import with_target
+from ..sums.rows import Rows
 from ..support.arrays import Floats
+from ..terms.polynomial import bases
+from ..terms.polynomial.digits import like, narrow, precision, product, widen
+from ..terms.polynomial.domain import Domain
+from ..terms.polynomial.series import Basis
 from .orthogonal import orthogonalise
 from .penalty import grading_bits, prior_of, raw_terms
 
@@ -220,7 +220,7 @@ class ExactProblem(Problem):
     def subsets(self) -> Floats:
         with precision(self.bits):
             if self.grams.paired:
-                from ..moments.pair_products import changed_pairs
+                from ..sums.kernels.pair_products import changed_pairs
 
                 return changed_pairs(self._mix, self.grams.subsets)[:, 0]
             subsets = [

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..moments.row_sample import SAMPLE_ROWS
-from ..moments.rows import Rows
-from ..moments.sums import EXACT_TERMS
-from ..moments.training_data import TrainingData
-from ..polynomial.digits import like, precision
+from ..sums.grams import EXACT_TERMS
+from ..sums.row_sample import SAMPLE_ROWS
+from ..sums.rows import Rows
+from ..sums.training_data import TrainingData
+from ..terms.polynomial.digits import like, precision
 from .problem import Problem, bits_needed, problem_of
 from .ridge import Solution, solution_of, solve
 from .ridge_path import RidgePath

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..polynomial.curve import Curve
-from ..polynomial.digits import like, narrow, precision, product, widen
-from ..polynomial.series import Basis, Series
 from ..support.arrays import Floats, Numbers
+from ..terms.polynomial.curve import Curve
+from ..terms.polynomial.digits import like, narrow, precision, product, widen
+from ..terms.polynomial.series import Basis, Series
 from .orthogonal import orthogonalise
 from .penalty import times
 from .problem import ExactProblem, Problem

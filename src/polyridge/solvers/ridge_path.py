@@ -9,8 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..polynomial.digits import narrow
 from ..support.arrays import Floats
+from ..terms.polynomial.digits import narrow
 from .penalty import leading, times
 from .problem import Frame, Problem
 

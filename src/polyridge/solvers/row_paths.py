@@ -12,13 +12,13 @@ from functools import cached_property
 
 import numpy as np
 
-from ..moments.sums import FLOAT_BITS, QUICK_BITS
-from ..moments.training_data import TrainingData
-from ..polynomial import bases
-from ..polynomial.digits import precision, product, widen
-from ..polynomial.terms import Terms
 from ..settings import Settings
+from ..sums.grams import FLOAT_BITS, QUICK_BITS
+from ..sums.training_data import TrainingData
 from ..support.arrays import Floats, Ints
+from ..terms.polynomial import bases
+from ..terms.polynomial.digits import precision, product, widen
+from ..terms.polynomial.terms import Terms
 from .problem import FloatProblem, Frame
 from .ridge_path import WEAKEST, held_out_residuals, shrinkage_of
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..moments.kernels import aligned
-from ..moments.lanes import WIDTH, fma, load, spread, store
+from ..sums.kernels.lanes import WIDTH, fma, load, spread, store
+from ..sums.kernels.sorting import aligned
 from ..support.arrays import Floats
 from ..support.compiling import kernel
 

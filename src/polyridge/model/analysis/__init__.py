@@ -1,0 +1,1 @@
+"""What follows from a predictor: its inverse, its calculus and its effects."""

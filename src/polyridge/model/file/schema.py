@@ -1,0 +1,315 @@
+"""Read a model's document, and refuse one that is damaged or newer than this release."""
+
+import json
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from ...errors import DataError
+from ...features.columns import Feature, Kind
+from ...features.encoder import Encoder
+from ...features.transforms import Transform
+from ...features.weighting import FORMULAS, Weighting
+from ...settings import MAX_DEGREE, Blanks, Direction, Extrapolation, Penalty, Solver
+from ...sums.limits import MAX_TERMS
+from ...support.arrays import Floats
+from ...support.deferred import Deferred
+from ...support.files import FilePath
+from ...terms.polynomial.curve import Curve
+from ...terms.polynomial.domain import Domain
+from ...terms.polynomial.series import Basis, Series
+from ...terms.polynomial.terms import Terms
+from ..diagnostics import Diagnostics
+from ..fit_result import FitResult
+from ..predictor import Predictor
+from ..scores import DegreeScore, Importance, Score, SizeScore
+from ..uncertainty import TAIL_LEVELS, ForecastError, NoiseProfile, Uncertainty
+from .migration import from_version_1
+from .packing import unpacked
+from .storage import FORMAT, VERSION
+
+Count = Annotated[int, Field(ge=0)]
+Degree = Annotated[int, Field(ge=0, le=MAX_DEGREE)]
+Size = Annotated[float, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0)]
+
+# Shares are sums of weights over their total, so they add up to 1 within rounding.
+_SHARE_ROUNDING = 1e-6
+
+
+class _Checked(BaseModel):
+    model_config = ConfigDict(strict=True, allow_inf_nan=False, extra="forbid")
+
+
+class _SavedFeature(_Checked):
+    name: str
+    kind: Kind
+    levels: tuple[str, ...] = ()
+    shares: tuple[Annotated[float, Field(ge=0, le=1)], ...] = ()
+    transform: str | None
+    fill: float | None
+    marks_blanks: bool
+    fill_slopes: tuple[tuple[Count, float], ...]
+    fill_range: tuple[float, float] | None
+
+
+class _SavedUncertainty(_Checked):
+    sigma: Size
+    residual_freedom: Positive | None
+    profile: NoiseProfile | None
+    forecast: ForecastError | None
+    columns: Annotated[int, Field(ge=0, le=MAX_TERMS)]
+    step: Positive | None
+    factor: str
+
+
+class _SavedModel(_Checked):
+    format: str
+    version: int
+    target: str
+    target_transform: str | None
+    features: Annotated[tuple[_SavedFeature, ...], Field(min_length=1)]
+    missing: Blanks
+    weighting: Weighting | None
+    groups: str | None
+    time: str | None
+    named: bool
+    na: tuple[str, ...]
+    rows: Count
+    dropped_rows: Count
+    test_rows: Count
+    folds: Count
+    forward: bool
+    degree: Degree
+    eta: Size
+    penalty: Penalty
+    intercept: bool
+    solver: Solver
+    robust: bool
+    max_terms: Count | None
+    tolerance: Positive | None
+    in_pieces: bool
+    through: tuple[tuple[float, float], ...]
+    monotone: Direction | None
+    freedom: float
+    y_mean: float
+    y_deviation: Size
+    warnings: tuple[str, ...]
+    extrapolation: Extrapolation
+    lower: list[float]
+    upper: list[float]
+    breaks: list[float]
+    powers: Annotated[list[list[Degree]], Field(min_length=1, max_length=MAX_TERMS)]
+    chebyshev_coefficients: list[float]
+    raw_coefficients: list[float | None]
+    raw_standard_errors: list[Size | None] | None
+    train: Score
+    cv: Score | None
+    nested: Score | None
+    test: Score | None
+    by_degree: tuple[DegreeScore, ...]
+    by_terms: tuple[SizeScore, ...] | None
+    importance: tuple[Importance, ...]
+    diagnostics: Diagnostics
+    typical: tuple[list[float], list[float], list[float]] | None
+    undetermined: list[list[float]] | None
+    uncertainty: _SavedUncertainty | None
+
+
+def load(path: FilePath) -> FitResult:
+    return result_of(read_document(path), path)
+
+
+def read_document(path: FilePath) -> Any:
+    """The file's JSON, or None if it has none."""
+    try:
+        with Path(path).expanduser().open("rb") as stream:
+            # A table named by mistake may be huge, so look before reading it all.
+            start = stream.read(256)
+            content = start + stream.read() if b"{" in start else b""
+    except OSError as error:
+        raise DataError(
+            f"Cannot read the model {path}: {error.strerror or error}. "
+            "Name a file written by `polyridge fit --save`."
+        ) from None
+    try:
+        return json.loads(content) if content else None
+    except (ValueError, RecursionError) as error:
+        line = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise damaged(path, f"its JSON is cut short or broken{line}") from None
+
+
+def result_of(document: Any, path: FilePath) -> FitResult:
+    """The model that a document of any version holds. `path` is for messages."""
+    version = version_of(document, FORMAT, path)
+    try:
+        document = from_version_1(document) if version == 1 else document
+        return _result(_SavedModel.model_validate_json(json.dumps(document)))
+    except ValidationError as error:
+        first = error.errors()[0]
+        unknown = first["type"] in ("extra_forbidden", "unexpected_keyword_argument")
+        problem = "no such key is known" if unknown else first["msg"].lower()
+        fault = f"{'.'.join(map(str, first['loc']))}: {problem}"
+    except ValueError as error:
+        fault = str(error).removesuffix(".")
+    raise damaged(path, fault)
+
+
+def version_of(document: Any, expected_format: str, path: FilePath) -> int:
+    if not isinstance(document, dict) or document.get("format") != expected_format:
+        raise DataError(
+            f"{path} is not a polyridge model. Name a file written by `polyridge fit --save`."
+        )
+    version = document.get("version")
+    if type(version) is not int or version < 1:
+        raise damaged(path, "it has no format version")
+    if version > VERSION:
+        raise DataError(
+            f"{path} has format version {version}, which is newer than this polyridge reads "
+            f"({VERSION}). Upgrade polyridge."
+        )
+    return version
+
+
+def damaged(path: FilePath, fault: str) -> DataError:
+    return DataError(f"The model file {path} is damaged ({fault}). Restore it, or fit again.")
+
+
+def _require(holds: object, fault: str) -> None:
+    if not holds:
+        raise ValueError(fault)
+
+
+def _result(file: _SavedModel) -> FitResult:
+    encoder = _encoder(file)
+    n_inputs, n_terms = len(encoder.inputs), len(file.powers)
+    _require(
+        {len(file.lower), len(file.upper), *map(len, file.powers), *map(len, file.typical or ())}
+        == {n_inputs},
+        f"lower, upper and each row of powers and typical must hold {n_inputs} values",
+    )
+    errors, undetermined = file.raw_standard_errors, file.undetermined
+    lists: list[list[Any]] = [
+        file.chebyshev_coefficients,
+        file.raw_coefficients,
+        *(undetermined or ()),
+    ]
+    _require(
+        set(map(len, [*lists, errors or lists[0]])) == {n_terms}
+        and bool(errors) == (file.uncertainty is not None),
+        f"each list of coefficients must hold {n_terms} values",
+    )
+    predictor = Predictor(
+        encoder,
+        _curve(file),
+        _uncertainty(file.uncertainty, n_terms, n_inputs) if file.uncertainty else None,
+        _weighting(file.weighting, encoder),
+        np.array(undetermined).T if undetermined else None,
+    )
+    shared = {name: value for name, value in file if name in FitResult.__dataclass_fields__}
+    shared["typical"] = file.typical and np.array(file.typical)
+    return FitResult(
+        predictor,
+        power_coef=np.array(file.raw_coefficients, dtype=np.float64),
+        power_errors=None if errors is None else np.array(errors, dtype=np.float64),
+        ranking=Deferred(partial(tuple, file.importance)),
+        **shared,
+    )
+
+
+def _encoder(file: _SavedModel) -> Encoder:
+    names = [feature.name for feature in file.features]
+    _require(len(set(names)) == len(names), "two features have the same name")
+    fills = file.missing == "fill"
+    numbers = {place for place, saved in enumerate(file.features) if saved.kind == "number"}
+    for place, saved in enumerate(file.features):
+        n_levels, text = len(set(saved.levels)), saved.kind == "text"
+        _require(
+            n_levels == len(saved.levels) == len(saved.shares) and text == (n_levels > 0),
+            f"the levels of {saved.name!r} do not match its kind or its shares",
+        )
+        _require(
+            not text or abs(sum(saved.shares) - 1) < _SHARE_ROUNDING,
+            f"the shares of {saved.name!r} do not add up to 1",
+        )
+        filled = fills and not text
+        _require(
+            (saved.fill is not None) == filled
+            and (filled or not saved.marks_blanks)
+            and (saved.kind == "number" or saved.transform is None),
+            f"the transform or the filling of {saved.name!r} does not match its kind",
+        )
+        others, ends = {other for other, _ in saved.fill_slopes}, saved.fill_range
+        _require(
+            len(others) == len(saved.fill_slopes)
+            and bool(others) == (ends is not None)
+            and (ends is None or (saved.marks_blanks and ends[0] <= ends[1]))
+            and (ends is None or (place not in others and others | {place} <= numbers)),
+            f"the slopes or the range that fill {saved.name!r} do not match the features",
+        )
+    features = (
+        replace(Feature(**dict(saved)), transform=_transform(saved.transform))
+        for saved in file.features
+    )
+    return Encoder(file.target, tuple(features), _transform(file.target_transform), fills)
+
+
+def _transform(spelling: str | None) -> Transform | None:
+    return None if spelling is None else Transform.parse(spelling)
+
+
+def _weighting(weighting: Weighting | None, encoder: Encoder) -> Weighting | None:
+    if weighting is not None:
+        _require(weighting.mean is None or weighting.mean > 0, "the mean weight is not above 0")
+        usable = [name for name, (of, _) in FORMULAS.items() if of == "y" or encoder.inputs]
+        _require(weighting.kind != "formula" or weighting.name in usable, "no such weights exist")
+    return weighting
+
+
+def _curve(file: _SavedModel) -> Curve:
+    powers = np.array(file.powers, dtype=np.int64).reshape(len(file.powers), len(file.lower))
+    domains = [Domain(np.array(file.lower), np.array(file.upper))]
+    _require(file.in_pieces or not file.breaks, "only a curve in pieces has breaks")
+    if file.in_pieces:
+        _require(len(file.lower) == 1, "a curve in pieces has one input")
+        ends = np.array([*file.lower, *file.breaks, *file.upper])[:, None]
+        domains = list(map(Domain, ends[:-1], ends[1:]))
+    _require(all((d.lower <= d.upper).all() for d in domains), "a range ends before it starts")
+    # Each piece starts with its constant.
+    starts = np.flatnonzero(~powers.any(axis=1))
+    _require(len(starts) == len(domains) and starts[0] == 0, "a term is missing or astray")
+    coefficients: list[Floats] = np.split(np.array(file.chebyshev_coefficients), starts[1:])
+    pieces = []
+    for own, domain, coef in zip(np.split(powers, starts[1:]), domains, coefficients, strict=True):
+        terms = Terms(own)
+        _require(
+            terms.well_formed and terms.degrees[-1] <= file.degree, "a term is missing or astray"
+        )
+        pieces.append(Series(Basis(terms, domain, file.extrapolation), coef))
+    return Curve(tuple(pieces))
+
+
+def _uncertainty(saved: _SavedUncertainty, n_terms: int, n_inputs: int) -> Uncertainty:
+    try:
+        factor = unpacked(saved.factor, saved.step, (n_terms, saved.columns))
+    except ValueError:
+        factor = np.array([np.nan])
+    _require(np.isfinite(factor).all(), "uncertainty.factor does not match the terms")
+    places = [saved.forecast.along] if saved.forecast else []
+    if profile := saved.profile:
+        places += [profile.along, *(place for place, _ in profile.blank_variances)]
+        sizes = [*profile.scales, *profile.tails, *(size for _, size in profile.blank_variances)]
+        _require(
+            0 < len(profile.knots) == len(profile.scales)
+            and len(profile.tails) == len(TAIL_LEVELS)
+            and (np.diff(profile.knots) >= 0).all()
+            and min(sizes) >= 0,
+            "uncertainty.profile is impossible",
+        )
+    _require(all(at is None or 0 <= at < n_inputs for at in places), "no such input exists")
+    freedom = saved.residual_freedom or np.inf
+    return Uncertainty(saved.sigma, freedom, factor, saved.profile, saved.forecast)

@@ -1,0 +1,1 @@
+"""A result in words: remarks, and the summary that the terminal prints."""

@@ -1,0 +1,1 @@
+"""The textbook's search: every degree and η of one polynomial."""

@@ -1,0 +1,125 @@
+"""Choose a degree and η under a fixed penalty, solve for the winner, and score the whole search."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...errors import DataError
+from ...settings import Settings
+from ...solvers.descent import descend
+from ...solvers.refit import refit
+from ...solvers.ridge import Solution
+from ...sums.grams import EXACT_TERMS
+from ...sums.training_data import TrainingData
+from ...terms.polynomial.series import Series
+from ...validation.nested import OuterFold, inner_settings, nested_predictions
+from ..choice import Choice
+from .degree_search import DegreeSearch, search_degrees
+from .folds.validation import HeldOut
+from .small_searches import small_winners
+
+# The largest excess of weight that a long table's double-double sums carry, with digits to spare.
+_HEAVIEST_IN_SUMS = 2.0**40
+# A chosen fit that leaves less than this share of the rows' freedom has no residuals to speak of.
+_LEAST_RESIDUAL_SHARE = 0.05
+# A descent whose training error is within this share of the minimum's has its scores too.
+_AS_GOOD = 0.01
+
+
+def choose_degree(
+    data: TrainingData,
+    folds: Sequence[OuterFold],
+    settings: Settings,
+    uncapped: TrainingData | None = None,
+    only_from_sums: bool = False,
+) -> Choice:
+    """The nested score is taken on `folds`, if there are any.
+
+    `uncapped` holds the rows with their true weights, if those in `data` were capped.
+    `only_from_sums` leaves out a nested score that would need `nested_search`.
+    """
+    final, heavier = _final_data(data, uncapped)
+    given = settings.etas
+    if given is not None:
+        # η is relative to the total weight, and it is the ridge that must stay the same.
+        excess = (uncapped or data).total_weight / data.total_weight
+        settings = replace(settings, etas=tuple(eta * excess for eta in given))
+    # The sums give the nested score on their way, unless a fold has transforms of its own.
+    in_sums = data.held is None or all(fold.as_encoded for fold in folds)
+    search = search_degrees(data, settings, len(folds) * in_sums)
+    grid, validation, (at_degree, at_eta) = search.grid, search.validation, search.winner
+    if validation.n_folds == 1 and data.n_units == 1 < data.n_rows and grid.freedom.size > 1:
+        raise DataError(
+            "All training rows are in one group, so none can be held out to choose the degree and "
+            "η. Give at least two groups, leave the groups out, or fix both the degree and η."
+        )
+    degree, eta = grid.degrees[at_degree], float(grid.etas[at_eta]) / heavier
+    problem, solution = refit(final, grid.path(at_degree), degree, eta, heavier)
+    if not (np.isfinite(solution.series.cheb_coef).all() and np.isfinite(solution.rmse)):
+        raise DataError(
+            f"The fit at degree {degree} overflows float64. Use the smooth penalty, a lower "
+            "degree, or units that bring the values nearer to 1."
+        )
+    if not settings.fixed:
+        solution = _with_noise_estimate(solution, search)
+
+    cv = nested = trace = None
+    if validation.n_folds > 1:
+        cv = HeldOut(search.held_out_predictions(), float(validation.errors[search.winner]))
+        nested = validation.nested or nested_search(
+            search, () if only_from_sums else folds, settings
+        )
+    if settings.solver == "descent":
+        exact, (solution, trace) = solution, descend(problem, solution, eta)
+        if not trace.converged and solution.rmse > (1 + _AS_GOOD) * exact.rmse:
+            cv = nested = None
+    eta = eta if given is None else given[at_eta]
+    return Choice(
+        *(solution, degree, eta, settings.penalty, validation.n_folds, cv, nested),
+        search=search,
+        problem=problem,
+        heavier=heavier,
+        etas=given,
+        trace=trace,
+    )
+
+
+def _final_data(data: TrainingData, uncapped: TrainingData | None) -> tuple[TrainingData, float]:
+    """The rows to solve on: with their true weights, wherever the arithmetic can carry those."""
+    if uncapped is None:
+        return data, 1.0
+    heavier = uncapped.total_weight / data.total_weight
+    exact = data.shape.count(data.plan.degree) <= EXACT_TERMS
+    if heavier < (2.0**10 if not exact else np.inf if data.held else _HEAVIEST_IN_SUMS):
+        return uncapped, heavier
+    return data, 1.0
+
+
+def nested_search(
+    search: DegreeSearch, folds: Sequence[OuterFold], settings: Settings
+) -> HeldOut | None:
+    """The nested score, by a search of its own in each fold."""
+    top = search.grid.degrees[-1] if settings.degree is None else None
+    inner = replace(inner_settings(settings), max_degree=top)
+    found = small_winners([fold.train for fold in folds], inner)
+
+    def procedure(train: TrainingData) -> Series:
+        return found.get(train) or search_degrees(train, inner, inner=True).series
+
+    return nested_predictions(folds, procedure, len(search.grid.problem.basis.terms) > EXACT_TERMS)
+
+
+def _with_noise_estimate(solution: Solution, search: DegreeSearch) -> Solution:
+    """A penalized fit through nearly every row takes the σ of greatest evidence."""
+    grid, n_rows = search.grid, search.grid.n_rows
+    if (
+        not grid.etas[search.winner[1]]
+        or n_rows - solution.freedom > _LEAST_RESIDUAL_SHARE * n_rows
+    ):
+        return solution
+    freedom = n_rows - grid.problem.settings.intercept
+    if freedom < 1:
+        return solution
+    sigma = grid.problem.y_half * (grid.cost(*search.winner) * n_rows / freedom) ** 0.5
+    return replace(solution, noise=(sigma, freedom))

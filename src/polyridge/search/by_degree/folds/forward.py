@@ -1,0 +1,80 @@
+"""Folds that forecast: each is fitted to the earlier rows alone, and predicts the next ones.
+
+A forecast follows the tangent, which sums cannot. So each fold is a fit of its own to rows, and a
+long table is represented by its sample.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from ....settings import Settings
+from ....sums.rows import Rows
+from ....sums.training_data import TrainingData
+from ....support.arrays import Floats, Ints
+from ..grid import Grid
+from .validation import Validation
+
+# The places of a fold's training rows, and of its test rows.
+Split = tuple[Ints, Ints]
+
+_DEFAULT_FOLDS = 4
+# The first fold is fitted to this share of the rows. With less, it says little of the whole fit.
+_FIRST_SHARE = 0.4
+# Fewer rows than this cannot even choose between a line and the mean.
+_LEAST_ROWS = 3
+# However closely the errors follow each other, they are worth this many rows.
+_LEAST_EFFECTIVE = 20
+
+
+def forward_splits(rows: Rows, settings: Settings) -> list[Split]:
+    """The folds, earliest first. Rows of one time stay together."""
+    times = rows.positions_or_places() if rows.times is None else rows.times
+    order = np.argsort(times, kind="stable")
+    windows: list[tuple[int, ...]] = [*settings.windows]
+    if not windows:
+        n_folds = settings.cv if isinstance(settings.cv, int) else _DEFAULT_FOLDS
+        first = max(_FIRST_SHARE * len(rows), _LEAST_ROWS)
+        cuts = np.linspace(first, len(rows), min(n_folds, len(rows)) + 1)[:-1].astype(np.int64)
+        cuts = np.unique(times[order].searchsorted(times[order[cuts[cuts < len(rows)]]]))
+        cuts = np.append(cuts[cuts >= _LEAST_ROWS], len(rows))
+        return [(order[:start], order[start:end]) for start, end in pairwise(cuts.tolist())]
+    places = [times[order].searchsorted(window) for window in windows]
+    return [(order[a:b], order[c:d]) for a, b, c, d in places if a < b and c < d]
+
+
+@dataclass(frozen=True, eq=False)
+class Forward:
+    data: TrainingData
+    splits: list[Split]
+    n_subsets: int = 1
+
+    @np.errstate(over="ignore", invalid="ignore", divide="ignore")
+    def validate(self, grid: Grid, n_outer: int) -> Validation:
+        rows, settings = self.data.sample, grid.problem.settings
+        top = grid.degrees[-1] if settings.degree is None else None
+        settings = replace(settings, max_degree=top, etas=tuple(grid.etas.tolist()))
+        # For each degree, (n_etas, n_rows).
+        forecasts = np.full((len(grid.degrees), len(grid.etas), len(rows)), np.nan)
+        for train, test in self.splits:
+            earlier = Grid.of(self.data.of_rows(rows[train]), settings, inner=True)
+            for block, values in earlier.basis(-1).blocks(rows.x[:, test]):
+                for found, fits in zip(forecasts, earlier.fits, strict=True):
+                    coef = fits.cheb_coef[:-1]
+                    found[:, test[block]] = coef @ values[: coef.shape[1]]
+
+        tested = np.concatenate([test for _, test in self.splits])
+        misses = (forecasts[..., tested] - rows.y[tested]) / grid.problem.y_half
+        errors = np.average(np.square(misses), axis=2, weights=rows.weights_or_ones()[tested])
+        errors[np.isinf(errors)] = np.nan
+        best = np.unravel_index(np.nan_to_num(errors, nan=np.inf).argmin(), errors.shape)
+        n_effective = _effective_count(misses[best])
+        return Validation(len(self.splits), errors, n_effective, lambda d, e: forecasts[d, e])
+
+
+def _effective_count(misses: Floats) -> float:
+    """How many independent errors these are worth, given that neighbours in time are alike."""
+    correlation = float(np.nan_to_num(misses[1:] @ misses[:-1] / (misses @ misses)))
+    worth = len(misses) * (1 - correlation) / (1 + max(correlation, 0))
+    return float(min(len(misses), max(_LEAST_EFFECTIVE, worth)))

@@ -1,0 +1,1 @@
+"""Compiled code that sums products of terms over rows."""

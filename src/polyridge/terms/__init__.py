@@ -1,0 +1,1 @@
+"""One kind of factor a file, and the expansion that multiplies and adds them."""

@@ -1,0 +1,102 @@
+"""A polynomial in its centred form, and what it does outside its range."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...settings import Extrapolation
+from ...support.arrays import Floats, Numbers
+from . import bases
+from .digits import like
+from .domain import Domain
+from .terms import Terms
+
+# Rows are evaluated in blocks of about this many basis values: 16 MB, whatever the table's size.
+_BLOCK_VALUES = 2**21
+# From this many basis values, compiled code saves more time than it takes to load.
+_COMPILED_VALUES = 2 * 10**7
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """The terms as products of Chebyshev polynomials T_k(u), u = (x − centre) / half.
+
+    Extrapolation starts at the ends of `seen`, which is the domain itself unless it is given.
+    """
+
+    terms: Terms
+    domain: Domain
+    extrapolation: Extrapolation = "continue"
+    seen: Domain | None = None
+
+    def at(self, x: Floats) -> Floats:
+        """The value of each term, (n_terms, n_rows), for x of shape (n_inputs, n_rows).
+
+        Every kind of extrapolation is linear in the coefficients, so it is applied here, once,
+        for predictions and intervals alike. `error` is the caller's to raise.
+        """
+        if self.extrapolation in ("continue", "error"):
+            return bases.chebyshev(self.terms, self.domain.mapped(x))
+        seen = self.seen or self.domain
+        nearest = seen.nearest(x)
+        u = self.domain.mapped(nearest)
+        values = bases.chebyshev(self.terms, u)
+        outside = seen.outside(x)
+        if self.extrapolation == "linear" and outside.any():
+            step = (x - nearest)[:, outside] / self.domain.half[:, None]
+            values[:, outside] += bases.slopes(self.terms, u[:, outside], values[:, outside], step)
+        return values
+
+    def blocks(self, x: Floats) -> Iterator[tuple[slice, Floats]]:
+        """`at`, for a block of rows at a time."""
+        size = min(2**14, _BLOCK_VALUES // len(self.terms))
+        for start in range(0, x.shape[1], size):
+            rows = slice(start, start + size)
+            yield rows, self.at(x[:, rows])
+
+    def in_powers(self, arithmetic: Numbers) -> Numbers:
+        """Entry (i, j) is the share of raw term j in Chebyshev term i, in the given arithmetic."""
+        centre, half = like(arithmetic, self.domain.centre), like(arithmetic, self.domain.half)
+        degree = int(self.terms.powers.max(initial=0))
+        return self.terms.expand(bases.chebyshev_in_powers(1 / half, -centre / half, degree))
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """f(x) = Σ cheb_coef[j] · basis term j, in the target's own units."""
+
+    basis: Basis
+    cheb_coef: Floats
+
+    def __call__(self, x: Floats) -> Floats:
+        """f at x of shape (n_inputs, n_rows). A row with a NaN gives NaN."""
+        many = x.shape[1] * len(self.cheb_coef) >= _COMPILED_VALUES
+        with np.errstate(over="ignore", invalid="ignore"):
+            values = self._compiled(x) if many else self._by_blocks(x)
+        values[np.isnan(x).any(axis=0)] = np.nan
+        return values
+
+    def _by_blocks(self, x: Floats) -> Floats:
+        values = np.empty(x.shape[1])
+        for rows, block in self.basis.blocks(x):
+            # No BLAS, whose rounding depends on threads and on a row's place in the block.
+            # Small terms come first, and the constant, which may be huge, last.
+            total = np.zeros(block.shape[1])
+            for coefficient, term in zip(self.cheb_coef[::-1], block[::-1], strict=True):
+                total += coefficient * term
+            values[rows] = total
+        return values
+
+    def _compiled(self, x: Floats) -> Floats:
+        from .series_kernel import evaluate
+
+        basis, domain = self.basis, self.basis.domain
+        seen, steps = basis.seen or domain, basis.terms.steps
+        nearest = seen.nearest(x) if basis.extrapolation in ("linear", "constant") else x
+        u, values = domain.mapped(nearest), np.empty(x.shape[1])
+        sloped = seen.outside(x) & (basis.extrapolation == "linear")
+        values[~sloped] = evaluate(steps, self.cheb_coef, u[:, ~sloped], None)
+        step = (x[:, sloped] - nearest[:, sloped]) / domain.half[:, None]
+        values[sloped] = evaluate(steps, self.cheb_coef, u[:, sloped], step)
+        return values

@@ -1,0 +1,1 @@
+"""Folds, the nested loop, and what held-out errors say of the noise."""

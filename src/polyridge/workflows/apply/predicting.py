@@ -1,0 +1,215 @@
+"""Predict the rows of a table, into arrays or into a stream of CSV."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from operator import add
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...errors import DataError
+from ...features.columns import Batch, Kind
+from ...model.fit_result import FitResult
+from ...model.predictor import Prediction, Predictor
+from ...model.uncertainty import Band
+from ...support.arrays import Floats
+from ...support.checks import number
+from ...tables import Piece, Reading, Table, alike, listed, resolve, write_predictions
+from ..reading.columns import WEIGHTS, numbers_of
+from ..reading.passes import Passes
+
+_OUTSIDE = {
+    "linear": "Outside the range, predictions follow the tangent.",
+    "continue": "Outside the range, predictions follow the plain polynomial, which may run wild.",
+    "constant": "Outside the range, predictions stay at the edge's value.",
+    "error": "",
+}
+
+
+@dataclass(frozen=True)
+class Query:
+    """What to predict of one table's batches, and where in them the features and weights are."""
+
+    predictor: Predictor
+    names: Sequence[str]
+    level: float | None = None
+    band: Band = "prediction"
+    weights: str | None = None
+    common_weight: float | None = None
+
+    @classmethod
+    def of(
+        cls, result: FitResult, table: Table, level: float | None = None, band: Band = "prediction"
+    ) -> "Query":
+        """Weights given beside the table are its column WEIGHTS, and win over the model's own."""
+        matched, weighting = table.match(result.features, result.named), result.predictor.weighting
+        weights = None
+        if level is not None and band == "prediction":
+            own = weighting and weighting.kind != "formula" and weighting.name
+            found = (
+                [WEIGHTS] if WEIGHTS in table.columns else alike(own, table.columns) if own else []
+            )
+            weights = next(iter(found), None)
+        names = [matched[feature.name] for feature in result.features]
+        return cls(result.predictor, names, level, band, weights)
+
+    def weighing(self, table: Table, weights: Any) -> "Query":
+        """The query with the user's own weights: a column's name, or one number for all rows."""
+        if isinstance(weights, str):
+            return replace(self, weights=resolve(weights, table.columns, table.name))
+        if (weight := number("weights", weights)) <= 0:
+            raise DataError(f"weights must be above 0, not {weights!r}.")
+        return replace(self, weights=None, common_weight=weight)
+
+    @property
+    def wanted(self) -> dict[str, Kind]:
+        weights: dict[str, Kind] = {} if self.weights is None else {self.weights: "number"}
+        kinds = (feature.kind for feature in self.predictor.features)
+        return weights | dict(zip(self.names, kinds, strict=True))
+
+    def __call__(self, batch: Batch) -> Prediction:
+        columns = [batch[name] for name in self.names]
+        return self.predictor.predict(columns, self.level, self.band, self._weights(batch))
+
+    def remarks(self, counts: Counter[str]) -> list[str]:
+        """What a user should be told of predictions with these `counts_of`."""
+        predictor, said = self.predictor, []
+
+        def rows(kind: str) -> str:
+            return f"{counts[kind]:,} of {counts['rows']:,} rows"
+
+        if counts["extrapolated"]:
+            has_text = any(feature.kind == "text" for feature in predictor.features)
+            unseen = ", or with a category never seen, which counts as the average one" * has_text
+            unseen += ", or with a blank where training had none" * predictor.encoder.fills_blanks
+            said.append(
+                f"{rows('extrapolated')} are extrapolated: outside the training range{unseen}. "
+                f"{_OUTSIDE[predictor.extrapolation]}".strip()
+            )
+        if counts["inestimable"]:
+            said.append(
+                f"{rows('inestimable')} cannot be estimated from the training design, and are "
+                "flagged as extrapolated: other curves fit the training rows just as well and "
+                "differ there. Neither their predictions nor their intervals can be trusted."
+            )
+        if counts["undefined"]:
+            names = [feature.inputs[0] for feature in predictor.features if feature.transform]
+            said.append(
+                f"{rows('undefined')} lie outside the domain of {listed(names)}, so their "
+                "prediction is blank and they are flagged as extrapolated."
+            )
+        if counts["blank"]:
+            said.append(
+                f"{rows('blank')} lack a value, so their prediction is blank. "
+                "A model fitted with --missing fill would predict them."
+            )
+        if self.level is not None:
+            said += interval_remarks(
+                predictor, self.band == "confidence" or bool(self.weights or self.common_weight)
+            )
+        return said
+
+    def _weights(self, batch: Batch) -> Floats | float | None:
+        if self.weights is None:
+            return self.common_weight
+        column, predictor = numbers_of(batch[self.weights]), self.predictor
+        weighting = predictor.weighting
+        if not (
+            weighting and weighting.kind == "uncertainty" and alike(weighting.name, [self.weights])
+        ):
+            return np.abs(column)
+        x = predictor.encoder.encode([batch[name] for name in self.names]).x
+        return weighting.of_rows(predictor.encoder, x, predictor.curve(x), column)
+
+
+def interval_remarks(predictor: Predictor, has_weight: bool) -> list[str]:
+    """Why there are no intervals, or why they are for a row of average weight."""
+    weighting = predictor.weighting
+    if predictor.uncertainty is None:
+        return [
+            "The fit passes through every row, so nothing is left to measure the noise by, and it "
+            "has no intervals. Fit again with more rows, a lower degree or a larger η."
+        ]
+    if weighting is None or weighting.kind == "formula":
+        return []
+    average = "Each interval is for a row of average weight, and may be far too wide or too narrow"
+    if weighting.mean is None:
+        return [f"{average}: this model was saved without its weights' scale. Fit it again."]
+    column = f", as a column {weighting.name!r}" if weighting.name else ""
+    return [] if has_weight else [f"{average}. Give each new row's own weight{column}."]
+
+
+def counts_of(found: Prediction) -> Counter[str]:
+    special = found.undefined | found.inestimable
+    return Counter(
+        rows=len(found.values),
+        extrapolated=int((found.extrapolated & ~special).sum()),
+        inestimable=int(found.inestimable.sum()),
+        undefined=int(found.undefined.sum()),
+        blank=int((np.isnan(found.values) & ~found.extrapolated).sum()),
+    )
+
+
+def predict_table(query: Query, table: Table, passes: Passes) -> Prediction:
+    pieces = table.pieces(query.wanted, nonnegative=query.weights)
+    parts = passes.run("Predicting", pieces, partial(_predict_piece, query), add)
+    if not parts:
+        numbers, flags = np.empty(0), np.empty(0, dtype=bool)
+        return Prediction(numbers, flags, flags, flags, numbers, numbers)
+    names = [field.name for field in fields(Prediction)]
+    return Prediction(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+
+
+def prediction_columns(found: Prediction, with_limits: bool) -> dict[str, NDArray[Any]]:
+    """The columns that `predict` adds to a table."""
+    columns: dict[str, NDArray[Any]] = {
+        "prediction": np.where(np.isfinite(found.values), found.values, np.nan),
+        "extrapolated": found.extrapolated,
+    }
+    return columns | ({"lower": found.lower, "upper": found.upper} if with_limits else {})
+
+
+def write_table(query: Query, table: Table, stream: BinaryIO, passes: Passes) -> list[str]:
+    """Write the table's rows with their predictions, and return what a user should be told."""
+    counts = Counter[str]()
+
+    def added(batch: Batch) -> Mapping[str, NDArray[Any]]:
+        found = query(batch)
+        counts.update(counts_of(found))
+        return prediction_columns(found, query.level is not None)
+
+    write_added(table, query.wanted, added, stream, passes)
+    return query.remarks(counts)
+
+
+def write_residuals(result: FitResult, table: Table, stream: BinaryIO, passes: Passes) -> None:
+    """Write the table as `write_table` does, with each row's target less its prediction."""
+    query = Query(result.predictor.unguarded(), Query.of(result, table).names)
+    target = table.match(result.features, result.named, result.target)[result.target]
+
+    def added(batch: Batch) -> Mapping[str, NDArray[Any]]:
+        columns = prediction_columns(query(batch), with_limits=False)
+        return columns | {"residual": numbers_of(batch[target]) - columns["prediction"]}
+
+    write_added(table, query.wanted | {target: "number"}, added, stream, passes)
+
+
+def write_added(
+    table: Table,
+    wanted: Mapping[str, Kind],
+    added: Callable[[Batch], Mapping[str, NDArray[Any]]],
+    stream: BinaryIO,
+    passes: Passes,
+) -> None:
+    """Write the table's rows as CSV, with the columns that `added` makes of the wanted ones."""
+    with passes.progress("Predicting", sum(p.size for p in table.pieces(wanted))) as advance:
+        reading = Reading(advance)
+        write_predictions(table, wanted, added, stream, reading)
+    passes.notes += reading.notes
+
+
+def _predict_piece(query: Query, piece: Piece, place: int, reading: Reading) -> list[Prediction]:
+    return [query(batch) for batch in piece.batches(reading)]

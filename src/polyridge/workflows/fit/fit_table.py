@@ -1,0 +1,63 @@
+"""One fit, from its table to its result, for the command, the library and the estimator alike."""
+
+from dataclasses import replace
+
+from ...errors import DataError
+from ...model.fit_result import FitResult
+from ...settings import Settings
+from ...sums.training_data import TrainingData
+from ..reading.columns import TARGET, Columns
+from ..reading.gathering import summarize
+from ..reading.passes import Passes
+from ..reading.remarks import filling_advice, omissions, reading_notes
+from ..reading.roles import Request, assign_roles, shown_name
+from ..reading.split import Side, split_off
+from ..reading.survey import survey
+from .fit_data import Origin, fit_data
+
+
+def fit_table(request: Request, settings: Settings, passes: Passes) -> FitResult:
+    return fit_keeping_data(request, settings, passes)[0]
+
+
+def fit_keeping_data(
+    request: Request, settings: Settings, passes: Passes
+) -> tuple[FitResult, TrainingData]:
+    """The result, and what was kept of the rows, to which more may be added."""
+    table, test = request.table, request.test
+    if test is not None and settings.test_size is not None:
+        raise DataError("Give test rows or a test size, but not both.")
+
+    columns, notes = assign_roles(request, settings)
+    pieces = columns.pieces(table, passes)
+    split = None
+    if settings.test_size is not None:
+        split = split_off(settings.test_size, settings.seed, columns, pieces, passes)
+    encoder, shape = survey(Side(columns, split), pieces, passes)
+    training = Side(replace(columns, encoder=encoder), split)
+    data, counts = summarize(table, training, pieces, shape, settings, passes)
+    said = [*reading_notes(table, passes), *notes, *omissions(counts), *filling_advice(counts)]
+
+    origin = Origin(table.named, columns.weighting, *_labels(columns), counts.row_number)
+    result = fit_data(data, encoder, origin, settings, passes.progress)
+    passes.notes.clear()  # A further pass over the table has nothing new to say of it.
+    warnings = (*said, *result.warnings)
+    result = replace(result, dropped_rows=counts.missing, warnings=warnings, na=request.na)
+
+    if test is None and split is None:
+        return result, data
+    from ..apply.scoring import columns_in, with_test
+
+    if test is not None:
+        target = TARGET if TARGET in test.columns else result.target
+        result = with_test(result, Side(columns_in(test, result, target)), test, passes)
+    else:
+        held_out = replace(training.columns, encoder=result.predictor.encoder)
+        result = with_test(result, Side(held_out, split, test=True), table, passes)
+    return result, data
+
+
+def _labels(columns: Columns) -> tuple[str | None, str | None]:
+    """What the groups and the time are called."""
+    groups = ",".join(map(shown_name, columns.groups)) if columns.groups else None
+    return groups, columns.time and shown_name(columns.time[0])

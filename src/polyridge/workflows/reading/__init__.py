@@ -1,0 +1,1 @@
+"""Passes over a table that turn its columns into encoded rows."""

@@ -1,0 +1,141 @@
+"""Decide what each column of a table is for, from what the user named."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from ...errors import DataError
+from ...features.columns import Feature
+from ...features.encoder import Encoder
+from ...features.transforms import Transform
+from ...features.weighting import FORMULAS, Weighting, formula_named
+from ...settings import Settings
+from ...tables import Roles, Table, alike, choose_roles, listed, resolve
+from .columns import TARGET, Columns
+
+
+@dataclass(frozen=True)
+class Request:
+    """A table and the user's names for its columns. None leaves the choice to us.
+
+    A target given beside the table is the column TARGET, and is reported as `target_label`.
+    `taken` names columns that have a role elsewhere, and so are no features by default.
+    """
+
+    table: Table
+    target: str | None = None
+    features: Sequence[str] | None = None
+    weights: str | None = None
+    uncertainty: str | None = None
+    groups: str | None = None
+    time: str | None = None
+    test: Table | None = None
+    na: tuple[str, ...] = ()
+    target_label: str = "y"
+    taken: Sequence[str] = ()
+
+
+def assign_roles(request: Request, settings: Settings) -> tuple[Columns, Sequence[str]]:
+    """The columns to read, and notes on that choice. The encoder still lacks its levels."""
+    table = request.table
+    if request.weights is not None and request.uncertainty is not None:
+        raise DataError(
+            "Give --weights or --uncertainty, but not both: each sets the rows' weights."
+        )
+    if request.uncertainty is not None and settings.noise == "varying":
+        raise DataError(
+            "--uncertainty gives each row's noise, so there is none left for --noise varying to "
+            "estimate. Give one of the two."
+        )
+    if request.groups is not None and settings.forward:
+        raise DataError(
+            "Forward folds are cut by time alone, so they may split a group (--groups). Leave the "
+            "groups out: rows of the same time stay together."
+        )
+    formula = None
+    if request.weights is not None and not alike(request.weights, table.columns):
+        formula = formula_named(request.weights)
+    weights = None if formula else request.uncertainty or request.weights
+    groups = _group_columns(request.groups, table)
+    roles = _choose(request, weights, groups)
+
+    free = tuple(feature for feature in roles.features if feature.name not in request.taken)
+    features = free if free and request.features is None else roles.features
+    names = [feature.name for feature in features]
+    label = request.target_label + " (target)" * (request.target_label in names)
+    target = label if roles.target == TARGET else roles.target
+    encoder = _with_transforms(
+        Encoder(target, features, None, settings.missing == "fill"), settings
+    )
+
+    weighting = None
+    if formula:
+        weighting = _by_formula(formula, features)
+    elif roles.weights is not None:
+        kind = "column" if request.uncertainty is None else "uncertainty"
+        weighting = Weighting(kind, shown_name(roles.weights))  # type: ignore[arg-type]
+    time = None if roles.time is None else (roles.time, table.survey.kind(roles.time) or "number")
+    columns = Columns(encoder, names, roles.target, weighting, roles.weights, groups, time)
+    return columns, roles.notes
+
+
+def shown_name(column: str) -> str:
+    """A column's name, or "" for values that were given beside the table."""
+    return "" if column.startswith("\0") else column
+
+
+def _group_columns(given: str | None, table: Table) -> list[str]:
+    """One column, or several joined by commas: rows that agree in all of them are a group."""
+    if given is None:
+        return []
+    names = [given] if alike(given, table.columns) else given.split(",")
+    return [resolve(name, table.columns, table.name) for name in names]
+
+
+def _choose(request: Request, weights: str | None, groups: list[str]) -> Roles:
+    """One column of groups is no feature by default, unless nothing else is left."""
+    choose = partial(
+        choose_roles, request.table, request.target, weights=weights, time=request.time
+    )
+    if len(groups) != 1:
+        roles = choose(features=request.features, groups=None)
+        if roles.target in groups:
+            raise DataError(f"{roles.target!r} is the target, and cannot be among the groups too.")
+        return roles
+    try:
+        return choose(features=request.features, groups=groups[0])
+    except DataError as refusal:
+        if request.features is not None or not shown_name(groups[0]):
+            raise
+        try:
+            return choose(features=groups, groups=groups[0])
+        except DataError:
+            raise refusal from None
+
+
+def _by_formula(formula: str, features: Sequence[Feature]) -> Weighting:
+    if FORMULAS[formula][0] == "x" and [feature.kind for feature in features] != ["number"]:
+        raise DataError(
+            f"--weights {formula} needs one numeric feature to stand for x, and this fit has "
+            f"{listed([feature.name for feature in features])}. Name one with --features, or use "
+            f"--weights {formula.replace('x', 'y')}."
+        )
+    return Weighting("formula", formula)
+
+
+def _with_transforms(encoder: Encoder, settings: Settings) -> Encoder:
+    features = {feature.name: feature for feature in encoder.features}
+    names, seen = [*features, encoder.target], set()
+    for column, spelling in settings.transforms:
+        name = next(iter(alike(column, names)), None)
+        if name is None or name in seen:
+            fault = "has two transforms" if name else "is neither a feature nor the target"
+            raise DataError(f"{column!r} {fault}. --transform takes one each for {listed(names)}.")
+        seen.add(name)
+        if name not in features:
+            encoder = replace(encoder, target_transform=Transform.parse(spelling))
+        elif features[name].kind == "number":
+            features[name] = replace(features[name], transform=Transform.parse(spelling))
+        else:
+            raise DataError(f"{name!r} does not hold numbers, so it cannot be transformed.")
+    return replace(encoder, features=tuple(features.values()))
