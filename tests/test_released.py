@@ -1,4 +1,4 @@
-"""What release f01e894 saved still opens, and gives the answers that it recorded then."""
+"""What each release saved still opens, and gives the answers that it recorded then."""
 
 import gzip
 import json
@@ -15,16 +15,26 @@ from numpy.testing import assert_allclose
 
 import polyridge
 
-FOLDER = Path(__file__).parent / "samples" / "release_1"
-EXPECTED = json.loads((FOLDER / "expected.json").read_text())
-ESTIMATORS = [name for name in EXPECTED if name.startswith("estimator")]
-MODELS = [name for name in EXPECTED if name not in ESTIMATORS]
+SAMPLES = Path(__file__).parent / "samples"
+EXPECTED = {
+    f"{folder}/{name}": right
+    for folder in ("release_1", "release_2")
+    for name, right in json.loads((SAMPLES / folder / "expected.json").read_text()).items()
+}
+ESTIMATORS = [name for name in EXPECTED if "/estimator" in name]
+SETS = [name for name in EXPECTED if "/set" in name]
+MODELS = [name for name in EXPECTED if name not in ESTIMATORS + SETS]
+PICKLES = [name for name in EXPECTED if name.endswith(".gz")]
 
 
 def opened(name):
     if name.endswith(".json"):
-        return polyridge.load(FOLDER / name)
-    return pickle.loads(gzip.decompress((FOLDER / name).read_bytes()))
+        return polyridge.load(SAMPLES / name)
+    return pickle.loads(gzip.decompress((SAMPLES / name).read_bytes()))
+
+
+def beside(name, table):
+    return pd.read_csv((SAMPLES / name).with_name(table))
 
 
 def saved_again(model, how, folder):
@@ -37,43 +47,69 @@ def saved_again(model, how, folder):
 @pytest.mark.parametrize("how", ["as it is", "file", "pickle"])
 @pytest.mark.parametrize("name", MODELS)
 def test_a_model_gives_its_recorded_answers(name, how, tmp_path):
-    model, new = saved_again(opened(name), how, tmp_path), FOLDER / "new.csv"
+    model, new = saved_again(opened(name), how, tmp_path), (SAMPLES / name).with_name("new.csv")
     found = {
-        "predict": model.predict(new),
-        "coefficients": model.coefficients,
-        "powers": model.powers,
-        "train_rmse": model.train.rmse,
-        "extrapolated": model.extrapolated(new),
-        "interval": model.interval(new, 0.9),
+        "predict": lambda: model.predict(new),
+        "coefficients": lambda: model.coefficients,
+        "powers": lambda: model.powers,
+        "train_rmse": lambda: model.train.rmse,
+        "extrapolated": lambda: model.extrapolated(new),
+        "interval": lambda: model.interval(new, 0.9),
+        "gradient": lambda: model.gradient(new),
     }
     for key, right in EXPECTED[name].items():
-        assert_allclose(found[key], right, rtol=1e-13, err_msg=key)
-    assert "Target:" in str(model) and "def predict" in model.export("python")
+        if right is None:
+            assert found[key]() is None, key
+        else:
+            assert_allclose(found[key](), np.array(right, dtype=float), rtol=1e-13, err_msg=key)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_is_printed_and_exported(name):
+    model = opened(name)
+    assert model.target in str(model) and "def predict" in model.export("python")
+
+
+@pytest.mark.parametrize("how", ["as it is", "file", "pickle"])
+@pytest.mark.parametrize("name", SETS)
+def test_a_set_gives_its_recorded_answers(name, how, tmp_path):
+    models = saved_again(opened(name), how, tmp_path)
+    assert {" ".join(key) for key in models} == EXPECTED[name].keys()
+    for key, model in models.items():
+        assert_allclose(
+            model.predict(beside(name, "new.csv")), EXPECTED[name][" ".join(key)], 1e-13
+        )
 
 
 @pytest.mark.parametrize("how", ["as it is", "pickle"])
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_an_estimator_takes_another_batch(name, how, tmp_path):
     estimator, right = saved_again(opened(name), how, tmp_path), EXPECTED[name]
-    new, train = (pd.read_csv(FOLDER / table) for table in ("new.csv", "train.csv"))
-    X = new[["load"]].to_numpy()
-    assert_allclose(estimator.predict(X), right["predict"], rtol=1e-13)
-    estimator.partial_fit(train[["load"]].to_numpy(), train["y"].to_numpy() + 1)
-    assert_allclose(estimator.predict(X), right["predict_after_another_batch"], rtol=1e-10)
+    new, train = beside(name, "new.csv"), beside(name, "train.csv")
+
+    def features(table):
+        names = getattr(estimator, "feature_names_in_", None)
+        return table[["load"]].to_numpy() if names is None else table[names]
+
+    assert_allclose(estimator.predict(features(new)), right["predict"], rtol=1e-13)
+    if "predict_after_another_batch" in right:
+        estimator.partial_fit(features(train), train["y"].to_numpy() + 1)
+        later = estimator.predict(features(new))
+        assert_allclose(later, right["predict_after_another_batch"], rtol=1e-10)
 
 
 def test_an_old_pickle_keeps_what_its_report_draws():
-    result = opened("model.pickle.gz")._result
+    result = opened("release_1/model.pickle.gz")._result
     assert len(result.train_sample) == result.rows
     winner = result.exploration.series(*result.exploration.winner)
-    assert_allclose(winner.cheb_coef, result.predictor.curve.series.cheb_coef)
+    assert_allclose(winner.cheb_coef, result.predictor.expansion.coef)
 
 
-@pytest.mark.parametrize("name", ["model.pickle.gz", *ESTIMATORS])
+@pytest.mark.parametrize("name", PICKLES)
 def test_an_old_pickle_opens_before_anything_is_imported(name):
     code = "import gzip, pickle, sys; print(type(pickle.load(gzip.open(sys.argv[1]))).__name__)"
-    done = subprocess.run([sys.executable, "-c", code, FOLDER / name], capture_output=True)
-    assert done.stdout.strip() in (b"Model", b"PolynomialRidge"), done.stderr
+    done = subprocess.run([sys.executable, "-c", code, SAMPLES / name], capture_output=True)
+    assert done.stdout.strip() in (b"Model", b"ModelSet", b"PolynomialRidge"), done.stderr
 
 
 @pytest.mark.parametrize("n_rows", [50, 6000])

@@ -79,17 +79,18 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         max_terms: int | None = None,
         intercept: bool = True,
         transform: Literal["auto"] | Mapping[str, str] | None = None,
-        missing: Blanks = "drop",
+        missing: Blanks | None = None,
         weights: str | None = None,
         noise: Noise = "auto",
-        robust: bool = False,
+        robust: bool | None = None,
         cv: Any = None,
         nested: bool = True,
         tolerance: float | None = None,
         pieces: Literal["auto"] | Sequence[float] | None = None,
         through: Sequence[tuple[float, float]] | None = None,
+        period: Literal["none"] | Mapping[str, float] | None = None,
         monotone: Direction | None = None,
-        extrapolation: Extrapolation = "linear",
+        extrapolation: Extrapolation | None = None,
         solver: Solver | None = None,
         seed: int = 0,
     ) -> None:
@@ -109,6 +110,7 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.tolerance = tolerance
         self.pieces = pieces
         self.through = through
+        self.period = period
         self.monotone = monotone
         self.extrapolation = extrapolation
         self.solver = solver

@@ -1,7 +1,8 @@
 """The settings of a fit, declared and checked once."""
 
+import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, Literal, get_args
 
@@ -27,10 +28,14 @@ _LARGEST_ETA = 1e150
 KEYWORDS = (
     *("degree", "max_degree", "eta", "penalty", "max_terms", "intercept", "extrapolation"),
     *("solver", "transform", "missing", "robust", "noise", "cv", "nested", "seed"),
-    *("tolerance", "pieces", "through", "monotone"),
+    *("tolerance", "pieces", "through", "monotone", "period"),
 )
-# A call that names one of these searches only the penalty that it names.
-_NAMING_THE_SEARCH = ("degree", "max_degree", "eta", "penalty", "solver")
+# A call that names one of these, or gradient descent, is a plain call. Any other is automatic.
+_PLAIN = ("degree", "max_degree", "eta", "penalty", "tolerance")
+# What an automatic call chooses, unless the user pins it or switches it off.
+Open = Literal[
+    "transform", "noise", "pieces", "period", "groups", "robust", "missing", "extrapolation"
+]
 _SHAPING = ("tolerance", "pieces", "through", "monotone")
 
 
@@ -38,22 +43,26 @@ _SHAPING = ("tolerance", "pieces", "through", "monotone")
 class Settings:
     """What `polyridge.fit` documents, less the table and its columns.
 
-    may_learn_terms: whether the user left the search to us, so that `adaptive` is tried too.
+    automatic: whether the model may be anything that predicts best, and not only a polynomial.
+    left_open: the choices that the fit is to make.
+    inner: whether the fit is one of an outer fold's, which serves only to predict.
     forward: whether folds forecast later rows. `windows` holds such folds if the user gave them.
     transforms: pairs of a column and its transform, as the user spelled them.
+    periods: likewise a column and its period. A column of "" stands for the only feature.
     """
 
     degree: int | None = None
     max_degree: int | None = None
     etas: tuple[float, ...] | None = None
     penalty: Penalty = "smooth"
-    may_learn_terms: bool = False
+    automatic: bool = False
+    left_open: frozenset[Open] = field(default=frozenset(), compare=False)
     max_terms: int | None = None
     intercept: bool = True
     extrapolation: Extrapolation = "linear"
     solver: Solver = "exact"
     transforms: tuple[tuple[str, str], ...] = ()
-    auto_transform: bool = False
+    periods: tuple[tuple[str, float], ...] = ()
     missing: Blanks = "drop"
     robust: bool = False
     noise: Noise = "auto"
@@ -61,6 +70,7 @@ class Settings:
     forward: bool = False
     windows: tuple[Window, ...] = ()
     nested: bool = True
+    inner: bool = False
     test_size: float | None = None
     seed: int = 0
     tolerance: float | None = None
@@ -83,6 +93,14 @@ class Settings:
         """Whether the curve must meet a tolerance, break into pieces or keep a known shape."""
         return any(getattr(self, name) for name in _SHAPING)
 
+    def in_fold(self) -> "Settings":
+        """The settings of a fit inside an outer fold."""
+        extrapolation = "linear" if self.extrapolation == "error" else self.extrapolation
+        return replace(self, inner=True, nested=False, windows=(), extrapolation=extrapolation)
+
+    def chooses(self, choice: Open) -> bool:
+        return choice in self.left_open
+
     @classmethod
     def checked(cls, *, timed: bool = False, **given: Any) -> "Settings":
         """Settings from a user's values, or a DataError that names the wrong one.
@@ -90,18 +108,28 @@ class Settings:
         None stands for a default. `timed` says that a column gives the order of the rows.
         """
         given = {name: value for name, value in given.items() if value is not None}
-        named = [name for name in _NAMING_THE_SEARCH if name in given]
+        plain = any(name in given for name in _PLAIN) or equals(given.get("solver"), "descent")
+        left_open = set() if plain else set(get_args(Open))
         forward = equals(given.get("cv"), "forward")
         if forward:
             del given["cv"]
-        values: dict[str, Any] = {"forward": forward or timed, "may_learn_terms": not named}
+        values: dict[str, Any] = {"forward": forward or timed, "automatic": not plain}
+        values["missing"] = "drop" if plain else "fill"
         for name, value in given.items():
-            if name == "eta":
+            if name in ("transform", "pieces", "period") and _is_word(value, "none"):
+                left_open -= {name}
+            elif name == "eta":
                 values["etas"] = _etas(value)
             elif name == "transform":
-                values["transforms"], values["auto_transform"] = _transforms(value)
+                values["transforms"], auto = _transforms(value)
+                left_open |= {name} if auto else set()
+            elif name == "period":
+                values["periods"] = _periods(value)
             else:
                 values[name] = _checked(name, value)
+                if not (name == "noise" and values[name] == "auto"):
+                    left_open -= {name}
+        values["left_open"] = frozenset(left_open)
         settings = cls(**values)
         _refuse_conflicts(settings)
         return settings
@@ -157,9 +185,9 @@ def _refuse_conflicts(settings: Settings) -> None:
             "Give --degree, to fix it, or --max-degree, to choose it, but not both.",
         ),
         (
-            adaptive and (settings.top_degree is not None or settings.etas is not None),
-            "The adaptive penalty learns its own terms and how hard to penalize each. "
-            "Leave out --degree, --max-degree and --eta, or use --penalty smooth.",
+            adaptive and settings.etas is not None,
+            "The adaptive penalty learns how hard to penalize each term, so it has no η to fix. "
+            "Leave out --eta, or use --penalty smooth.",
         ),
         (
             adaptive and settings.solver == "descent",
@@ -204,6 +232,33 @@ def _refuse_conflicts(settings: Settings) -> None:
 def _listed(value: Any) -> list[Any]:
     value = value.tolist() if hasattr(value, "tolist") else value
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def _is_word(value: Any, word: str) -> bool:
+    """Whether the value is this word, alone or as a flag that may repeat gives it."""
+    entries = [] if isinstance(value, Mapping) else _listed(value)
+    return len(entries) == 1 and isinstance(entries[0], str) and entries[0] == word
+
+
+def _periods(value: Any) -> tuple[tuple[str, float], ...]:
+    if isinstance(value, Mapping):
+        pairs = list(value.items())
+    else:
+        pairs = [str(entry).rpartition("=")[::2] for entry in _listed(value)]
+    found = []
+    for column, periods in pairs:
+        for period in _listed(periods):
+            try:
+                length = float(period)
+            except (TypeError, ValueError):
+                length = 0.0
+            if not 0 < length < math.inf:
+                raise DataError(
+                    f"--period takes a column and a length above 0, not {period!r}. "
+                    "For example: --period angle=360."
+                )
+            found.append((str(column), length))
+    return tuple(dict.fromkeys(found))
 
 
 def _etas(eta: Any) -> tuple[float, ...]:

@@ -6,12 +6,12 @@ from itertools import product
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-
 from polyridge.search.learned import term_sets
 from polyridge.search.learned.blend import Blender
 from polyridge.search.learned.design import Design, Training
 from polyridge.search.learned.posterior import Posterior
 from polyridge.search.learned.prior import Prior
+
 from polyridge.sums.rows import Rows
 from polyridge.terms.polynomial.series import Basis
 from polyridge.terms.polynomial.sparse import change_of_basis, in_order_of_degree

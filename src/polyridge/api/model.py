@@ -12,7 +12,7 @@ from ..model.analysis import inverse
 from ..model.analysis.extremes import extremes
 from ..model.analysis.sensitivity import Sensitivity
 from ..model.file import storage
-from ..model.fit_result import FitResult
+from ..model.fit_result import Chosen, FitResult
 from ..model.scores import DegreeScore, Importance, Score
 from ..model.uncertainty import Band
 from ..support.arrays import Flags, Floats, Ints
@@ -83,7 +83,9 @@ class Model:
         self.cv: Score | None = result.cv
         self.nested: Score | None = result.nested
         self.test: Score | None = result.test
-        self.by_degree: list[DegreeScore] = list(result.by_degree)
+        self.nested_all: Score | None = result.nested_all
+        self.choices: list[Chosen] = list(result.choices)
+        self.set_aside: list[int] = list(result.set_aside)
         self.by_terms = _as_list(result.by_terms)
         self.noise: str = result.noise
         self.outliers = _as_list(found.outliers)
@@ -92,6 +94,10 @@ class Model:
         self.lack_of_fit = found.lack_of_fit
         self.chi_squared = found.chi_squared
         self.warnings: list[str] = [with_keywords(warning) for warning in result.warnings]
+
+    @property
+    def by_degree(self) -> list[DegreeScore]:
+        return list(self._result.by_degree)
 
     @property
     def importance(self) -> list[Importance]:

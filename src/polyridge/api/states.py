@@ -8,6 +8,7 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 from ..errors import DataError
+from ..features.indicators import Indicators
 from ..model.exploration import Exploration, Scores
 from ..model.file import storage
 from ..model.fit_result import FitResult
@@ -20,7 +21,7 @@ from ..terms.polynomial.domain import Domain
 from ..terms.polynomial.series import Basis
 from ..terms.polynomial.terms import Terms
 
-STATE_VERSION = 1
+STATE_VERSION = 2
 State = dict[str, Any]
 
 
@@ -53,11 +54,19 @@ def result_from(state: State) -> FitResult:
 
     state = state if "state_version" in state else model_state(state)
     check_version(state)
+    result = schema.result_of(state["document"], "in this pickle")
+
+    def sample(name: str) -> Rows | None:
+        rows = state[name] and Rows(**state[name])
+        if rows is None or state["state_version"] > 1:
+            return rows
+        return replace(rows, x=Indicators(result.predictor.encoder).collapsed(rows.x))
+
     return replace(
-        schema.result_of(state["document"], "in this pickle"),
+        result,
         exploration=state["exploration"] and _exploration(state["exploration"]),
-        train_sample=state["train_sample"] and Rows(**state["train_sample"]),
-        test_sample=state["test_sample"] and Rows(**state["test_sample"]),
+        train_sample=sample("train_sample"),
+        test_sample=sample("test_sample"),
     )
 
 

@@ -164,13 +164,18 @@ def _fit(parser: argparse.ArgumentParser) -> None:
     add(
         "--noise", choices=get_args(Noise), help="whether intervals follow the local size of errors"
     )
-    add("--robust", action="store_true", help="set aside the rows that would pull the fit")
+    add(
+        "--robust",
+        action=argparse.BooleanOptionalAction,
+        help="look harder for bad rows to set aside, or keep every row",
+    )
 
     add = parser.add_argument_group("calibration curves").add_argument
     add(
         "--tolerance", metavar="T", type=_number, help="the fewest coefficients that stay within ±T"
     )
     add("--pieces", metavar="auto|B1,B2", type=_breaks, help="a polynomial between each two breaks")
+    add("--period", metavar="COL=P|none", action="append", help="a cycle of length P; may repeat")
     add("--through", metavar="X=Y", type=_point, action="append", help="pass here; may repeat")
     add("--monotone", choices=get_args(Direction), help="over the whole range")
 

@@ -53,7 +53,7 @@ class Feature:
     """A column that a model reads.
 
     A text feature lists its levels, the commonest first, and each level's share of the training
-    rows. The first level is the baseline: every other one gets an indicator input.
+    rows. In a plain polynomial the first is the baseline, and every other has an indicator.
 
     A number or a date gives one input. Where blanks are filled, `fill` stands for a blank, in the
     column's own units, and then `transform` is applied. If the training rows had blanks there, it
@@ -76,7 +76,7 @@ class Feature:
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        """The names of the model's inputs that this column gives."""
+        """The names of a plain polynomial's inputs that this column gives."""
         if self.kind == "text":
             return tuple(f"{self.name}={level or '(blank)'}" for level in self.levels[1:])
         own = self.transform.label(self.name) if self.transform else self.name

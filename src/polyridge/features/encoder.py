@@ -1,4 +1,4 @@
-"""Turn the user's columns into the polynomial's inputs, and the target there and back."""
+"""Turn the user's columns into a model's variables, and the target there and back."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,15 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from ..support.arrays import Flags, Floats, Ints
+from ..terms.polynomial.domain import Domain
 from .columns import Feature, Labels, Values, missing, with_blank_level
 from .transforms import Transform, restored, transformed
 
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
-    """Rows as the polynomial sees them.
+    """Rows as a model sees them.
 
-    x: the inputs, (n_inputs, n_rows).
+    x: the variables, (n_variables, n_rows).
     blank: which rows lack a value that is not filled.
     undefined: which rows hold a value outside its transform's domain.
     unseen: for the place of a feature, which rows hold a level, or a blank, that training had not.
@@ -29,35 +30,48 @@ class Encoded:
 
 @dataclass(frozen=True)
 class Encoder:
+    """A number or a date gives one variable, once filled and transformed, and a second that marks
+    its blanks if training had some. Text gives one, the code of its level.
+    """
+
     target: str
     features: tuple[Feature, ...]
     target_transform: Transform | None = None
     fills_blanks: bool = False
 
     @cached_property
-    def inputs(self) -> list[str]:
-        return [name for feature in self.features for name in feature.inputs]
-
-    @cached_property
     def owners(self) -> Ints:
-        """For each input, the place of the feature that it comes from."""
-        counts = [len(feature.inputs) for feature in self.features]
+        """For each variable, the place of the feature that it comes from."""
+        counts = [1 + feature.marks_blanks for feature in self.features]
         return np.repeat(np.arange(len(counts)), counts)
 
     @cached_property
     def firsts(self) -> Ints:
-        """For each feature, the place of its first input."""
+        """For each feature, the place of its first variable."""
         return self.owners.searchsorted(np.arange(len(self.features)))
 
     @cached_property
-    def indicators(self) -> Flags:
-        """Which inputs are 0 or 1, for a level or for a blank."""
-        marks = [
-            feature.kind == "text" or place > 0
-            for feature in self.features
-            for place in range(len(feature.inputs))
-        ]
-        return np.array(marks, dtype=bool)
+    def n_codes(self) -> Ints:
+        """For each variable, how many codes it takes, or 0 for a number.
+
+        A text feature's last code is for any level never seen. A blank's mark is 0 or 1.
+        """
+        counts = np.full(len(self.owners), 2)
+        counts[self.firsts] = [len(own.levels) + (own.kind == "text") for own in self.features]
+        return counts
+
+    @property
+    def coded(self) -> Flags:
+        return self.n_codes > 0
+
+    @cached_property
+    def has_text(self) -> bool:
+        return any(feature.kind == "text" for feature in self.features)
+
+    def ranges(self, domain: Domain) -> Domain:
+        """The variables' ranges, with every code counted as in range."""
+        upper = np.where(self.coded, self.n_codes - 1.0, domain.upper)
+        return Domain(np.where(self.coded, 0.0, domain.lower), upper)
 
     @cached_property
     def fills(self) -> list[float]:
@@ -72,11 +86,7 @@ class Encoder:
         return {name: str(transform) for name, transform in named if transform}
 
     def encode(self, columns: Sequence[Values], complete: bool = False) -> Encoded:
-        """The inputs for a column of each feature. `complete` ones are known to have no blank.
-
-        A level never seen takes each indicator's mean. No term holds two indicators of one
-        feature, so it predicts the mean of the known levels' predictions, weighted by their shares.
-        """
+        """The variables for a column of each feature. `complete` ones have no blank."""
         parts, unseen = [], {}
         blank, undefined = np.zeros((2, len(columns[0])), dtype=bool)
         for place, (feature, column) in enumerate(zip(self.features, columns, strict=True)):
@@ -86,7 +96,7 @@ class Encoder:
                 blank |= gaps
             if isinstance(column, Labels):
                 levels = with_blank_level(column) if self.fills_blanks else column
-                inputs, new = _indicators(feature, levels)
+                inputs, new = _codes(feature, levels)
             else:
                 inputs = _numeric_inputs(feature, self.filled(place, columns, gaps), gaps)
                 new = None if feature.marks_blanks or not self.fills_blanks else gaps
@@ -123,7 +133,7 @@ class Encoder:
         return restored(self.target_transform, z)
 
     def decode(self, place: int, x: Floats) -> Floats:
-        """The values of a numeric or date feature in its own units, from all the inputs x."""
+        """The values of a numeric or date feature in its own units, from all the variables x."""
         return restored(self.features[place].transform, x[self.firsts[place]])
 
 
@@ -134,12 +144,10 @@ def _numeric_inputs(feature: Feature, column: Floats, gaps: Flags | None) -> Flo
     return np.array([values, np.zeros(len(values)) if gaps is None else gaps])
 
 
-def _indicators(feature: Feature, column: Labels) -> tuple[Floats, Flags]:
-    """A text feature's inputs, and which rows hold a level never seen."""
-    known = {level: place for place, level in enumerate(feature.levels)}
-    n_known = len(known)
-    # After the known levels come the unseen one and, where the code -1 finds it, the missing.
-    table = np.column_stack([np.eye(n_known), feature.shares, np.full(n_known, np.nan)])
-    places = np.array([*(known.get(level, n_known) for level in column.levels), -1])
-    rows = places[column.codes]
-    return table[1:].take(rows, axis=1), rows == n_known
+def _codes(feature: Feature, column: Labels) -> tuple[Floats, Flags]:
+    """A text feature's variable, and which rows hold a level never seen."""
+    known = {level: code for code, level in enumerate(feature.levels)}
+    # The column's code for a missing cell, -1, finds the last of these.
+    codes = np.array([*(known.get(level, len(known)) for level in column.levels), np.nan])
+    found = codes[column.codes]
+    return found[None], found == len(known)

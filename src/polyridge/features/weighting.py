@@ -24,11 +24,13 @@ class Weighting:
     """`name` is the formula, or the column's name, or "" for values given beside the table.
 
     mean: the training rows' mean weight. A model file of version 1 does not have it.
+    chosen: whether the fit chose it as the noise's law. It then has no say in any score.
     """
 
     kind: Literal["column", "formula", "uncertainty"]
     name: str
     mean: float | None = None
+    chosen: bool = False
 
     @property
     def described(self) -> str:

@@ -1,7 +1,7 @@
 """Answer for the modules that old pickles name and that no longer exist.
 
 Their classes are stood in for by empty ones that keep the pickled fields. An old name that still
-has a module of its own, such as `polynomial.series.Series`, must stay a class without slots.
+has a module of its own, such as `model.scores.Score`, must stay a class without slots.
 """
 
 import sys
@@ -15,11 +15,15 @@ _GONE = {
     "polyridge.deferred": ["Deferred"],
     "polyridge.fitted": [],
     "polyridge.model.result": ["Result"],
-    "polyridge.model.scores": ["Score", "DegreeScore", "Importance"],
     "polyridge.moments.chunk": ["Chunk"],
     "polyridge.moments.sample": ["Sample"],
     "polyridge.moments.tally": ["Plan", "Digest"],
-    "polyridge.search": [],
+    "polyridge.moments": [],
+    "polyridge.moments.sums": ["Moments"],
+    "polyridge.polynomial": [],
+    "polyridge.polynomial.domain": ["Domain"],
+    "polyridge.polynomial.series": ["Basis", "Series"],
+    "polyridge.polynomial.terms": ["Shape", "Terms"],
     "polyridge.search.descent": ["Trace"],
 }
 

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from ..features.columns import Feature
+from ..features.indicators import Indicators
 from ..settings import Direction, Penalty, Solver
 from ..sums.rows import Rows
 from ..support.arrays import Flags, Floats, Ints
@@ -29,6 +31,27 @@ class PieceEquation(Keyed):
     coefficients: list[float | None]
 
 
+@dataclass(frozen=True)
+class Chosen(Keyed):
+    """One thing that the fit chose: the flag that would pin it, if any, and why it was chosen."""
+
+    flag: str | None
+    why: str
+
+
+@dataclass(frozen=True, eq=False)
+class PlainCoefficients:
+    """A plain polynomial's raw coefficients and their errors, as exact as its solver found them.
+
+    There is one for each term of the expansion. `powers` holds its exponents of the inputs that
+    `Indicators` names. In a curve of pieces, each piece starts with its constant.
+    """
+
+    powers: Ints
+    coef: Floats
+    errors: Floats | None
+
+
 @dataclass(frozen=True, eq=False)
 class FitResult:
     """A predictor, its scores and its notes. All but the samples and `exploration` is saved.
@@ -36,13 +59,14 @@ class FitResult:
     groups, time: the names of those columns, or "" for values given beside the table.
     named: whether the features had names of their own. If not, other tables match by position.
     folds: the number of folds, which under leave-one-out is that of the rows or groups.
-    power_coef, power_errors: the raw coefficient of each of the curve's terms, and its error.
+    plain: None unless the model is a plain polynomial, or pieces of such.
+    degree_table: gives `by_degree`. set_aside: rows by their numbers, from 1.
     freedom: the effective degrees of freedom.
     y_mean, y_deviation: the weighted mean and standard deviation of the training targets.
     ranking: gives `importance`, which costs about as much as the search.
     warnings: worded with the command's flags.
     na: the user's own spellings of missing, which hold for the tables it is used on too.
-    typical: each input's 1% quantile, median and 99% quantile, (3, n_inputs). Version 1 lacks it.
+    typical: each variable's 1% quantile, median and 99% quantile. Version 1 lacks it.
     train_sample, test_sample: encoded rows: all of them, or up to SAMPLE_ROWS drawn at random.
     """
 
@@ -56,18 +80,21 @@ class FitResult:
     penalty: Penalty
     intercept: bool
     solver: Solver
-    power_coef: Floats
-    power_errors: Floats | None
+    plain: PlainCoefficients | None
     freedom: float
     y_mean: float
     y_deviation: float
     train: Score
     cv: Score | None
     nested: Score | None
-    by_degree: tuple[DegreeScore, ...]
+    degree_table: Deferred[tuple[DegreeScore, ...]]
     ranking: Deferred[tuple[Importance, ...]]
     diagnostics: Diagnostics
     warnings: tuple[str, ...] = ()
+    automatic: bool = False
+    choices: tuple[Chosen, ...] = ()
+    set_aside: tuple[int, ...] = ()
+    nested_all: Score | None = None
     dropped_rows: int = 0
     test_rows: int = 0
     test: Score | None = None
@@ -96,18 +123,22 @@ class FitResult:
 
     @property
     def inputs(self) -> list[str]:
-        return list(self.predictor.encoder.inputs)
+        return list(Indicators(self.predictor.encoder).names)
 
     @property
     def weighted_by(self) -> str | None:
         """What the scores are weighted by, in words, if they are."""
         weighting = self.predictor.weighting
-        return weighting.described if weighting else None
+        return weighting.described if weighting and not weighting.chosen else None
 
     @property
     def noise(self) -> str:
         uncertainty = self.predictor.uncertainty
         return "varying" if uncertainty and uncertainty.varies else "even"
+
+    @property
+    def by_degree(self) -> tuple[DegreeScore, ...]:
+        return self.degree_table()
 
     @property
     def importance(self) -> tuple[Importance, ...]:
@@ -121,41 +152,47 @@ class FitResult:
     @property
     def n_terms(self) -> int:
         """How many coefficients a user sees."""
-        return len(self.power_coef) if self.in_pieces else int(self._shown.sum())
+        if self.plain is None or self.in_pieces:
+            return len(self.predictor.expansion.coef)
+        return int(self._shown(self.plain).sum())
 
     @property
     def powers(self) -> Ints | None:
         """The exponents of the terms that a user sees. None for a curve in pieces."""
-        if self.in_pieces:
-            return None
-        return self.predictor.curve.series.basis.terms.powers[self._shown]
+        plain = None if self.in_pieces else self.plain
+        return None if plain is None else plain.powers[self._shown(plain)]
 
     @property
     def coefficients(self) -> Floats | None:
-        return None if self.in_pieces else self.power_coef[self._shown]
+        plain = None if self.in_pieces else self.plain
+        return None if plain is None else plain.coef[self._shown(plain)]
 
     @property
     def standard_errors(self) -> Floats | None:
-        errors = self.power_errors
-        return None if errors is None or self.in_pieces else errors[self._shown]
+        plain = None if self.in_pieces else self.plain
+        return None if plain is None or plain.errors is None else plain.errors[self._shown(plain)]
 
     @property
     def piece_equations(self) -> tuple[PieceEquation, ...] | None:
-        if not self.in_pieces:
+        if not self.in_pieces or self.plain is None:
             return None
-        curve, encoder, found = self.predictor.curve, self.predictor.encoder, []
-        for piece, own in zip(
-            curve.pieces, np.split(self.power_coef, curve.starts[1:-1]), strict=True
-        ):
-            domain = piece.basis.domain
-            lower, upper = sorted(encoder.decode(0, np.array([[*domain.lower, *domain.upper]])))
-            found.append(PieceEquation(float(lower), float(upper), len(own) - 1, numbers(own)))
+        predictor, (lower,), (upper,) = (
+            self.predictor,
+            self.predictor.domain.lower,
+            self.predictor.domain.upper,
+        )
+        cuts = [cut for own in predictor.expansion.design.factors for cut in own.cuts(lower, upper)]
+        edges = predictor.encoder.decode(0, np.array([[lower, *cuts, upper]])).tolist()
+        pieces = np.split(self.plain.coef, np.flatnonzero(self.plain.powers[:, 0] == 0)[1:])
+        found = [
+            PieceEquation(min(ends), max(ends), len(own) - 1, numbers(own))
+            for ends, own in zip(pairwise(edges), pieces, strict=True)
+        ]
         return tuple(sorted(found, key=lambda piece: piece.lower))
 
-    @property
-    def _shown(self) -> Flags:
+    def _shown(self, plain: PlainCoefficients) -> Flags:
         """No constant without an intercept, and in a short equation no term that is 0."""
-        shown = self.power_coef != 0 if self.max_terms else np.ones(len(self.power_coef), bool)
+        shown = plain.coef != 0 if self.max_terms else np.ones(len(plain.coef), bool)
         shown[0] = self.intercept and (shown[0] or not shown.any())
         return shown
 
@@ -167,7 +204,9 @@ class FitResult:
             "train": self.train,
             "cv": self.cv,
             "nested": self.nested,
+            "nested_all": self.nested_all,
             "test": self.test,
+            "choices": self.choices,
             "by_degree": self.by_degree,
             "by_terms": self.by_terms,
             "importance": self.importance,
@@ -194,6 +233,7 @@ class FitResult:
             **{name: as_json(record) for name, record in records.items()},
             "residual_sd": found.residual_sd,
             "noise": self.noise,
+            "set_aside": list(self.set_aside),
             "warnings": list(self.warnings),
         }
 

@@ -12,13 +12,13 @@ from ..features.transforms import restored
 from ..features.weighting import Weighting
 from ..settings import Extrapolation
 from ..support.arrays import Flags, Floats
-from ..terms.polynomial.curve import Curve
+from ..terms.expansion import Expansion
 from ..terms.polynomial.domain import Domain
-from ..terms.polynomial.series import Series
 from .uncertainty import Band, Uncertainty
 
 # A blank that training never met is taken to be anywhere in its range, as at these shares of it.
 _RANGE_SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
+_MOST_SUPPOSED = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,34 +40,28 @@ class Prediction:
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """A curve between its encoder's inputs and its transformed target.
+    """An expansion between its encoder's variables and its transformed target.
 
+    domain: the training range of each variable.
+    extrapolation: what the user named, or a plain call's default. None if the fit chose, which
+    leaves it to each factor.
     undetermined: (n_terms, k). Each column holds the coefficients of a polynomial that is below 1
     in size at every training row, as rounding is, and that the fit was free to add at no cost.
+    bounds: the least and the greatest value that the transformed target is given.
     """
 
     encoder: Encoder
-    curve: Curve
+    expansion: Expansion
+    domain: Domain
+    extrapolation: Extrapolation | None = "linear"
     uncertainty: Uncertainty | None = None
     weighting: Weighting | None = None
     undetermined: Floats | None = None
+    bounds: tuple[float, float] = (-np.inf, np.inf)
 
     @property
     def features(self) -> tuple[Feature, ...]:
         return self.encoder.features
-
-    @property
-    def pieces(self) -> tuple[Series, ...]:
-        return self.curve.pieces
-
-    @property
-    def domain(self) -> Domain:
-        """The training range of each input."""
-        return self.curve.domain
-
-    @property
-    def extrapolation(self) -> Extrapolation:
-        return self.curve.extrapolation
 
     def range_of(self, place: int) -> tuple[float, float]:
         """The training range of a numeric or date feature, in its own units."""
@@ -76,13 +70,15 @@ class Predictor:
 
     def unguarded(self) -> "Predictor":
         """The predictor, following the tangent where it would refuse to extrapolate."""
-        if self.extrapolation != "error":
-            return self
-        return replace(self, curve=self.curve.extrapolating("linear"))
+        return replace(self, extrapolation="linear") if self.extrapolation == "error" else self
+
+    def fitted(self, x: Floats) -> Floats:
+        """Predictions of the transformed target, for variables of shape (n_variables, n_rows)."""
+        return self.expansion(x).clip(*self.bounds)
 
     def evaluate(self, x: Floats) -> Floats:
-        """Predictions in the target's own units, for inputs of shape (n_inputs, n_rows)."""
-        return self.encoder.decode_target(self.curve(x))
+        """`fitted`, in the target's own units."""
+        return self.encoder.decode_target(self.fitted(x))
 
     def predict(
         self,
@@ -116,14 +112,16 @@ class Predictor:
         replicates: int = 1,
         further: Floats | float = 0.0,
     ) -> tuple[Floats, Floats]:
-        """The band at the inputs x, in the target's own units. NaN without degrees of freedom.
+        """The band at the variables x, in the target's own units. NaN without degrees of freedom.
 
         A prediction band is for the mean of `replicates` new rows. See `noise_of` for `weights`.
         """
-        middle, half = self.curve(x), np.full(x.shape[1], np.nan)
+        middle, half = self.fitted(x), np.full(x.shape[1], np.nan)
         if self.uncertainty is not None:
             noise = self.noise_of(x, middle, weights) / replicates if band == "prediction" else 0.0
-            half = self.uncertainty.half_widths(self.curve, x, level, noise, further)
+            half = self.uncertainty.half_widths(
+                self.expansion, self.domain, x, level, noise, further
+            )
         if transform := self.encoder.target_transform:
             return transform.inverse_limits(middle, half)
         with np.errstate(invalid="ignore"):
@@ -144,7 +142,7 @@ class Predictor:
             return np.where(np.isnan(weights), 1.0, np.divide(weighting.mean, weights))
 
     def out_of_range(self, row: Floats) -> DataError:
-        """The refusal of a row, given by its inputs, under the extrapolation `error`."""
+        """The refusal of a row, given by its variables, under the extrapolation `error`."""
         at = int(((row < self.domain.lower) | (row > self.domain.upper)).argmax())
         place = int(self.encoder.owners[at])
         feature = self.features[place]
@@ -160,8 +158,8 @@ class Predictor:
         flags = np.zeros(x.shape[1], dtype=bool)
         if self.undetermined is not None:
             with np.errstate(over="ignore", invalid="ignore"):
-                for rows, values in self.curve.projected(self.undetermined, x):
-                    flags[rows] = (np.abs(values) > 1).any(axis=0)
+                for rows, values in self.expansion.design.blocks(x):
+                    flags[rows] = (np.abs(self.undetermined.T @ values) > 1).any(axis=0)
         return flags
 
     def unseen_spread(self, encoded: Encoded) -> Floats:
@@ -169,19 +167,23 @@ class Predictor:
         spread = np.zeros(encoded.x.shape[1])
         for place, rows in encoded.unseen.items():
             supposed = encoded.x[:, rows]
-            average = self.curve(supposed)
-            for inputs, share in self._possibilities(place):
-                supposed[self.encoder.owners == place] = inputs[:, None]
-                spread[rows] = np.hypot(spread[rows], share**0.5 * (self.curve(supposed) - average))
+            average = self.fitted(supposed)
+            for value, share in self._possibilities(place):
+                supposed[self.encoder.firsts[place]] = value
+                spread[rows] = np.hypot(
+                    spread[rows], share**0.5 * (self.fitted(supposed) - average)
+                )
         return spread
 
-    def _possibilities(self, place: int) -> Iterator[tuple[Floats, float]]:
-        """The inputs that a feature may have, each with its probability."""
-        feature = self.features[place]
+    def _possibilities(self, place: int) -> Iterator[tuple[float, float]]:
+        """The values that a feature's variable may have, each with its probability."""
+        feature, at = self.features[place], self.encoder.firsts[place]
         if feature.kind == "text":
-            yield from zip(np.eye(len(feature.levels))[:, 1:], feature.shares, strict=True)
+            # Of very many levels, some at even steps stand for those about them.
+            step = -(-len(feature.shares) // _MOST_SUPPOSED)
+            codes = np.arange(0, len(feature.shares), step)
+            yield from zip(codes, np.add.reduceat(feature.shares, codes), strict=True)
             return
-        at = self.encoder.firsts[place]
         for share in _RANGE_SHARES:
             value = (1 - share) * self.domain.lower[at] + share * self.domain.upper[at]
-            yield np.array([value]), 1 / len(_RANGE_SHARES)
+            yield value, 1 / len(_RANGE_SHARES)

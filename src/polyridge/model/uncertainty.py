@@ -6,7 +6,9 @@ from typing import Literal
 import numpy as np
 
 from ..support.arrays import Floats
-from ..terms.polynomial.curve import Curve
+from ..terms.design import Design
+from ..terms.expansion import Expansion
+from ..terms.polynomial.domain import Domain
 
 Band = Literal["prediction", "confidence"]
 # The levels at which a noise profile records the tails of its errors.
@@ -17,7 +19,7 @@ TAIL_LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)
 class NoiseProfile:
     """The local size of the errors, for a row of average weight.
 
-    along: the input that the size follows, or None for the prediction.
+    along: the variable that the size follows, or None for the prediction.
     knots, scales: the standard deviation at some points, joined by straight lines.
     tails: at each of TAIL_LEVELS, the errors' quantile over that of a normal distribution.
     blank_variances: pairs of a blank's indicator and what that blank adds to the variance.
@@ -43,28 +45,28 @@ class NoiseProfile:
 class ForecastError:
     """What forecasts missed by, over and above the noise: √(floor² + (rate·distance)²).
 
-    The distance is how far the input `along` lies past its range. Rows within the range are no
-    forecasts. If time is no input, `along` is None and every row is one.
+    The distance is how far the variable `along` lies past its range. Rows within the range are no
+    forecasts. If time is no variable, `along` is None and every row is one.
     """
 
     along: int | None
     floor: float
     rate: float
 
-    def deviation(self, curve: Curve, x: Floats) -> Floats | float:
+    def deviation(self, domain: Domain, x: Floats) -> Floats | float:
         if self.along is None:
             return self.floor
-        distance = np.abs(x - curve.domain.nearest(x))[self.along]
+        distance = np.abs(x - domain.nearest(x))[self.along]
         return np.where(distance > 0, np.hypot(self.floor, self.rate * distance), 0.0)
 
 
 @dataclass(frozen=True, eq=False)
 class Uncertainty:
-    """The noise about a fit, and what it leaves uncertain, on the scale of the polynomial.
+    """The noise about a fit, and what it leaves uncertain, on the transformed target's scale.
 
     sigma: the standard deviation of a row of average weight.
     residual_freedom: the residual degrees of freedom, which are infinite if sigma is known.
-    factor: L, (n_terms, k), lower triangular. The Chebyshev coefficients have covariance σ²·L·L'.
+    factor: L, (n_terms, k), lower triangular. The expansion's coefficients have covariance σ²·L·L'.
     profile: what stands for σ where the noise varies.
     """
 
@@ -80,17 +82,18 @@ class Uncertainty:
         return self.profile is not None and len(self.profile.knots) > 1
 
     @np.errstate(over="ignore", invalid="ignore")
-    def curve_variances(self, curve: Curve, x: Floats) -> Floats:
+    def curve_variances(self, design: Design, x: Floats) -> Floats:
         """The variance of the curve at x, over σ². At a training row, that is its leverage."""
         variances = np.empty(x.shape[1])
-        for rows, values in curve.projected(self.factor, x):
-            variances[rows] = np.square(values).sum(axis=0)
+        for rows, values in design.blocks(x):
+            variances[rows] = np.square(self.factor.T @ values).sum(axis=0)
         return variances
 
     @np.errstate(over="ignore", invalid="ignore")
     def half_widths(
         self,
-        curve: Curve,
+        curve: Expansion,
+        domain: Domain,
         x: Floats,
         level: float,
         noise: Floats | float,
@@ -109,6 +112,6 @@ class Uncertainty:
             tail = self.profile.tail(level) if np.any(noise) else 1.0
             sigma = self.profile.scale(x, curve(x)) * tail
         if self.forecast is not None:
-            further = np.hypot(further, self.forecast.deviation(curve, x))
-        deviations = sigma * np.sqrt(self.curve_variances(curve, x) + noise)
+            further = np.hypot(further, self.forecast.deviation(domain, x))
+        deviations = sigma * np.sqrt(self.curve_variances(curve.design, x) + noise)
         return np.asarray(quantile * np.hypot(deviations, further))

@@ -1,48 +1,100 @@
-"""What any way of choosing a model hands back to the pipeline."""
+"""What any procedure hands back: the winner, solved on all its rows, and the evidence for it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from ..model.scores import DegreeScore, SizeScore
+import numpy as np
+
+from ..features.indicators import Indicators
+from ..model.fit_result import Chosen
+from ..model.predictor import Predictor
+from ..model.scores import DegreeScore, Score, SizeScore
 from ..settings import Penalty
 from ..solvers.descent import Trace
+from ..solvers.linear import LinearFit
 from ..solvers.problem import Problem
 from ..solvers.ridge import Solution
-from ..support.arrays import Floats
+from ..sums.rows import Rows
+from ..support.arrays import Floats, Ints
+from ..validation.nested import Refit
+from ..validation.scores import HeldOut
 from .by_degree.degree_search import DegreeSearch
-from .by_degree.folds.validation import HeldOut
-
-# Called as each outer fold, or the final fit, is done: with the share of the work that it was.
-Advance = Callable[[float], None]
+from .task import Recoding, Task
 
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """The winner, solved on all rows, and the evidence for it.
+    """`task` is the one that was solved in the end, with any scales, weights and rows chosen.
 
-    cv: the winner's own held-out predictions. nested: those of the whole procedure.
-    search: the grid of degrees and η, which gives `by_degree` where that is empty.
-    problem: the sums that a winner from that grid was solved on. None for any other winner.
+    cv: the winner's own held-out predictions, on `n_folds` folds.
+    nested: those of the whole procedure, if it found them on its way.
+    twin: a quick way to repeat the whole procedure, which a test holds equal to the general one.
+    A wrapper that chooses anything must drop both of these.
+    train: the score on all of a long table's rows, if the sums do not give it.
+    set_aside: the positions of the rows that were left out as bad.
+    chosen, notes: what was chosen, and what else a user should know.
+
+    prior: the size that the penalty expects of each coefficient after the constant, unless it
+    is that of `problem`: J holds η·Σ(coefficient / prior)².
+
+    The rest is a plain polynomial's alone.
+    solution: the fit in the polynomial's own inputs, with its raw coefficients.
+    search: the grid of degrees and η. problem: the sums that its winner was solved on.
     heavier: how many times the rows' total weight exceeds that which the search gave them.
     etas: the grid's values of η as the user gave them, before that was allowed for.
-    prior: for another winner, the size that its penalty expects of each Chebyshev coefficient
-    after the constant: J holds η·Σ(coefficient / prior)². 0 keeps a term out.
-    notes: what a user should know about the choice.
     """
 
-    solution: Solution
+    task: Task
+    fit: LinearFit
     degree: int
     eta: float
     penalty: Penalty
     n_folds: int
     cv: HeldOut | None
-    nested: HeldOut | None
+    nested: HeldOut | None = None
+    twin: Refit | None = None
+    train: Score | None = None
+    set_aside: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int64))
+    chosen: tuple[Chosen, ...] = ()
+    notes: tuple[str, ...] = ()
+    by_degree: tuple[DegreeScore, ...] = ()
+    by_terms: tuple[SizeScore, ...] | None = None
+    prior: Floats | None = None
+    solution: Solution | None = None
     search: DegreeSearch | None = None
     problem: Problem | None = None
     heavier: float = 1.0
     etas: tuple[float, ...] | None = None
-    prior: Floats | None = None
-    by_degree: tuple[DegreeScore, ...] = ()
-    by_terms: tuple[SizeScore, ...] | None = None
     trace: Trace | None = None
-    notes: tuple[str, ...] = ()
+
+    @property
+    def predictor(self) -> Predictor:
+        """Without its uncertainty, which takes the nested score to estimate."""
+        task, fit = self.task, self.fit
+        named = None if task.settings.chooses("extrapolation") else task.settings.extrapolation
+        return Predictor(task.encoder, fit.expansion, fit.domain, named, bounds=fit.bounds)
+
+    def predict(self, given: Task, rows: Rows) -> Floats:
+        """In the target's own units, for rows as the procedure was `given` them."""
+        return self.predictor.evaluate(self.recoded(given, rows).x)
+
+    def recoded(self, given: Task, rows: Rows) -> Rows:
+        """Such rows under the transforms that were chosen."""
+        return Recoding(given.encoder, self.task.encoder)(rows)
+
+
+# Rows to a predictor. Choosing scales, or setting rows aside, wraps another procedure.
+Procedure = Callable[[Task], Choice]
+
+
+def polynomial_fit(task: Task, solution: Solution) -> LinearFit:
+    """A plain polynomial, or its pieces, as an expansion in the task's variables."""
+    inputs = Indicators(task.encoder)
+    return LinearFit(
+        inputs.expansion(solution.curve),
+        inputs.ranges(solution.curve.domain),
+        solution.factor,
+        solution.freedom,
+        solution.rmse,
+        solution.noise,
+    )

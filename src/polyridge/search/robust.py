@@ -9,11 +9,11 @@ from ..sums.rows import Rows
 from ..sums.training_data import TrainingData
 from ..support.arrays import Flags, Floats, Ints
 from ..terms.polynomial.series import Series
-from ..validation.nested import inner_settings
 from ..validation.noise_scale import LocalScale
 from ..validation.outliers import LEAST_NOISE, SMALL_TABLE, critical_z, outlying_rows
 from .by_degree.degree_search import search_degrees
-from .by_degree.second_pass import spares_top_degrees
+from .choice import Choice, Procedure
+from .task import Task
 
 # The first fits are to the rows nearest the previous fit, as in least trimmed squares.
 _TRIMMED_STEPS, _TRIMMED_SHARE = 2, 0.75
@@ -21,12 +21,16 @@ _TRIMMED_STEPS, _TRIMMED_SHARE = 2, 0.75
 _MOST_STEPS = 5
 
 
-def without_outliers(data: TrainingData, settings: Settings) -> TrainingData:
+def without_outliers(procedure: Procedure, task: Task) -> Choice:
+    data, settings = task.polynomial, task.settings
     rows = data.sample
     if len(rows) <= SMALL_TABLE and data.held is not None:
         places = outlying_rows(rows, data.shape, settings, thorough=True)
-        return data.adjusted(_Unlisted(rows.positions_or_places()[places]))
-    return data.adjusted(_near_the_fit(data, settings))
+        positions = rows.positions_or_places()[places]
+    else:
+        positions = data.scan(_near_the_fit(data, settings).others, np.append)
+    choice = procedure(task.on(task.data.adjusted(_Unlisted(positions))))
+    return replace(choice, set_aside=positions, nested=None, twin=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +50,8 @@ class _Near:
     most: float
     floor: float
 
-    def __call__(self, rows: Rows) -> Rows:
-        return rows[self.keeps(rows)]
+    def others(self, rows: Rows) -> Ints:
+        return rows.positions_or_places()[~self.keeps(rows)]
 
     def keeps(self, rows: Rows) -> Flags:
         axis, residuals = _residuals(self.series, rows)
@@ -59,12 +63,10 @@ class _Near:
 
 def _near_the_fit(data: TrainingData, settings: Settings) -> _Near:
     rows = data.thinned_sample()
-    plain = replace(inner_settings(settings), penalty="smooth", forward=False, cv=5)
+    plain = replace(settings.in_fold(), penalty="smooth", forward=False, cv=5)
 
     def fitted(kept: Flags) -> Series:
-        lower = spares_top_degrees(data, rows[kept], settings)
-        own = replace(plain, max_degree=data.plan.degree) if lower else plain
-        return search_degrees(data.of_rows(rows[kept]), own, inner=True).series
+        return search_degrees(data.of_rows(rows[kept]), plain, inner=True).series
 
     kept = np.ones(len(rows), dtype=bool)
     for _ in range(_TRIMMED_STEPS):

@@ -38,4 +38,11 @@ def shuffled_units(rows: Rows, seed: int) -> Ints:
     """
     if rows.groups is not None:
         return np.unique(group_keys(rows.groups, seed), return_inverse=True)[1]
-    return np.argsort(np.argsort(rows.keys(seed), kind="stable"))
+    return np.argsort(np.argsort(rank_keys(rows, seed), kind="stable"))
+
+
+def rank_keys(rows: Rows, seed: int) -> Keys:
+    """A hash of each row that no change of units, or of the order of the columns, alters."""
+    ranks = np.array([np.sort(column).searchsorted(column) for column in (*rows.x, rows.y)])
+    hashes = scramble(ranks.astype(np.uint64) ^ scramble(np.array([seed], dtype=np.uint64)))
+    return np.asarray(scramble(scramble(hashes[:-1].sum(axis=0)) ^ hashes[-1]))

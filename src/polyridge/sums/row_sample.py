@@ -1,5 +1,6 @@
 """A sample of a table's distinct rows that no chunking changes: those with the lowest keys."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,6 +34,13 @@ class RowSample:
         keys = np.concatenate([self.keys, other.keys])
         counts = np.concatenate([self.counts, other.counts])
         return _lowest(join([self.rows, other.rows]), keys, counts.astype(np.float64))
+
+    def changed(self, change: Callable[[Rows], Rows]) -> "RowSample":
+        """The same sample after a change to its rows, which may leave some out."""
+        rows, kept = change(self.rows), np.ones(len(self.rows), dtype=bool)
+        if len(rows) < len(self.rows):
+            kept = np.isin(self.rows.positions_or_places(), rows.positions_or_places())
+        return RowSample(rows, self.keys[kept], self.counts[kept])
 
     def typical(self) -> Rows:
         """The rows with their copies restored, thinned to about SAMPLE_ROWS."""

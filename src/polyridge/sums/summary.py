@@ -87,10 +87,10 @@ class SumPlan:
         if chunks:
             # Summing over the range met so far spares nearly every merge a change of range.
             known = summaries[0].moments.domain if summaries else None
-            summaries.append(self._summarize(join(chunks), known))
+            summaries.append(self.summarize(join(chunks), known))
         return summaries[0] if len(summaries) == 1 else self._merge_summaries(*summaries)
 
-    def _summarize(self, rows: Rows, known: Domain | None) -> Summary:
+    def summarize(self, rows: Rows, known: Domain | None = None) -> Summary:
         n_subsets, seed = subset_count(self.settings), self.settings.seed
         check_size(self.shape, self.degree, n_subsets)
         from .kernels.summing import keys_of_subsets, row_keys

@@ -47,12 +47,15 @@ class TrainingData:
     """`scanner` is None where the rows cannot be read again, as after `partial_fit`.
 
     The rows hold the target after `target_transform`. Scores undo that.
+    chosen_weights: whether the rows' weights are a law of the noise that the fit chose. Scores
+    then ignore them.
     """
 
     gathered: Gathered
     plan: SumPlan
     scanner: Scanner | None = None
     target_transform: Transform | None = None
+    chosen_weights: bool = False
 
     @property
     def n_rows(self) -> int:
@@ -80,9 +83,7 @@ class TrainingData:
     @cached_property
     def domain(self) -> Domain:
         """The ranges of the inputs and, last, of the target."""
-        if isinstance(self.gathered, Summary):
-            return self.gathered.moments.domain
-        return self.gathered.domain(with_origin=not self.plan.settings.intercept)
+        return self.edges.domain(with_origin=not self.plan.settings.intercept)
 
     @cached_property
     def distinct_values(self) -> tuple[Floats, ...]:
@@ -107,6 +108,16 @@ class TrainingData:
     @property
     def weighted(self) -> bool:
         return self.edges.weights is not None
+
+    @property
+    def scoring_weights(self) -> Floats:
+        """Those of the sample's rows in a score."""
+        return np.ones(len(self.sample)) if self.chosen_weights else self.sample.weights_or_ones()
+
+    @property
+    def sums_give_scores(self) -> bool:
+        """Whether the fit's own squared errors are those that a score counts."""
+        return self.target_transform is None and not self.chosen_weights
 
     @cached_property
     def total_weight(self) -> float:
@@ -138,12 +149,12 @@ class TrainingData:
     @cached_property
     def target_spread(self) -> tuple[float, float]:
         """The weighted mean and standard deviation of the target, in its own units."""
-        if isinstance(self.gathered, Summary) and self.target_transform is None:
+        if isinstance(self.gathered, Summary) and self.sums_give_scores:
             sums = self.gathered.moments.sums[:, 0, [0, 0, -1], [0, -1, -1]].sum(axis=0)
             mean, square = sums[1:] / sums[0]
             centre, unit = self.domain.centre[-1], self.domain.half[-1]
             return float(centre + unit * mean), float(unit * max(square - mean**2, 0) ** 0.5)
-        y, weights = restored(self.target_transform, self.sample.y), self.sample.weights
+        y, weights = restored(self.target_transform, self.sample.y), self.scoring_weights
         mean = np.average(y, weights=weights) if np.ptp(y) else y[0]
         unit = np.abs(y - mean).max() or 1.0
         return float(mean), float(
@@ -182,15 +193,28 @@ class TrainingData:
 
     def of_rows(self, rows: Rows) -> "TrainingData":
         """Data of the same plan that hold just these rows."""
-        return TrainingData(rows, self.plan, None, self.target_transform)
+        return replace(self, gathered=rows, scanner=None)
+
+    def viewed(self, change: Callable[[Rows], Rows]) -> "TrainingData":
+        """The data with `change` applied to every chunk, though not to a long table's sums."""
+        if isinstance(summary := self.gathered, Rows):
+            return replace(self, gathered=change(summary))
+        summary = replace(
+            summary, sample=summary.sample.changed(change), edges=change(summary.edges)
+        )
+        scanner = self.scanner and partial(_scan_changed, self.scanner, change)
+        return replace(self, gathered=summary, scanner=scanner)
 
     def adjusted(self, change: Callable[[Rows], Rows]) -> "TrainingData":
-        """The data with `change` applied to every chunk. A long table is read again."""
-        if isinstance(self.gathered, Rows):
-            return replace(self, gathered=change(self.gathered))
-        assert self.scanner is not None
-        scanner = partial(_scan_changed, self.scanner, change)
-        return replace(self, gathered=scanner(self.plan.gather, self.plan.merge), scanner=scanner)
+        """`viewed`, with a long table read again for its sums. Its sample keeps the same rows."""
+        viewed = self.viewed(change)
+        if isinstance(viewed.gathered, Rows):
+            return viewed
+        assert viewed.scanner is not None
+        gathered = viewed.scanner(self.plan.gather, self.plan.merge)
+        if isinstance(gathered, Rows):
+            gathered = self.plan.summarize(gathered)
+        return replace(viewed, gathered=replace(gathered, sample=viewed.gathered.sample))
 
     def thinned_sample(self) -> Rows:
         """The sample, cut to SAMPLE_ROWS even where more rows are held."""

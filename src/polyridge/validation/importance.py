@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..model.scores import scores_on_sample
 from ..solvers.penalty import times
 from ..sums.folds import DEFAULT_FOLDS
 from ..sums.grams import EXACT_TERMS
 from ..sums.training_data import TrainingData
 from ..support.arrays import Flags, Floats, Ints
 from ..support.threads import each
-from ..terms.polynomial.series import Basis
+from ..terms.design import Design
+from .scores import scores_on_sample
 
 # A ridge of at least this share of each term's mean square keeps float64 solves sound.
 _LEAST_RIDGE = 1e-11
@@ -35,27 +35,27 @@ class FoldSystems:
 
     @classmethod
     def of(
-        cls, data: TrainingData, basis: Basis, kept: Ints, prior: Floats, sums: Floats | None
+        cls, data: TrainingData, design: Design, units: Ints, prior: Floats, sums: Floats | None
     ) -> "FoldSystems":
-        """For the terms of `basis` at the places `kept`. For `prior`, see `solvers.penalty`.
+        """For `units`, see `TrainingData`, and for `prior`, `solvers.penalty`.
 
         `sums` are the search's, by subset. Without them, they are taken of the sample.
         """
         rows, y_domain = data.sample, data.domain[-1:]
-        values = np.hstack([block[kept] for _, block in basis.blocks(rows.x)])
+        values = np.hstack([block for _, block in design.blocks(rows.x)])
         if sums is None:
-            folds = np.unique(data.units % DEFAULT_FOLDS, return_inverse=True)[1]
+            folds = np.unique(units % DEFAULT_FOLDS, return_inverse=True)[1]
             columns = np.vstack([values, y_domain.mapped(rows.y[None])])
             columns *= np.sqrt(rows.weights_or_ones())
             parts = (columns[:, folds == fold] for fold in range(folds.max() + 1))
             sums = np.array([part @ part.T for part in parts])
         else:
-            folds, places = data.units % len(sums), np.append(kept, -1)
+            folds, places = units % len(sums), np.append(np.arange(len(design)), -1)
             sums = sums[:, places[:, None], places]
         sums /= sums[:, 0, 0].sum()
         offsets = sums[:, 0].sum(axis=0)
         if not data.plan.settings.intercept:
-            origin = basis.at(np.zeros((len(rows.x), 1)))[kept, 0]
+            origin = design.at(np.zeros((len(rows.x), 1)))[:, 0]
             offsets = np.append(origin, -y_domain.centre / y_domain.half)
         offsets[0] = 0
         for fold in sums:

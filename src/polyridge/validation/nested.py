@@ -1,83 +1,52 @@
-"""The nested score: repeat a whole procedure without some rows, and predict those rows."""
+"""The one nested loop: repeat a whole procedure without some rows, and predict those rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..features.encoder import Encoder
-from ..features.transforms import restored, transformed
-from ..search.by_degree.folds.forward import forward_splits
-from ..search.by_degree.folds.validation import HeldOut
-from ..settings import Settings
+from ..features.transforms import restored
+from ..model.scores import Score, score_of
 from ..sums.rows import Rows
 from ..sums.training_data import TrainingData
-from ..support.arrays import Floats, Ints
-from ..support.threads import each
+from ..support.arrays import Floats
+from .scores import HeldOut, held_out_score, score_on_sample
+from .splits import Split
 
-# Given a fold's training data, the function that its fit predicts with.
-Procedure = Callable[[TrainingData], Callable[[Floats], Floats]]
+# Predictions for some rows, in the target's own units: (n_rows), or (n_rivals, n_rows).
+Predict = Callable[[Rows], Floats]
+# Given each fold's training data, what each fold's fit predicts with.
+Refit = Callable[[Sequence[TrainingData]], Sequence[Predict]]
 
 
-@dataclass(frozen=True, eq=False)
-class OuterFold:
-    """Rows of the sample, as this fold's own fit encodes them: it may choose other transforms.
+def nested_predictions(data: TrainingData, splits: Sequence[Split], refit: Refit) -> Floats:
+    """What `refit` predicts for each row of the sample, or NaN if no fold holds it out."""
+    rows = data.sample
+    fits = refit([data.of_rows(rows[train]) for train, _ in splits])
+    parts = [predict(rows[test]) for predict, (_, test) in zip(fits, splits, strict=True)]
+    predictions = np.full((*parts[0].shape[:-1], len(rows)), np.nan)
+    for part, (_, test) in zip(parts, splits, strict=True):
+        predictions[..., test] = part
+    return predictions
 
-    places: where the test rows stand in the sample of `whole`.
-    encoder: the fold's own, unless the rows are just as they are there.
+
+@np.errstate(all="ignore")
+def steadied(data: TrainingData, predictions: Floats, control: HeldOut | None) -> Score | None:
+    """The score for all rows, from predictions for some of them and a `control` for all.
+
+    Those rows may happen to be easier or harder than the rest. The control shows by how much,
+    and a regression of the squared misses on the control's says how much carries over.
     """
-
-    train: TrainingData
-    test: Rows
-    places: Ints
-    whole: TrainingData
-    encoder: Encoder | None = None
-
-    @property
-    def as_encoded(self) -> bool:
-        return self.encoder is None
-
-    def on_common_scale(self, predictions: Floats) -> Floats:
-        """The fold's predictions, on the scale of the whole fit's target."""
-        own, common = self.train.target_transform, self.whole.target_transform
-        return predictions if own == common else on_scale_of(self.whole, restored(own, predictions))
-
-
-def on_scale_of(data: TrainingData, values: Floats) -> Floats:
-    """Values of the target as the data hold it. One below its transform's domain is their least."""
-    z = transformed(data.target_transform, values)
-    return np.where(np.isnan(z) & ~np.isnan(values), data.domain.lower[-1], z)
-
-
-def outer_folds(data: TrainingData, settings: Settings, n_folds: int) -> list[OuterFold]:
-    """Folds that keep groups whole, or that forecast. Empty if nothing can be held out."""
-    if settings.forward:
-        splits = forward_splits(data.sample, settings)
-    else:
-        folds = data.units % n_folds
-        splits = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(n_folds)]
-    return [
-        OuterFold(data.of_rows(data.sample[train]), data.sample[test], test, data)
-        for train, test in splits
-        if len(train) and len(test)
-    ]
-
-
-def inner_settings(settings: Settings) -> Settings:
-    """The settings of a fit inside an outer fold."""
-    extrapolation = "linear" if settings.extrapolation == "error" else settings.extrapolation
-    return replace(settings, nested=False, windows=(), extrapolation=extrapolation)
-
-
-def nested_predictions(
-    folds: Sequence[OuterFold], procedure: Procedure, threaded: bool = False
-) -> HeldOut | None:
-    if not folds:
-        return None
-    predictions = np.full(len(folds[0].whole.sample), np.nan)
-
-    def hold_out(fold: OuterFold) -> None:
-        predictions[fold.places] = fold.on_common_scale(procedure(fold.train)(fold.test.x))
-
-    each(hold_out, folds, threaded)
-    return HeldOut(predictions)
+    score, everywhere = score_on_sample(data, predictions), held_out_score(data, control)
+    scored = ~np.isnan(predictions)
+    if control is None or score is None or everywhere is None or not score.rmse:
+        return score
+    y = restored(data.target_transform, data.sample.y)
+    misses = restored(data.target_transform, np.array([predictions, control.predictions])) - y
+    weights = data.scoring_weights[scored]
+    own, others = np.square(misses[:, scored] / score.rmse) * (weights / weights.mean())
+    slope = np.clip(np.mean((own - 1) * others) / others.var(), 0, 1 / others.mean())
+    error = 1 + slope * ((everywhere.rmse / score.rmse) ** 2 - others.mean())
+    if not 0 < error < np.inf:
+        return score
+    rmse, deviation = score.rmse * error**0.5, data.target_spread[1]
+    return score_of(rmse, 1 - (rmse / deviation) ** 2 if deviation else None)

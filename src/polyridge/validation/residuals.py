@@ -1,11 +1,11 @@
-"""The training rows' residuals on the polynomial's scale, for intervals and diagnostics."""
+"""The training rows' residuals on the transformed target's scale, for intervals and diagnostics."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..model.uncertainty import Uncertainty
-from ..solvers.ridge import Solution
+from ..solvers.linear import LinearFit
 from ..sums.rows import Rows
 from ..sums.training_data import TrainingData
 from ..support.arrays import Floats
@@ -37,18 +37,21 @@ class Residuals:
     exact: bool
 
     @classmethod
-    def of(cls, solution: Solution, data: TrainingData, noise: Uncertainty | None) -> "Residuals":
+    def of(cls, fit: LinearFit, data: TrainingData, noise: Uncertainty | None) -> "Residuals":
         rows = data.sample
-        values, leverage = solution.curve(np.hstack([rows.x, data.edges.x])), np.zeros(len(rows))
+        values, leverage = (
+            fit.expansion(np.hstack([rows.x, data.edges.x])).clip(*fit.bounds),
+            np.zeros(len(rows)),
+        )
         fitted, at_edges = values[: len(rows)], values[len(rows) :]
         weights = rows.weights_or_ones() / (data.total_weight / data.n_rows)
-        if noise is not None and solution.freedom > _NEGLIGIBLE_LEVERAGE * data.n_rows:
-            leverage = weights * noise.curve_variances(solution.curve, rows.x)
+        if noise is not None and fit.freedom > _NEGLIGIBLE_LEVERAGE * data.n_rows:
+            leverage = weights * noise.curve_variances(fit.expansion.design, rows.x)
         complement = np.fmax(1 - leverage, _LEAST_COMPLEMENT)
         with np.errstate(over="ignore", invalid="ignore"):
             studentized = np.nan_to_num((rows.y - fitted) * np.sqrt(weights / complement))
         along = 0 if len(rows.x) == 1 else None
-        exact = solution.rmse <= ROUNDING * data.domain.half[-1] or not np.ptp(data.edges.y)
+        exact = fit.rmse <= ROUNDING * data.domain.half[-1] or not np.ptp(data.edges.y)
         return cls(rows, fitted, at_edges, weights, complement, studentized, along, bool(exact))
 
     @property

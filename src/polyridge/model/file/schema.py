@@ -12,23 +12,24 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from ...errors import DataError
 from ...features.columns import Feature, Kind
 from ...features.encoder import Encoder
+from ...features.indicators import Indicators
 from ...features.transforms import Transform
 from ...features.weighting import FORMULAS, Weighting
 from ...settings import MAX_DEGREE, Blanks, Direction, Extrapolation, Penalty, Solver
 from ...sums.limits import MAX_TERMS
-from ...support.arrays import Floats
 from ...support.deferred import Deferred
 from ...support.files import FilePath
-from ...terms.polynomial.curve import Curve
+from ...terms.design import Design
+from ...terms.expansion import Expansion
+from ...terms.factor import Factor
+from ...terms.kinds import KINDS
 from ...terms.polynomial.domain import Domain
-from ...terms.polynomial.series import Basis, Series
-from ...terms.polynomial.terms import Terms
 from ..diagnostics import Diagnostics
-from ..fit_result import FitResult
+from ..fit_result import Chosen, FitResult, PlainCoefficients
 from ..predictor import Predictor
 from ..scores import DegreeScore, Importance, Score, SizeScore
 from ..uncertainty import TAIL_LEVELS, ForecastError, NoiseProfile, Uncertainty
-from .migration import from_version_1
+from .migration import from_version_1, from_version_2
 from .packing import unpacked
 from .storage import FORMAT, VERSION
 
@@ -67,6 +68,12 @@ class _SavedUncertainty(_Checked):
     factor: str
 
 
+class _SavedRaw(_Checked):
+    powers: list[list[Degree]]
+    coefficients: list[float | None]
+    standard_errors: list[Size | None] | None
+
+
 class _SavedModel(_Checked):
     format: str
     version: int
@@ -99,14 +106,18 @@ class _SavedModel(_Checked):
     y_mean: float
     y_deviation: Size
     warnings: tuple[str, ...]
-    extrapolation: Extrapolation
+    automatic: bool
+    set_aside: tuple[Count, ...]
+    choices: tuple[Chosen, ...]
+    extrapolation: Extrapolation | None
     lower: list[float]
     upper: list[float]
-    breaks: list[float]
-    powers: Annotated[list[list[Degree]], Field(min_length=1, max_length=MAX_TERMS)]
-    chebyshev_coefficients: list[float]
-    raw_coefficients: list[float | None]
-    raw_standard_errors: list[Size | None] | None
+    bounds: tuple[float | None, float | None]
+    factors: list[dict[str, Any]]
+    terms: Annotated[list[list[Count]], Field(min_length=1, max_length=MAX_TERMS)]
+    term_coefficients: list[float]
+    raw: _SavedRaw | None
+    nested_all: Score | None
     train: Score
     cv: Score | None
     nested: Score | None
@@ -148,6 +159,7 @@ def result_of(document: Any, path: FilePath) -> FitResult:
     version = version_of(document, FORMAT, path)
     try:
         document = from_version_1(document) if version == 1 else document
+        document = from_version_2(document) if version <= 2 else document
         return _result(_SavedModel.model_validate_json(json.dumps(document)))
     except ValidationError as error:
         first = error.errors()[0]
@@ -186,38 +198,53 @@ def _require(holds: object, fault: str) -> None:
 
 def _result(file: _SavedModel) -> FitResult:
     encoder = _encoder(file)
-    n_inputs, n_terms = len(encoder.inputs), len(file.powers)
+    n_variables, n_terms = len(encoder.owners), len(file.terms)
     _require(
-        {len(file.lower), len(file.upper), *map(len, file.powers), *map(len, file.typical or ())}
-        == {n_inputs},
-        f"lower, upper and each row of powers and typical must hold {n_inputs} values",
+        {len(file.lower), len(file.upper), *map(len, file.typical or ())} == {n_variables},
+        f"lower, upper and each row of typical must hold {n_variables} values",
     )
-    errors, undetermined = file.raw_standard_errors, file.undetermined
-    lists: list[list[Any]] = [
-        file.chebyshev_coefficients,
-        file.raw_coefficients,
-        *(undetermined or ()),
-    ]
     _require(
-        set(map(len, [*lists, errors or lists[0]])) == {n_terms}
-        and bool(errors) == (file.uncertainty is not None),
+        set(map(len, [file.term_coefficients, *(file.undetermined or ())])) == {n_terms},
         f"each list of coefficients must hold {n_terms} values",
     )
+    domain, (least, most) = Domain(np.array(file.lower), np.array(file.upper)), file.bounds
+    _require((domain.lower <= domain.upper).all(), "a range ends before it starts")
     predictor = Predictor(
         encoder,
-        _curve(file),
-        _uncertainty(file.uncertainty, n_terms, n_inputs) if file.uncertainty else None,
+        Expansion(_design(file, encoder), np.array(file.term_coefficients)),
+        domain,
+        file.extrapolation,
+        _uncertainty(file.uncertainty, n_terms, n_variables) if file.uncertainty else None,
         _weighting(file.weighting, encoder),
-        np.array(undetermined).T if undetermined else None,
+        np.array(file.undetermined).T if file.undetermined else None,
+        (-np.inf if least is None else least, np.inf if most is None else most),
     )
     shared = {name: value for name, value in file if name in FitResult.__dataclass_fields__}
     shared["typical"] = file.typical and np.array(file.typical)
     return FitResult(
         predictor,
-        power_coef=np.array(file.raw_coefficients, dtype=np.float64),
-        power_errors=None if errors is None else np.array(errors, dtype=np.float64),
+        plain=None
+        if file.raw is None
+        else _plain(file.raw, n_terms, len(Indicators(encoder).names)),
+        degree_table=Deferred(partial(tuple, file.by_degree)),
         ranking=Deferred(partial(tuple, file.importance)),
         **shared,
+    )
+
+
+def _plain(raw: _SavedRaw, n_terms: int, n_inputs: int) -> PlainCoefficients:
+    errors = raw.standard_errors
+    lists: list[list[Any]] = [
+        raw.powers,
+        raw.coefficients,
+        raw.powers if errors is None else errors,
+    ]
+    _require(set(map(len, lists)) == {n_terms}, f"each list in raw must hold {n_terms} values")
+    _require(set(map(len, raw.powers)) == {n_inputs}, f"each of powers must hold {n_inputs} values")
+    return PlainCoefficients(
+        np.array(raw.powers, dtype=np.int64).reshape(n_terms, n_inputs),
+        np.array(raw.coefficients, dtype=np.float64),
+        None if errors is None else np.array(errors, dtype=np.float64),
     )
 
 
@@ -265,35 +292,33 @@ def _transform(spelling: str | None) -> Transform | None:
 def _weighting(weighting: Weighting | None, encoder: Encoder) -> Weighting | None:
     if weighting is not None:
         _require(weighting.mean is None or weighting.mean > 0, "the mean weight is not above 0")
-        usable = [name for name, (of, _) in FORMULAS.items() if of == "y" or encoder.inputs]
+        usable = [name for name, (of, _) in FORMULAS.items() if of == "y" or not encoder.coded[0]]
         _require(weighting.kind != "formula" or weighting.name in usable, "no such weights exist")
     return weighting
 
 
-def _curve(file: _SavedModel) -> Curve:
-    powers = np.array(file.powers, dtype=np.int64).reshape(len(file.powers), len(file.lower))
-    domains = [Domain(np.array(file.lower), np.array(file.upper))]
-    _require(file.in_pieces or not file.breaks, "only a curve in pieces has breaks")
-    if file.in_pieces:
-        _require(len(file.lower) == 1, "a curve in pieces has one input")
-        ends = np.array([*file.lower, *file.breaks, *file.upper])[:, None]
-        domains = list(map(Domain, ends[:-1], ends[1:]))
-    _require(all((d.lower <= d.upper).all() for d in domains), "a range ends before it starts")
-    # Each piece starts with its constant.
-    starts = np.flatnonzero(~powers.any(axis=1))
-    _require(len(starts) == len(domains) and starts[0] == 0, "a term is missing or astray")
-    coefficients: list[Floats] = np.split(np.array(file.chebyshev_coefficients), starts[1:])
-    pieces = []
-    for own, domain, coef in zip(np.split(powers, starts[1:]), domains, coefficients, strict=True):
-        terms = Terms(own)
-        _require(
-            terms.well_formed and terms.degrees[-1] <= file.degree, "a term is missing or astray"
-        )
-        pieces.append(Series(Basis(terms, domain, file.extrapolation), coef))
-    return Curve(tuple(pieces))
+def _design(file: _SavedModel, encoder: Encoder) -> Design:
+    terms = np.zeros((len(file.terms), max(1, *map(len, file.terms))), dtype=np.int64)
+    for row, codes in zip(terms, file.terms, strict=True):
+        row[: len(codes)] = codes
+    design = Design(tuple(_factor(state, encoder) for state in file.factors), terms)
+    _require(terms.max() < design.firsts[-1], "a term is missing or astray")
+    return design
 
 
-def _uncertainty(saved: _SavedUncertainty, n_terms: int, n_inputs: int) -> Uncertainty:
+def _factor(state: dict[str, Any], encoder: Encoder) -> Factor:
+    try:
+        factor = KINDS[state["kind"]].from_state({k: v for k, v in state.items() if k != "kind"})
+        sound = factor.is_well_formed() and factor.variable in range(len(encoder.owners))
+        ends = np.array([factor.lower, factor.upper], dtype=np.float64)
+        sound = sound and bool(ends[0] <= ends[1] and np.isfinite(factor.values(ends)).all())
+    except (KeyError, IndexError, TypeError, AttributeError, ValueError, MemoryError):
+        sound = False
+    _require(sound, f"a factor of the kind {state.get('kind')!r} is impossible")
+    return factor
+
+
+def _uncertainty(saved: _SavedUncertainty, n_terms: int, n_variables: int) -> Uncertainty:
     try:
         factor = unpacked(saved.factor, saved.step, (n_terms, saved.columns))
     except ValueError:
@@ -310,6 +335,6 @@ def _uncertainty(saved: _SavedUncertainty, n_terms: int, n_inputs: int) -> Uncer
             and min(sizes) >= 0,
             "uncertainty.profile is impossible",
         )
-    _require(all(at is None or 0 <= at < n_inputs for at in places), "no such input exists")
+    _require(all(at is None or 0 <= at < n_variables for at in places), "no such variable exists")
     freedom = saved.residual_freedom or np.inf
     return Uncertainty(saved.sigma, freedom, factor, saved.profile, saved.forecast)

@@ -6,21 +6,25 @@ from typing import Any
 
 from ...features.columns import Feature
 from ...support.files import FilePath, replacing
-from ..fit_result import FitResult, as_json, numbers
+from ..fit_result import FitResult, PlainCoefficients, as_json, numbers
 from ..scores import finite
 from ..uncertainty import Uncertainty
 from .packing import packed
 
 FORMAT = "polyridge model"
-VERSION = 2
+VERSION = 3
 
 # The fields of a result that are saved as they are, and those that hold records.
 _PLAIN = (
     *("groups", "time", "named", "na", "rows", "dropped_rows", "test_rows", "folds", "forward"),
     *("degree", "eta", "penalty", "intercept", "solver", "robust", "max_terms", "tolerance"),
     *("in_pieces", "through", "monotone", "freedom", "y_mean", "y_deviation", "warnings"),
+    *("automatic", "set_aside"),
 )
-_RECORDS = "train", "cv", "nested", "test", "by_degree", "by_terms", "importance", "diagnostics"
+_RECORDS = (
+    *("train", "cv", "nested", "nested_all", "test"),
+    *("choices", "by_degree", "by_terms", "importance", "diagnostics"),
+)
 
 
 def save(result: FitResult, path: FilePath) -> None:
@@ -40,7 +44,7 @@ def as_bytes(document: dict[str, Any]) -> bytes:
 def document_of(result: FitResult, lossless: bool = False) -> dict[str, Any]:
     """The model as plain values. A large covariance factor is rounded, unless `lossless`."""
     predictor = result.predictor
-    encoder, curve, errors = predictor.encoder, predictor.curve, result.power_errors
+    encoder, expansion, plain = predictor.encoder, predictor.expansion, result.plain
     noise, undetermined = predictor.uncertainty, predictor.undetermined
     return {
         "format": FORMAT,
@@ -51,18 +55,26 @@ def document_of(result: FitResult, lossless: bool = False) -> dict[str, Any]:
         "missing": "fill" if encoder.fills_blanks else "drop",
         "weighting": as_json(predictor.weighting),
         **{key: getattr(result, key) for key in _PLAIN},
-        "extrapolation": curve.extrapolation,
-        "lower": curve.domain.lower.tolist(),
-        "upper": curve.domain.upper.tolist(),
-        "breaks": curve.breaks.tolist(),
-        "powers": [row for piece in curve.pieces for row in piece.basis.terms.powers.tolist()],
-        "chebyshev_coefficients": [c for piece in curve.pieces for c in piece.cheb_coef.tolist()],
-        "raw_coefficients": numbers(result.power_coef),
-        "raw_standard_errors": None if errors is None else numbers(errors),
+        "extrapolation": predictor.extrapolation,
+        "lower": predictor.domain.lower.tolist(),
+        "upper": predictor.domain.upper.tolist(),
+        "bounds": [finite(bound) for bound in predictor.bounds],
+        "factors": [factor.state() for factor in expansion.design.factors],
+        "terms": [[code for code in term if code] for term in expansion.design.terms.tolist()],
+        "term_coefficients": expansion.coef.tolist(),
+        "raw": plain and _plain(plain),
         **{key: as_json(getattr(result, key)) for key in _RECORDS},
         "typical": None if result.typical is None else result.typical.tolist(),
         "undetermined": None if undetermined is None else undetermined.T.tolist(),
         "uncertainty": noise and _uncertainty(noise, result.rows, lossless),
+    }
+
+
+def _plain(plain: PlainCoefficients) -> dict[str, Any]:
+    return {
+        "powers": plain.powers.tolist(),
+        "coefficients": numbers(plain.coef),
+        "standard_errors": None if plain.errors is None else numbers(plain.errors),
     }
 
 

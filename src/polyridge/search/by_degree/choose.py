@@ -1,22 +1,26 @@
-"""Choose a degree and η under a fixed penalty, solve for the winner, and score the whole search."""
+"""Choose a degree and η under a fixed penalty, and solve for the winner."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from ...errors import DataError
-from ...settings import Settings
+from ...features.indicators import Indicators
 from ...solvers.descent import descend
 from ...solvers.refit import refit
 from ...solvers.ridge import Solution
 from ...sums.grams import EXACT_TERMS
 from ...sums.training_data import TrainingData
-from ...terms.polynomial.series import Series
-from ...validation.nested import OuterFold, inner_settings, nested_predictions
-from ..choice import Choice
+from ...support.threads import each
+from ...validation.nested import Predict, Refit
+from ...validation.scores import HeldOut
+from ...validation.splits import FEWER_FOLDS, QUICK_FOLDS
+from ..choice import Choice, polynomial_fit
+from ..heavy_rows import with_capped_weights
+from ..task import Task
 from .degree_search import DegreeSearch, search_degrees
-from .folds.validation import HeldOut
 from .small_searches import small_winners
 
 # The largest excess of weight that a long table's double-double sums carry, with digits to spare.
@@ -27,27 +31,21 @@ _LEAST_RESIDUAL_SHARE = 0.05
 _AS_GOOD = 0.01
 
 
-def choose_degree(
-    data: TrainingData,
-    folds: Sequence[OuterFold],
-    settings: Settings,
-    uncapped: TrainingData | None = None,
-    only_from_sums: bool = False,
-) -> Choice:
-    """The nested score is taken on `folds`, if there are any.
-
-    `uncapped` holds the rows with their true weights, if those in `data` were capped.
-    `only_from_sums` leaves out a nested score that would need `nested_search`.
-    """
+def choose_degree(task: Task) -> Choice:
+    """The textbook's search. Where it uses folds' sums, they give the nested score on the way."""
+    settings, capped = task.settings, with_capped_weights(task.polynomial)
+    data, uncapped = (task.polynomial, None) if capped is None else (capped, task.polynomial)
     final, heavier = _final_data(data, uncapped)
     given = settings.etas
     if given is not None:
         # η is relative to the total weight, and it is the ridge that must stay the same.
         excess = (uncapped or data).total_weight / data.total_weight
         settings = replace(settings, etas=tuple(eta * excess for eta in given))
-    # The sums give the nested score on their way, unless a fold has transforms of its own.
-    in_sums = data.held is None or all(fold.as_encoded for fold in folds)
-    search = search_degrees(data, settings, len(folds) * in_sums)
+    # A fifth of its rows hardly moves a long table's error, and fewer folds halve the work.
+    ample = data.held is None and data.sample.groups is None
+    search = search_degrees(
+        data, settings, settings.nested * (FEWER_FOLDS if ample else QUICK_FOLDS)
+    )
     grid, validation, (at_degree, at_eta) = search.grid, search.validation, search.winner
     if validation.n_folds == 1 and data.n_units == 1 < data.n_rows and grid.freedom.size > 1:
         raise DataError(
@@ -67,16 +65,17 @@ def choose_degree(
     cv = nested = trace = None
     if validation.n_folds > 1:
         cv = HeldOut(search.held_out_predictions(), float(validation.errors[search.winner]))
-        nested = validation.nested or nested_search(
-            search, () if only_from_sums else folds, settings
-        )
+        nested = validation.nested
+    twin: Refit | None = partial(_refit_each, replace(task, settings=settings), search)
     if settings.solver == "descent":
         exact, (solution, trace) = solution, descend(problem, solution, eta)
         if not trace.converged and solution.rmse > (1 + _AS_GOOD) * exact.rmse:
-            cv = nested = None
+            cv = nested = twin = None
     eta = eta if given is None else given[at_eta]
     return Choice(
-        *(solution, degree, eta, settings.penalty, validation.n_folds, cv, nested),
+        *(task, polynomial_fit(task, solution), degree, eta, settings.penalty, validation.n_folds),
+        *(cv, nested, twin),
+        solution=solution,
         search=search,
         problem=problem,
         heavier=heavier,
@@ -96,18 +95,19 @@ def _final_data(data: TrainingData, uncapped: TrainingData | None) -> tuple[Trai
     return data, 1.0
 
 
-def nested_search(
-    search: DegreeSearch, folds: Sequence[OuterFold], settings: Settings
-) -> HeldOut | None:
-    """The nested score, by a search of its own in each fold."""
-    top = search.grid.degrees[-1] if settings.degree is None else None
-    inner = replace(inner_settings(settings), max_degree=top)
-    found = small_winners([fold.train for fold in folds], inner)
+def _refit_each(task: Task, search: DegreeSearch, folds: Sequence[TrainingData]) -> list[Predict]:
+    """The search again in each fold, small ones together, and without the final exact solve."""
+    top = search.grid.degrees[-1] if task.settings.degree is None else None
+    inner, inputs = replace(task.settings.in_fold(), max_degree=top), Indicators(task.encoder)
+    tables = [task.on(fold).polynomial for fold in folds]
+    tables = [with_capped_weights(table) or table for table in tables]
+    found = small_winners(tables, inner)
 
-    def procedure(train: TrainingData) -> Series:
-        return found.get(train) or search_degrees(train, inner, inner=True).series
+    def winner_of(table: TrainingData) -> Predict:
+        series = found.get(table) or search_degrees(table, inner, inner=True).series
+        return lambda rows: task.encoder.decode_target(series(inputs.spread(rows.x)))
 
-    return nested_predictions(folds, procedure, len(search.grid.problem.basis.terms) > EXACT_TERMS)
+    return each(winner_of, tables, len(search.grid.problem.basis.terms) > EXACT_TERMS)
 
 
 def _with_noise_estimate(solution: Solution, search: DegreeSearch) -> Solution:

@@ -23,8 +23,8 @@ _EVIDENCE_WEIGHT = 2
 _EVIDENCE_ROWS = 2000
 # The default search has up to this many terms, and no more than the second for each distinct row.
 TERM_BUDGET, _TERMS_PER_ROW = 1500, 10
-# The penalties on raw powers tame high ones poorly, and their paths cost more.
-_RAW_TERM_BUDGET = 500
+# The penalties on raw powers tame high ones poorly, and an automatic call learns its further terms.
+_SMALL_BUDGET = 500
 # Merits are on the scale of a log-likelihood, where a gap this small is no evidence at all.
 TIE = 0.5
 # Raw powers must stay below this, so that their squares are finite.
@@ -33,7 +33,7 @@ _LARGEST_POWER = 1e140
 
 def term_budget(n_rows: float, settings: Settings) -> float:
     """The most terms that the default search tries. It never falls as the rows grow."""
-    most = TERM_BUDGET if settings.penalty == "smooth" else _RAW_TERM_BUDGET
+    most = TERM_BUDGET if settings.penalty == "smooth" and not settings.automatic else _SMALL_BUDGET
     return min(most, _TERMS_PER_ROW * n_rows)
 
 

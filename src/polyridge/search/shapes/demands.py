@@ -9,6 +9,7 @@ import numpy as np
 
 from ...errors import DataError
 from ...features.encoder import Encoder
+from ...features.indicators import Indicators
 from ...features.transforms import restored, transformed
 from ...settings import Settings
 from ...solvers.curves import Curves, FixedPoints, piece_bases
@@ -189,7 +190,7 @@ def _points(settings: Settings, encoder: Encoder, direction: int) -> FixedPoints
                 f"No {settings.monotone} curve passes through both {first} and {second}. "
                 "Leave out one of the points, or --monotone."
             )
-    return FixedPoints(np.tile(x, (len(encoder.inputs), 1)), y)
+    return FixedPoints(np.tile(x, (len(Indicators(encoder).names), 1)), y)
 
 
 def _check_breaks(demands: Demands, rows: Rows) -> None:

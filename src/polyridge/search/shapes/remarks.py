@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...sums.training_data import TrainingData
-from ..by_degree.folds.validation import HeldOut
+from ...validation.scores import HeldOut
 from .candidate import Candidate
 from .demands import Demands
 from .tolerance import Toleranced

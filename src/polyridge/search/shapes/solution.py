@@ -54,7 +54,7 @@ class Refit:
             self.path.vectors(np.zeros(1)),
             self.path.factor(0),
         )
-        if self.data.sample.weights is not None:
+        if self.data.sample.weights is not None and found.met:
             vector = found.weighted(self.data, centre, factor)
         freedom = float(len(self.path.singular))
         # The curve's error is that of least squares, and its own distance from that fit.

@@ -1,1 +1,1 @@
-"""Terms, ranges and bases: what a polynomial is, and how to evaluate one."""
+"""The plain polynomial, as the search by degree and the exact solver work with it."""

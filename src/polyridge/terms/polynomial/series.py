@@ -14,8 +14,6 @@ from .terms import Terms
 
 # Rows are evaluated in blocks of about this many basis values: 16 MB, whatever the table's size.
 _BLOCK_VALUES = 2**21
-# From this many basis values, compiled code saves more time than it takes to load.
-_COMPILED_VALUES = 2 * 10**7
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,9 +69,8 @@ class Series:
 
     def __call__(self, x: Floats) -> Floats:
         """f at x of shape (n_inputs, n_rows). A row with a NaN gives NaN."""
-        many = x.shape[1] * len(self.cheb_coef) >= _COMPILED_VALUES
         with np.errstate(over="ignore", invalid="ignore"):
-            values = self._compiled(x) if many else self._by_blocks(x)
+            values = self._by_blocks(x)
         values[np.isnan(x).any(axis=0)] = np.nan
         return values
 
@@ -86,17 +83,4 @@ class Series:
             for coefficient, term in zip(self.cheb_coef[::-1], block[::-1], strict=True):
                 total += coefficient * term
             values[rows] = total
-        return values
-
-    def _compiled(self, x: Floats) -> Floats:
-        from .series_kernel import evaluate
-
-        basis, domain = self.basis, self.basis.domain
-        seen, steps = basis.seen or domain, basis.terms.steps
-        nearest = seen.nearest(x) if basis.extrapolation in ("linear", "constant") else x
-        u, values = domain.mapped(nearest), np.empty(x.shape[1])
-        sloped = seen.outside(x) & (basis.extrapolation == "linear")
-        values[~sloped] = evaluate(steps, self.cheb_coef, u[:, ~sloped], None)
-        step = (x[:, sloped] - nearest[:, sloped]) / domain.half[:, None]
-        values[sloped] = evaluate(steps, self.cheb_coef, u[:, sloped], step)
         return values

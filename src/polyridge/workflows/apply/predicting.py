@@ -26,6 +26,7 @@ _OUTSIDE = {
     "continue": "Outside the range, predictions follow the plain polynomial, which may run wild.",
     "constant": "Outside the range, predictions stay at the edge's value.",
     "error": "",
+    None: "",
 }
 
 
@@ -122,7 +123,7 @@ class Query:
         ):
             return np.abs(column)
         x = predictor.encoder.encode([batch[name] for name in self.names]).x
-        return weighting.of_rows(predictor.encoder, x, predictor.curve(x), column)
+        return weighting.of_rows(predictor.encoder, x, predictor.fitted(x), column)
 
 
 def interval_remarks(predictor: Predictor, has_weight: bool) -> list[str]:

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from ...errors import DataError
+from ...features.indicators import Indicators
 from ...features.transforms import Transform, restored
 from ...model.exploration import Exploration, Scores
 from ...model.fit_result import FitResult
@@ -15,6 +16,7 @@ from ...model.scores import Score
 from ...sums.row_sample import SAMPLE_ROWS, RowSample
 from ...sums.rows import Rows, join
 from ...support.arrays import Floats
+from ...support.deferred import Deferred
 from ...tables import Piece, Reading, Table, alike
 from ...terms.polynomial.series import Basis
 from ..fit.exploring import by_degree
@@ -78,6 +80,7 @@ class _Contestants:
         own = [weights @ np.square(misses) for misses in (target, predicted - target)]
         if self.basis is None:
             return np.array(own)
+        rows = replace(rows, x=Indicators(self.predictor.encoder).spread(rows.x))
         if transform := self.predictor.encoder.target_transform:
             return np.append(own, self._restored_errors(self.basis, transform, rows, y))
         centred = self.coef - self.y_mean * np.eye(1, self.coef.shape[1])
@@ -101,7 +104,9 @@ def columns_in(table: Table, result: FitResult, target: str) -> Columns:
         result.predictor.weighting,
     )
     features, weights = [names[feature.name] for feature in result.features], None
-    if weighting and weighting.kind != "formula":
+    if weighting and weighting.chosen:
+        weighting = None
+    elif weighting and weighting.kind != "formula":
         weights = next(iter(alike(weighting.name, table.columns) if weighting.name else ()), None)
         weighting = weighting if weights else None
     return Columns(result.predictor.encoder, features, names[target], weighting, weights)
@@ -139,7 +144,9 @@ def with_test(result: FitResult, side: Side, table: Table, passes: Passes) -> Fi
         explored = replace(
             explored, test=tested.scores(slice(2, None), explored.freedom.shape, unit)
         )
-        result = replace(result, exploration=explored, by_degree=by_degree(explored))
+        result = replace(
+            result, exploration=explored, degree_table=Deferred(partial(by_degree, explored))
+        )
     sample = tested.sample.typical() if isinstance(tested.sample, RowSample) else tested.sample
     return replace(
         result,
@@ -160,7 +167,9 @@ def _run_test(
 ) -> Tested:
     contestants = _Contestants(result.predictor.unguarded(), result.y_mean, _unit_of(result))
     if explored is not None:
-        basis = replace(explored.basis, extrapolation=contestants.predictor.extrapolation)
+        basis = replace(
+            explored.basis, extrapolation=contestants.predictor.extrapolation or "linear"
+        )
         padded = [
             np.pad(c, ((0, 0), (0, len(basis.terms) - c.shape[1]))) for c in explored.cheb_coef
         ]

@@ -9,6 +9,7 @@ from ...model.fit_result import FitResult
 from ...search.by_degree.defaults import term_budget
 from ...search.by_degree.degree_search import too_few_to_validate
 from ...search.choice import Choice
+from ...search.nesting import Nested
 from ...settings import MAX_DEGREE, Settings
 from ...solvers.descent import TOLERANCE, Trace
 from ...solvers.ridge import Solution
@@ -26,17 +27,26 @@ _NO_BETTER = 0.01
 _FEW_ROWS = 20
 
 
-def about_search(
-    result: FitResult, choice: Choice, data: TrainingData, settings: Settings
-) -> Iterator[str]:
-    explored, budget = result.exploration, ""
+def about_search(result: FitResult, choice: Choice, nested: Nested) -> Iterator[str]:
+    data, settings, explored, budget = (
+        choice.task.data,
+        choice.task.settings,
+        result.exploration,
+        "",
+    )
+    if nested.n_far:
+        rows = "1 row that lies" if nested.n_far == 1 else f"{nested.n_far} rows that lie"
+        yield (
+            f"The stated error leaves out {rows} far beyond the others. It does not hold for new "
+            "rows that are far outside the training range."
+        )
     yield from _too_few_rows(result, choice, data, settings)
     if explored is not None and choice.search is not None and choice.problem is not None:
         shape = choice.search.grid.shape
-        budget = _stopped_by_budget(explored, shape, data, settings)
+        budget = _stopped_by_budget(explored, shape, choice.task.polynomial, settings)
         yield from _edges(result, explored, shape, budget, settings)
     yield from _wrong_tool(result, budget, settings)
-    if len(result.predictor.pieces) == 1:
+    if choice.solution is not None and len(choice.solution.curve.pieces) == 1:
         yield from _digits(result, choice.solution, settings)
     if choice.trace is not None and not choice.trace.converged:
         yield _unconverged(result, choice.trace)
@@ -55,12 +65,12 @@ def _too_few_rows(
         )
     elif isinstance(asked, int) and result.folds < asked:
         yield f"There are too few {unit} to fill {asked:,} folds, so {result.folds:,} were used."
-    if result.eta == 0 and choice.solution.undetermined:
+    if result.eta == 0 and choice.solution and choice.solution.undetermined:
         blurred = " or are too skewed for float64 to tell so many terms apart"
         yield (
             f"The rows do not determine all {result.n_terms:,} coefficients at η = 0 "
             "(too few distinct rows, or features that repeat each other"
-            f"{blurred * (len(result.power_coef) > EXACT_TERMS)}). "
+            f"{blurred * (len(result.predictor.expansion.coef) > EXACT_TERMS)}). "
             "The fit is the limit as η → 0: of all best fits, that of the least penalty."
         )
     elif result.predictor.uncertainty is None and result.rows > 1:
@@ -71,6 +81,7 @@ def _too_few_rows(
         )
     if (
         choice.problem
+        and choice.solution
         and (highest := choice.solution.series.basis.terms.degrees[-1]) < result.degree
     ):
         yield (
@@ -97,7 +108,7 @@ def _stopped_by_budget(
 def _higher_degree(shape: Shape, top: int, settings: Settings) -> str:
     if shape.count(top + 1) <= MAX_TERMS and top < MAX_DEGREE:
         return f"A higher degree may do better: try --max-degree {top + 1}."
-    learned = " Try --penalty adaptive, which picks its terms." * (not settings.may_learn_terms)
+    learned = " Try --penalty adaptive, which picks its terms." * (not settings.automatic)
     return f"A higher degree would pass the limit on terms or on the degree.{learned}"
 
 
@@ -107,7 +118,9 @@ def _edges(
     (degree, eta), errors = explored.winner, explored.cv.rmse
     if result.cv is None or result.cv.rmse <= ROUNDING * result.y_deviation:
         return
-    if 0 < degree == len(errors) - 1 and shape.count(result.degree + 1) > len(result.power_coef):
+    if 0 < degree == len(errors) - 1 and shape.count(result.degree + 1) > len(
+        result.predictor.expansion.coef
+    ):
         before = errors[degree - 1, explored.best_etas[degree - 1]]
         if result.cv.rmse < before:
             fall = 100 * (1 - result.cv.rmse / before)
@@ -130,7 +143,9 @@ def _wrong_tool(result: FitResult, budget: str, settings: Settings) -> Iterator[
     honest = result.nested or result.cv
     if honest is None or honest.r2 is None:
         return
-    if honest.r2 < 2 * _NO_BETTER or (result.degree == 0 and len(result.by_degree) > 1):
+    if honest.r2 < 2 * _NO_BETTER or (
+        result.degree == 0 and settings.degree is None and settings.max_degree != 0
+    ):
         cause = "These features do not predict it as a polynomial, or outliers hide the trend."
         if result.forward:
             cause = "Earlier rows do not foretell the later ones."
@@ -147,7 +162,8 @@ def _wrong_tool(result: FitResult, budget: str, settings: Settings) -> Iterator[
             f"(R² {honest.r2:.2g}). {cause}"
         )
         return
-    line = next((row.cv for row in result.by_degree if row.degree == 1), None)
+    table = () if result.exploration is None else result.by_degree
+    line = next((row.cv for row in table if row.degree == 1), None)
     curved = result.degree > 1 and not settings.shaped
     if curved and line and result.cv and result.cv.rmse > (1 - _NO_BETTER) * line.rmse:
         yield (
@@ -167,10 +183,10 @@ def _digits(result: FitResult, solution: Solution, settings: Settings) -> Iterat
     farthest = np.maximum(-basis.domain.lower, basis.domain.upper)
     with np.errstate(over="ignore", invalid="ignore"):
         raw_miss = (
-            _EPSILON * np.abs(result.power_coef) @ np.prod(farthest**basis.terms.powers, axis=1)
+            _EPSILON * np.abs(solution.power_coef) @ np.prod(farthest**basis.terms.powers, axis=1)
         )
     centred_miss = _EPSILON * np.abs(series.cheb_coef).sum()
-    underflow = result.power_coef[-1] == 0 and series.cheb_coef[-1] != 0 and result.degree
+    underflow = solution.power_coef[-1] == 0 and series.cheb_coef[-1] != 0 and result.degree
     underflow = underflow and not result.max_terms
     if solution.stand_in:
         yield (

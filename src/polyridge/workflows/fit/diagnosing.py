@@ -9,7 +9,7 @@ from ...model.diagnostics import ChiSquared, Diagnostics, EndError, LackOfFit, M
 from ...model.predictor import Predictor
 from ...model.scores import Score, finite
 from ...search.choice import Choice
-from ...settings import Settings
+from ...search.task import Task
 from ...sums.rows import Rows, join
 from ...sums.training_data import TrainingData
 from ...support.arrays import Floats, Ints
@@ -24,79 +24,60 @@ _END_SHARE = 0.05
 
 
 def diagnose(
+    task: Task,
     choice: Choice,
     predictor: Predictor,
     residuals: Residuals,
     train: Score,
-    data: TrainingData,
-    every_row: TrainingData,
     row_number: Callable[[int], int],
-    settings: Settings,
 ) -> Diagnostics:
-    """`every_row` is `data` before a robust fit set rows aside."""
-    rows, places = _sample_and_edges(every_row)
-    positions, decode = rows.positions_or_places(), predictor.encoder.decode_target
-    fitted = residuals.fitted
-    if data is not every_row:
-        fitted = predictor.curve(rows.x)
-    elif data.held is None:
-        fitted = np.append(residuals.at_edges, fitted)[places]
+    """`task` is the one that the procedure was given, before it set any rows aside."""
+    data, settings, rows = choice.task.data, task.settings, _sample_and_edges(task.data)
+    positions, aside = (
+        rows.positions_or_places(),
+        np.isin(rows.positions_or_places(), choice.set_aside),
+    )
     with np.errstate(over="ignore", invalid="ignore"):
-        misses = decode(rows.y) - decode(fitted)
+        misses = task.encoder.decode_target(rows.y) - choice.predict(task, rows)
     misses = np.nan_to_num(misses, nan=np.inf)
-    if settings.robust:
-        outlying = _set_aside(rows, data)
-    elif settings.tolerance is not None:
-        outlying = np.empty(0, dtype=np.int64)  # Every row is within the tolerance.
-    else:
-        outlying = _outliers(rows, fitted, choice, predictor, residuals, data, settings)
+    outlying = np.flatnonzero(aside)
+    # Under a tolerance every row is within it, and a procedure that looks for bad rows has spoken.
+    if not (settings.robust or settings.chooses("robust") or settings.tolerance is not None):
+        outlying = np.flatnonzero(np.isin(positions, _outliers(choice, predictor, residuals)))
     outlying = outlying[np.lexsort((positions[outlying], -np.abs(misses[outlying])))]
-    largest = np.flatnonzero(np.abs(misses) == np.abs(misses).max())
-    worst, left = largest[positions[largest].argmin()], data.n_rows - choice.solution.freedom
+    largest = np.flatnonzero(~aside & (np.abs(misses) == np.abs(misses[~aside]).max()))
+    worst, left = largest[positions[largest].argmin()], data.n_rows - choice.fit.freedom
     spread = None
     if left > _LEAST_FREEDOM:
         # The classical s, for a row of weight 1.
-        spread = finite(train.rmse * (data.total_weight / left) ** 0.5)
+        spread = finite(
+            train.rmse * ((data.n_rows if data.chosen_weights else data.total_weight) / left) ** 0.5
+        )
     return Diagnostics(
         outliers=tuple(Outlier(row_number(positions[at]), float(misses[at])) for at in outlying),
         max_error=MaxError(abs(float(misses[worst])), row_number(positions[worst])),
         residual_sd=spread,
-        lack_of_fit=_lack_of_fit(residuals, choice.solution.freedom) if data.held else None,
+        lack_of_fit=_lack_of_fit(residuals, choice.fit.freedom) if data.held else None,
         chi_squared=_chi_squared(choice, predictor, data),
         end_errors=_end_errors(predictor, residuals),
         sampled=data.held is None,
-        set_aside=every_row.n_rows - data.n_rows,
+        set_aside=len(choice.set_aside),
     )
 
 
-def _sample_and_edges(data: TrainingData) -> tuple[Rows, Ints | slice]:
-    """The distinct rows, and their places among the edges and then the sample."""
+def _sample_and_edges(data: TrainingData) -> Rows:
     if data.held is not None:
-        return data.held, slice(None)
+        return data.held
     rows = join([data.edges, data.sample])
-    places = np.unique(rows.keys(0), return_index=True)[1]
-    return rows[places], places
+    return rows[np.unique(rows.keys(0), return_index=True)[1]]
 
 
-def _set_aside(rows: Rows, kept: TrainingData) -> Ints:
-    """A long table's sample and edges lose only the rows that were set aside."""
-    survivors, _ = _sample_and_edges(kept)
-    if kept.held is not None:
-        return np.flatnonzero(~np.isin(rows.positions_or_places(), survivors.positions_or_places()))
-    return np.flatnonzero(~np.isin(rows.keys(0), survivors.keys(0)))
-
-
-def _outliers(
-    rows: Rows,
-    fitted: Floats,
-    choice: Choice,
-    predictor: Predictor,
-    residuals: Residuals,
-    data: TrainingData,
-    settings: Settings,
-) -> Ints:
-    noise = predictor.uncertainty
-    if residuals.exact and data.n_rows - choice.solution.freedom > data.n_rows / 2:
+def _outliers(choice: Choice, predictor: Predictor, residuals: Residuals) -> Ints:
+    """The positions of the rows that are far from what the others predict."""
+    data, noise = choice.task.data, predictor.uncertainty
+    rows = _sample_and_edges(data)
+    fitted, positions = predictor.fitted(rows.x), rows.positions_or_places()
+    if residuals.exact and data.n_rows - choice.fit.freedom > data.n_rows / 2:
         return np.empty(0, dtype=np.int64)
     errors = residuals.studentized
     if data.held is None:
@@ -110,14 +91,15 @@ def _outliers(
         scale = np.maximum(scale, LEAST_NOISE * data.domain.half[-1])
     beyond = np.flatnonzero(np.abs(errors) > critical_z(data.n_rows) * scale)
     if data.n_rows > SMALL_TABLE:
-        return beyond
+        return positions[beyond]
     # The test for small tables knows only smooth curves, so for others it can only confirm.
     if choice.problem is None and not len(beyond):
-        return beyond
+        return positions[beyond]
+    rows = choice.task.polynomial.sample
     if scale.all():
         rows = replace(rows, weights=residuals.relative_weights * (scale.min() / scale) ** 2)
-    found = outlying_rows(rows, data.shape, settings, thorough=False)
-    return found if choice.problem is not None else np.intersect1d(found, beyond)
+    found = outlying_rows(rows, choice.task.shape, choice.task.settings, thorough=False)
+    return positions[found if choice.problem is not None else np.intersect1d(found, beyond)]
 
 
 def _lack_of_fit(residuals: Residuals, freedom: float) -> LackOfFit | None:
@@ -147,8 +129,8 @@ def _chi_squared(choice: Choice, predictor: Predictor, data: TrainingData) -> Ch
         return None
     from scipy.special import chdtrc
 
-    value = float(np.square(choice.solution.rmse * data.total_weight**0.5))
-    left = _whole_if_near(max(data.n_rows - choice.solution.freedom, 0.0))
+    value = float(np.square(choice.fit.rmse * data.total_weight**0.5))
+    left = _whole_if_near(max(data.n_rows - choice.fit.freedom, 0.0))
     return ChiSquared(value, left, float(chdtrc(left, value)) if left > _LEAST_FREEDOM else None)
 
 
@@ -170,11 +152,11 @@ def _end_errors(predictor: Predictor, residuals: Residuals) -> tuple[EndError, .
     else:
         variances = np.mean(1 / residuals.relative_weights[[order[:count], order[-count:]]], axis=1)
     sigma = noise.profile.scale(x, fitted) if noise.profile else noise.sigma
-    errors = sigma * np.sqrt(variances + noise.curve_variances(predictor.curve, x))
+    errors = sigma * np.sqrt(variances + noise.curve_variances(predictor.expansion.design, x))
     at = values = encoder.decode_target(fitted)
     if transform := encoder.target_transform:
         errors = errors / np.abs(transform.slope(values))
-    if len(encoder.features) == 1 and residuals.along is not None and not encoder.indicators[0]:
+    if len(encoder.features) == 1 and residuals.along is not None and not encoder.coded[0]:
         at = encoder.decode(0, x)
     found = sorted(zip(at.tolist(), errors.tolist(), strict=True))
     return tuple(EndError(*end) for end in found) if np.isfinite(found).all() else ()

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from ...errors import DataError
 from ...model.fit_result import FitResult
+from ...search.task import Task
 from ...settings import Settings
-from ...sums.training_data import TrainingData
 from ..reading.columns import TARGET, Columns
-from ..reading.gathering import summarize
+from ..reading.gathering import gather_task
 from ..reading.passes import Passes
 from ..reading.remarks import filling_advice, omissions, reading_notes
 from ..reading.roles import Request, assign_roles, shown_name
@@ -22,7 +22,7 @@ def fit_table(request: Request, settings: Settings, passes: Passes) -> FitResult
 
 def fit_keeping_data(
     request: Request, settings: Settings, passes: Passes
-) -> tuple[FitResult, TrainingData]:
+) -> tuple[FitResult, Task]:
     """The result, and what was kept of the rows, to which more may be added."""
     table, test = request.table, request.test
     if test is not None and settings.test_size is not None:
@@ -35,17 +35,17 @@ def fit_keeping_data(
         split = split_off(settings.test_size, settings.seed, columns, pieces, passes)
     encoder, shape = survey(Side(columns, split), pieces, passes)
     training = Side(replace(columns, encoder=encoder), split)
-    data, counts = summarize(table, training, pieces, shape, settings, passes)
+    task, counts = gather_task(table, training, pieces, shape, settings, passes)
     said = [*reading_notes(table, passes), *notes, *omissions(counts), *filling_advice(counts)]
 
-    origin = Origin(table.named, columns.weighting, *_labels(columns), counts.row_number)
-    result = fit_data(data, encoder, origin, settings, passes.progress)
+    origin = Origin(table.named, *_labels(columns), counts.row_number)
+    result = fit_data(task, origin, passes.progress)
     passes.notes.clear()  # A further pass over the table has nothing new to say of it.
     warnings = (*said, *result.warnings)
     result = replace(result, dropped_rows=counts.missing, warnings=warnings, na=request.na)
 
     if test is None and split is None:
-        return result, data
+        return result, task
     from ..apply.scoring import columns_in, with_test
 
     if test is not None:
@@ -54,7 +54,7 @@ def fit_keeping_data(
     else:
         held_out = replace(training.columns, encoder=result.predictor.encoder)
         result = with_test(result, Side(held_out, split, test=True), table, passes)
-    return result, data
+    return result, task
 
 
 def _labels(columns: Columns) -> tuple[str | None, str | None]:

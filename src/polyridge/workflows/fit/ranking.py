@@ -1,21 +1,20 @@
 """Rank the features by what the held-out error loses without each. It is worked out on demand."""
 
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from ...features.encoder import Encoder
 from ...model.scores import Importance
 from ...search.choice import Choice
-from ...settings import Settings
 from ...solvers.penalty import leading
 from ...sums.grams import EXACT_TERMS
 from ...sums.training_data import TrainingData
-from ...support.arrays import Floats
+from ...support.arrays import Floats, Ints
 from ...support.deferred import Deferred
 from ...support.threads import single_blas
-from ...terms.polynomial.series import Basis
+from ...terms.design import Design
 
 # Without a feature the fit has more to miss, and may need a larger η: it climbs by this factor.
 _ETA_STEP = 100
@@ -25,30 +24,30 @@ _WORTH_A_STEP, _LEAST_ETA = 0.02, 1e-10
 _MOST_LEARNED = 500
 
 
-def deferred_ranking(
-    choice: Choice, data: TrainingData, encoder: Encoder, settings: Settings
-) -> Deferred[tuple[Importance, ...]]:
+def deferred_ranking(choice: Choice) -> Deferred[tuple[Importance, ...]]:
+    data, encoder, settings = choice.task.data, choice.task.encoder, choice.task.settings
     if len(encoder.features) < 2 or choice.n_folds < 2 or data.n_units < 2:
         return Deferred(tuple)
-    own = choice.solution.series.basis
-    basis, prior, sums = Basis(own.terms, data.domain[:-1]), choice.prior, None
+    design, prior, sums = choice.fit.expansion.design, choice.prior, None
+    units = (data if choice.problem is None else choice.task.polynomial).units
     if choice.problem is not None and choice.search is not None:
         searched = choice.search.grid.problem
-        prior = leading(searched.float_prior, len(basis.terms) - 1)
+        prior = leading(searched.float_prior, len(design) - 1)
         sums = searched.grams.float_subsets() if len(searched.grams.subsets) > 1 else None
     if prior is None:
         return Deferred(tuple)
     # The result outlives the table, and must not hold on to it.
-    data = TrainingData(data.gathered, data.plan, None, data.target_transform)
+    data = replace(data, scanner=None)
     eta_is_free = settings.etas is None
-    candidate = basis, prior, sums, choice.eta, eta_is_free, choice.problem is None
+    candidate = design, units, prior, sums, choice.eta, eta_is_free, choice.problem is None
     return Deferred(partial(_ranking, data, encoder, *candidate))
 
 
 def _ranking(
     data: TrainingData,
     encoder: Encoder,
-    basis: Basis,
+    design: Design,
+    units: Ints,
     prior: Floats,
     sums: Floats | None,
     eta: float,
@@ -57,15 +56,16 @@ def _ranking(
 ) -> tuple[Importance, ...]:
     from ...validation.importance import FoldSystems
 
-    kept = np.arange(len(basis.terms))
+    kept = np.arange(len(design))
     if learned:
         likeliest = np.sort(np.argsort(-prior, kind="stable")[:_MOST_LEARNED])
         likeliest = likeliest[prior[likeliest] > 0]
         kept, prior = np.append(0, likeliest + 1), prior[likeliest]
-    powers: Any = basis.terms.powers[kept]
-    drops = [powers[:, encoder.owners == at].any(axis=1) for at in range(len(encoder.features))]
-    with single_blas(len(powers) > EXACT_TERMS):
-        systems = FoldSystems.of(data, basis, kept, prior, sums)
+    design = replace(design, terms=design.terms[kept])
+    owners = np.append(encoder.owners, -1)[design.variables[design.terms]]
+    drops = [(owners == at).any(axis=1) for at in range(len(encoder.features))]
+    with single_blas(len(design) > EXACT_TERMS):
+        systems = FoldSystems.of(data, design, units, prior, sums)
         errors, falling = systems.errors(eta, drops), False
         # Last is the mean's error, which no feature's loss can pass unless the refit ran wild.
         while eta_is_free and eta < 1 and (falling or not (errors <= errors[-1]).all()):

@@ -30,7 +30,6 @@ def about_rows(result: FitResult, data: TrainingData, residuals: Residuals) -> I
         yield from _outliers(result, data, residuals)
         yield from _misfit(result)
         yield from _growing_scatter(result, residuals)
-    yield from _turning(result, data.sample)
 
 
 def _idle_columns(result: FitResult, sample: Rows) -> Iterator[str]:
@@ -39,14 +38,16 @@ def _idle_columns(result: FitResult, sample: Rows) -> Iterator[str]:
     if result.y_deviation == 0:
         yield f"The target {result.target!r} is constant, so there is nothing to fit but its value."
     domain = result.predictor.domain
+    encoder = result.predictor.encoder
     constant = [f.name for f in result.features if f.kind == "text" and not f.inputs]
     first_with: dict[bytes, str] = {}
-    for name, column, varies in zip(
-        result.inputs, sample.x, domain.upper > domain.lower, strict=True
-    ):
-        if not varies:
+    for feature, at in zip(result.features, encoder.firsts, strict=True):
+        if feature.kind == "text":
+            continue
+        name, column = feature.inputs[0], sample.x[at]
+        if domain.upper[at] == domain.lower[at]:
             constant.append(name)
-        elif (column == column[0]).all() or name.startswith("blank(") or name.endswith("(blank)"):
+        elif (column == column[0]).all():
             continue
         elif len(result.features) > 1 and (column == sample.y).all():
             yield f"The feature {name!r} equals the target, so the fit is trivial. Leave it out."
@@ -145,7 +146,7 @@ def _share_of_the_worst(result: FitResult, data: TrainingData, residuals: Residu
 def _misfit(result: FitResult) -> Iterator[str]:
     lack, chi = result.diagnostics.lack_of_fit, result.diagnostics.chi_squared
     if lack and lack.p < _SIGNIFICANT and lack.is_telling(result.rows):
-        flexible = len(result.by_degree) > 1
+        flexible = result.automatic or len(result.by_degree) > 1
         remedy = "the repeats may share an error" if flexible else "try a higher degree"
         yield (
             f"Significant lack of fit (F = {lack.f:.4g}, p = {lack.p:.2g}): the curve misses the "
@@ -184,7 +185,7 @@ def _growing_scatter(result: FitResult, residuals: Residuals) -> Iterator[str]:
 
 def _turning(result: FitResult, sample: Rows) -> Iterator[str]:
     """Data that only rise or only fall are a calibration, whose curve should not turn."""
-    if len(result.inputs) != 1 or result.features[0].kind == "text" or result.degree < 2:
+    if len(sample.x) != 1 or result.features[0].kind == "text" or result.degree < 2:
         return
     _, places = np.unique(sample.x[0], return_inverse=True)
     steps = np.diff(np.bincount(places, sample.y) / np.bincount(places))

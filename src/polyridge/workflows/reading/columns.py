@@ -12,6 +12,7 @@ import numpy as np
 from ...errors import DataError
 from ...features.columns import Batch, Kind, Labels, Values, missing
 from ...features.encoder import Encoder
+from ...features.indicators import Indicators
 from ...features.transforms import Transform
 from ...features.weighting import Weighting
 from ...sums.positions import Positions, picked
@@ -69,6 +70,7 @@ class Columns:
     """Where a table has the encoder's features (`names`) and its target, and the other roles.
 
     weights: the column that `weighting` reads, unless it is a formula.
+    spread: whether chunks hold a plain polynomial's inputs, and not the encoder's variables.
     """
 
     encoder: Encoder
@@ -78,6 +80,7 @@ class Columns:
     weights: str | None = None
     groups: Sequence[str] = ()
     time: tuple[str, Kind] | None = None
+    spread: bool = False
 
     def pieces(self, table: Table, passes: Passes) -> list[Piece]:
         wanted: dict[str, Kind] = dict.fromkeys(self.groups, "text")
@@ -118,7 +121,8 @@ class Columns:
     def chunks(self, batch: Batch) -> Iterator[Rows]:
         """A batch from `complete`, encoded."""
         encoder = self.encoder
-        step = _ENCODED_VALUES // (len(encoder.inputs) + 1)
+        inputs = Indicators(encoder)
+        step = _ENCODED_VALUES // (len(inputs.names if self.spread else encoder.owners) + 1)
         for start in range(0, len(batch[self.target]), step):
             part = rows_of(batch, slice(start, start + step))
             features = [part[name] for name in self.names]
@@ -130,9 +134,8 @@ class Columns:
             if encoder.target_transform:
                 _check_domain(encoder.target, encoder.target_transform, part, self.target, y)
             times = self.time and numbers_of(part[self.time[0]])
-            yield Rows(
-                x, y, self._weights(part, x, y), self.groups_of(part), _positions(part), times
-            )
+            weights, x = self._weights(part, x, y), inputs.spread(x) if self.spread else x
+            yield Rows(x, y, weights, self.groups_of(part), _positions(part), times)
 
     def given_weights(self, batch: Batch) -> Floats | None:
         """The column of weights, if there is one."""

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import add
 from typing import Any
 
 from ...errors import DataError
 from ...features.encoder import Encoder
-from ...search.by_degree.second_pass import first_pass_degree
+from ...search.procedure import starts_from_sums
+from ...search.task import Task, polynomial_plan
 from ...settings import Settings
 from ...sums.rows import Rows
 from ...sums.summary import SumPlan
@@ -27,19 +28,21 @@ from .split import Side
 _CHUNKS_AHEAD, _FIRST_CHUNKS_AHEAD = 2, 5
 
 
-def plan_for(shape: Shape, settings: Settings) -> SumPlan:
-    return SumPlan(shape, first_pass_degree(shape, settings), settings)
-
-
-def summarize(
+def gather_task(
     table: Table,
     side: Side,
     pieces: Sequence[Piece],
     shape: Shape,
     settings: Settings,
     passes: Passes,
-) -> tuple[TrainingData, RowCounts]:
-    plan, encoder = plan_for(shape, settings), side.columns.encoder
+) -> tuple[Task, RowCounts]:
+    """`shape` holds the rules for a plain polynomial's terms."""
+    encoder, weighting = side.columns.encoder, side.columns.weighting
+    summed = starts_from_sums(encoder, settings)
+    plan = SumPlan(Shape.numeric(len(encoder.owners)), 0, settings)
+    if summed:
+        plan = polynomial_plan(shape, settings)
+        side = replace(side, columns=replace(side.columns, spread=True))
     scanner = _TableScanner(side, pieces, passes, not (table.in_memory or passes.split))
     with naming_rows(table, pieces, passes):
         gathered, counts = scanner.counting("Reading", plan.gather, plan.merge, _FIRST_CHUNKS_AHEAD)
@@ -51,8 +54,11 @@ def summarize(
         # The result keeps these rows, so they must not be a view of the user's arrays.
         gathered = gathered.copy()
     data = TrainingData(gathered, plan, scanner, encoder.target_transform)
-    _refuse_poles(data, encoder)
-    return data, counts
+    task = Task(data, encoder, settings, shape, weighting)
+    if summed:
+        task = Task.of_polynomial(data, encoder, settings, weighting)
+    _refuse_poles(task.data, encoder)
+    return task, counts
 
 
 @contextmanager

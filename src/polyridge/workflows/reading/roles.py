@@ -47,11 +47,6 @@ def assign_roles(request: Request, settings: Settings) -> tuple[Columns, Sequenc
             "--uncertainty gives each row's noise, so there is none left for --noise varying to "
             "estimate. Give one of the two."
         )
-    if request.groups is not None and settings.forward:
-        raise DataError(
-            "Forward folds are cut by time alone, so they may split a group (--groups). Leave the "
-            "groups out: rows of the same time stay together."
-        )
     formula = None
     if request.weights is not None and not alike(request.weights, table.columns):
         formula = formula_named(request.weights)
@@ -64,9 +59,9 @@ def assign_roles(request: Request, settings: Settings) -> tuple[Columns, Sequenc
     names = [feature.name for feature in features]
     label = request.target_label + " (target)" * (request.target_label in names)
     target = label if roles.target == TARGET else roles.target
-    encoder = _with_transforms(
-        Encoder(target, features, None, settings.missing == "fill"), settings
-    )
+    # A row whose only feature is blank has nothing to be predicted from.
+    fills = settings.missing == "fill" and (len(features) > 1 or not settings.chooses("missing"))
+    encoder = _with_transforms(Encoder(target, features, None, fills), settings)
 
     weighting = None
     if formula:

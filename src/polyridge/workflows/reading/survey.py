@@ -13,6 +13,7 @@ from ...errors import DataError
 from ...features.columns import BLANK, Batch, Feature, Labels, with_blank_level
 from ...features.encoder import Encoder
 from ...features.filling import PairSums
+from ...features.indicators import Indicators
 from ...settings import MAX_DEGREE
 from ...tables import MAX_LEVELS, Piece, Reading
 from ...terms.polynomial.terms import PAIR_BUDGET, Shape
@@ -77,7 +78,8 @@ def survey(side: Side, pieces: Sequence[Piece], passes: Passes) -> tuple[Encoder
         features = _with_slopes(features, found.pairs, ranges)
     encoder = replace(encoder, features=features)
     inputs: dict[Level, int] = {}
-    for place, (feature, first) in enumerate(zip(features, encoder.firsts.tolist(), strict=True)):
+    firsts = Indicators(encoder).owners.searchsorted(np.arange(len(features))).tolist()
+    for place, (feature, first) in enumerate(zip(features, firsts, strict=True)):
         inputs |= {(place, text): first + at for at, text in enumerate(feature.levels[1:])}
         inputs |= {(place, BLANK): first + 1} if feature.marks_blanks else {}
 
@@ -89,7 +91,7 @@ def survey(side: Side, pieces: Sequence[Piece], passes: Passes) -> tuple[Encoder
         and all(level in inputs and n_rows < found.rows[level,] for level in pair)
         and _few_products(*(len(found.of(place)) for place, _ in pair))
     )
-    caps = tuple(1 if indicator else MAX_DEGREE for indicator in encoder.indicators)
+    caps = tuple(1 if indicator else MAX_DEGREE for indicator in Indicators(encoder).marks)
     return encoder, Shape(caps, frozenset(inputs.values()), pairs)
 
 

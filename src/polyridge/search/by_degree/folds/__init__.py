@@ -9,8 +9,9 @@ from ....settings import Settings
 from ....sums.folds import DEFAULT_FOLDS, subset_count
 from ....sums.summary import GROUP_SUBSETS, MAX_HELD_ROWS, Summary
 from ....sums.training_data import TrainingData
+from ....validation.splits import forward_splits
 from ..grid import Grid
-from .forward import Forward, forward_splits
+from .forward import Forward
 from .k_fold import KFold
 from .leave_out import LeaveOut
 from .validation import FoldPlan, Validation

@@ -5,43 +5,17 @@ long table is represented by its sample.
 """
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 
-from ....settings import Settings
-from ....sums.rows import Rows
 from ....sums.training_data import TrainingData
-from ....support.arrays import Floats, Ints
+from ....support.arrays import Floats
+from ....validation.splits import Split
 from ..grid import Grid
 from .validation import Validation
 
-# The places of a fold's training rows, and of its test rows.
-Split = tuple[Ints, Ints]
-
-_DEFAULT_FOLDS = 4
-# The first fold is fitted to this share of the rows. With less, it says little of the whole fit.
-_FIRST_SHARE = 0.4
-# Fewer rows than this cannot even choose between a line and the mean.
-_LEAST_ROWS = 3
 # However closely the errors follow each other, they are worth this many rows.
 _LEAST_EFFECTIVE = 20
-
-
-def forward_splits(rows: Rows, settings: Settings) -> list[Split]:
-    """The folds, earliest first. Rows of one time stay together."""
-    times = rows.positions_or_places() if rows.times is None else rows.times
-    order = np.argsort(times, kind="stable")
-    windows: list[tuple[int, ...]] = [*settings.windows]
-    if not windows:
-        n_folds = settings.cv if isinstance(settings.cv, int) else _DEFAULT_FOLDS
-        first = max(_FIRST_SHARE * len(rows), _LEAST_ROWS)
-        cuts = np.linspace(first, len(rows), min(n_folds, len(rows)) + 1)[:-1].astype(np.int64)
-        cuts = np.unique(times[order].searchsorted(times[order[cuts[cuts < len(rows)]]]))
-        cuts = np.append(cuts[cuts >= _LEAST_ROWS], len(rows))
-        return [(order[:start], order[start:end]) for start, end in pairwise(cuts.tolist())]
-    places = [times[order].searchsorted(window) for window in windows]
-    return [(order[a:b], order[c:d]) for a, b, c, d in places if a < b and c < d]
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,9 +13,10 @@ from ....sums.rows import Rows
 from ....sums.training_data import TrainingData
 from ....support.arrays import Flags, Floats, Ints
 from ....terms.polynomial.series import Basis, Series
+from ....validation.scores import HeldOut
 from .. import defaults
 from ..grid import Grid
-from .validation import HeldOut, Validation
+from .validation import Validation
 
 # Where one row's error leaves less than this share of a fold's, the rest is lost to rounding.
 _LEAST_REMAINDER = 1e-6

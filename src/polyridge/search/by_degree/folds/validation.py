@@ -5,18 +5,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from ....support.arrays import Floats, Ints
+from ....validation.scores import HeldOut
 from ..grid import Grid
-
-
-@dataclass(frozen=True, eq=False)
-class HeldOut:
-    """Predictions for the rows of the sample, each made without that row. NaN where none was.
-
-    error: the mean squared error of the mapped target on all rows, where the sums give that.
-    """
-
-    predictions: Floats
-    error: float | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,96 @@
+"""Score a whole procedure on rows that it never saw."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from ..model.scores import Score
+from ..sums.training_data import TrainingData
+from ..support.arrays import Floats
+from ..support.threads import each
+from ..validation.far_rows import sharing_far_rows
+from ..validation.nested import Predict, nested_predictions, steadied
+from ..validation.scores import HeldOut, held_out_score, on_scale_of, score_on_sample
+from ..validation.splits import FEWER_FOLDS, QUICK_FOLDS, Split, splits_of
+from .by_degree.degree_search import too_few_to_validate
+from .choice import Choice, Procedure
+from .task import Task
+
+# Shuffled folds are run until they hold out this many rows, which give an RMSE to 3.5%.
+_HELD_OUT_ROWS = 400
+# From this many rows × terms, a fit spends its time outside Python, and folds run on threads.
+_THREADED_VALUES = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Nested:
+    """held_out: for the rows that the choice kept. score_of_all: with those set aside too.
+
+    n_far: how many rows were too far from the others to be held out.
+    """
+
+    held_out: HeldOut | None = None
+    score_of_all: Score | None = None
+    n_folds: int = 0
+    n_far: int = 0
+
+
+def nested_score(procedure: Procedure, task: Task, choice: Choice) -> Nested:
+    """`choice` is what the procedure made of the whole task."""
+    if choice.nested is not None:
+        return Nested(choice.nested, held_out_score(choice.task.data, choice.nested))
+    splits, n_far = _outer_splits(task, choice)
+    if not splits:
+        return Nested()
+
+    def refit(folds: Sequence[TrainingData]) -> list[Predict]:
+        tasks = [task.in_fold(fold) for fold in folds]
+        threaded = len(task.data.sample) * len(choice.fit.expansion.coef) > _THREADED_VALUES
+        found = zip(tasks, each(procedure, tasks, threaded), strict=True)
+        return [partial(own.predict, given) for given, own in found]
+
+    predictions = nested_predictions(task.data, splits, choice.twin or refit)
+    kept = ~np.isin(task.data.sample.positions_or_places(), choice.set_aside)
+    data = choice.task.data
+    held_out = HeldOut(on_scale_of(data, predictions[kept]))
+    if not task.settings.forward and np.isnan(predictions).sum() > n_far:
+        held_out = replace(held_out, score=steadied(data, held_out.predictions, choice.cv))
+    of_all = held_out_score(data, held_out)
+    if not kept.all():
+        of_all = _with_rows_set_aside(task, choice, predictions, of_all)
+    return Nested(held_out, of_all, len(splits), n_far)
+
+
+def _outer_splits(task: Task, choice: Choice) -> tuple[list[Split], int]:
+    data, settings = task.data, task.settings
+    stalled = choice.trace is not None and choice.cv is None
+    if too_few_to_validate(data, settings) or data.n_rows < 2 or stalled:
+        return [], 0
+    splits = splits_of(data, settings, QUICK_FOLDS if choice.twin else FEWER_FOLDS)
+    # Groups and forecasts are meant to differ from the training rows, and from fold to fold.
+    if settings.forward or data.sample.groups is not None:
+        return splits, 0
+    if choice.twin is None and choice.cv is not None:
+        held_out = np.cumsum([len(test) for _, test in splits])
+        splits = splits[: 1 + int(held_out.searchsorted(_HELD_OUT_ROWS))]
+    x = data.sample.x[~task.encoder.coded]
+    shared = [sharing_far_rows(x, split) for split in splits]
+    return shared, sum(len(old[1]) - len(new[1]) for old, new in zip(splits, shared, strict=True))
+
+
+def _with_rows_set_aside(
+    task: Task, choice: Choice, predictions: Floats, of_kept: Score | None
+) -> Score | None:
+    """The winner never saw those rows, so where no fold held one out, its own prediction serves."""
+    data, rows = task.data, task.data.sample
+    aside = np.isin(rows.positions_or_places(), choice.set_aside)
+    own = np.where(np.isnan(predictions), choice.predict(task, rows), predictions)
+    of_aside = score_on_sample(data, on_scale_of(data, np.where(aside, own, np.nan)))
+    if of_kept is None or of_aside is None:
+        return of_kept
+    share = float(np.average(aside, weights=data.scoring_weights))
+    rmse = float(np.hypot(of_kept.rmse * (1 - share) ** 0.5, of_aside.rmse * share**0.5))
+    deviation = data.target_spread[1]
+    return Score(rmse, 1 - (rmse / deviation) ** 2 if deviation else None)
