@@ -162,6 +162,7 @@ def _checked(name: str, value: Any) -> Any:
         case "seed":
             return whole_number(flag, value, -(2**63), 2**64 - 1) % 2**64
         case "tolerance":
+            value = float(value) if isinstance(value, str) else value
             if number(flag, value) <= 0:
                 raise DataError(f"--tolerance must be above 0, not {value!r}.")
             return number(flag, value)

@@ -13,6 +13,7 @@ from ..model.analysis.extremes import extremes
 from ..model.analysis.sensitivity import Sensitivity
 from ..model.file import storage
 from ..model.fit_result import Chosen, FitResult
+from ..model.raw import PieceEquation, covariance_of
 from ..model.scores import DegreeScore, Importance, Score
 from ..model.uncertainty import Band
 from ..support.arrays import Flags, Floats, Ints
@@ -68,17 +69,12 @@ class Model:
         self._result, found = result, result.diagnostics
         self.target: str = result.target
         self.features: list[str] = [feature.name for feature in result.features]
-        self.inputs: list[str] = result.inputs
         self.transforms: dict[str, str] | None = result.predictor.encoder.transforms or None
         self.rows: int = result.rows
         self.dropped_rows: int = result.dropped_rows
         self.degree: int = result.degree
         self.eta: float = result.eta
         self.penalty: str = result.penalty
-        self.powers: Ints | None = result.powers
-        self.coefficients: Floats | None = result.coefficients
-        self.standard_errors: Floats | None = result.standard_errors
-        self.pieces = _as_list(result.piece_equations)
         self.train: Score = result.train
         self.cv: Score | None = result.cv
         self.nested: Score | None = result.nested
@@ -94,6 +90,30 @@ class Model:
         self.lack_of_fit = found.lack_of_fit
         self.chi_squared = found.chi_squared
         self.warnings: list[str] = [with_keywords(warning) for warning in result.warnings]
+
+    @property
+    def inputs(self) -> list[str]:
+        return self._result.raw.inputs
+
+    @property
+    def powers(self) -> Ints | None:
+        return self._result.raw.powers
+
+    @property
+    def coefficients(self) -> Floats | None:
+        return self._result.raw.coefficients
+
+    @property
+    def standard_errors(self) -> Floats | None:
+        return self._result.raw.standard_errors
+
+    @property
+    def covariance(self) -> Floats | None:
+        return covariance_of(self._result)
+
+    @property
+    def pieces(self) -> list[PieceEquation] | None:
+        return _as_list(self._result.raw.pieces)
 
     @property
     def by_degree(self) -> list[DegreeScore]:
@@ -233,14 +253,24 @@ class Model:
         return extremes(self._result.predictor)
 
     @speaks_keywords
-    def export(self, to: str, name: str | None = None, float32: bool = False) -> str:
+    def export(
+        self,
+        to: str,
+        name: str | None = None,
+        float32: bool = False,
+        inverse: bool = False,
+        lookup: float | None = None,
+        scale: float | None = None,
+    ) -> str:
         """The model as checked source text: "python", "c", "excel", "sql" or "latex".
 
         `name` names the Python or C function, and `float32` makes the C function use `float`.
+        With one feature, `inverse` gives x from y. For C, `lookup` asks for a table that is within
+        that error, and `scale` for integers alone: the function returns that many times y.
         """
         from ..export import export
 
-        return export(self._result, to, name, float32)
+        return export(self._result, to, name, float32, inverse, lookup, scale)
 
     def report(self, path: FilePath) -> None:
         """Write an interactive page, one file that works offline."""

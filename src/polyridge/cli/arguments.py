@@ -106,6 +106,9 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     )
     export.add_argument("--to", required=True, choices=["python", "c", "excel", "sql", "latex"])
     export.add_argument("--name", metavar="NAME", help="the function's name (default: predict)")
+    export.add_argument("--inverse", action="store_true", help="one feature: give x from y")
+    export.add_argument("--lookup", metavar="E", type=_number, help="C: a table, within ±E")
+    export.add_argument("--scale", metavar="N", type=_number, help="in integers: return N times y")
     export.add_argument("--float32", action="store_true", help="in C, use float throughout")
     _one_of_a_set(export)
 
@@ -156,6 +159,7 @@ def _fit(parser: argparse.ArgumentParser) -> None:
         help="outside the training range: follow the tangent (default), follow the polynomial, "
         "stay level, or refuse",
     )
+    add("--verbose", action="store_true", help="print the search's tables too")
     add("--solver", choices=get_args(Solver), help="descent is gradient descent (default: exact)")
 
     add = parser.add_argument_group("noise and bad rows").add_argument
@@ -171,10 +175,13 @@ def _fit(parser: argparse.ArgumentParser) -> None:
     )
 
     add = parser.add_argument_group("calibration curves").add_argument
+    add("--tolerance", metavar="T", help="the fewest coefficients that stay within ±T, or T%% of y")
     add(
-        "--tolerance", metavar="T", type=_number, help="the fewest coefficients that stay within ±T"
+        "--pieces",
+        metavar="auto|none|B1,B2",
+        type=_breaks,
+        help="a polynomial between each two breaks",
     )
-    add("--pieces", metavar="auto|B1,B2", type=_breaks, help="a polynomial between each two breaks")
     add("--period", metavar="COL=P|none", action="append", help="a cycle of length P; may repeat")
     add("--through", metavar="X=Y", type=_point, action="append", help="pass here; may repeat")
     add("--monotone", choices=get_args(Direction), help="over the whole range")
@@ -259,7 +266,7 @@ def _numbers(text: str) -> list[float]:
 
 
 def _breaks(text: str) -> str | list[float]:
-    return "auto" if text.lower() == "auto" else _numbers(text)
+    return text.lower() if text.lower() in ("auto", "none") else _numbers(text)
 
 
 def _point(text: str) -> tuple[float, float]:

@@ -8,5 +8,7 @@ from .common import load_model
 
 
 def export(call: Namespace) -> None:
-    text = source_text(load_model(call), call.to, call.name, call.float32)
+    text = source_text(
+        load_model(call), call.to, call.name, call.float32, call.inverse, call.lookup, call.scale
+    )
     sys.stdout.buffer.write((text.rstrip("\n") + "\n").encode())

@@ -16,7 +16,15 @@ LANGUAGES = ("python", "c", "excel", "sql", "latex")
 _FUNCTIONS = ("python", "c")
 
 
-def export(result: FitResult, to: str, name: str | None = None, float32: bool = False) -> str:
+def export(
+    result: FitResult,
+    to: str,
+    name: str | None = None,
+    float32: bool = False,
+    inverse: bool = False,
+    lookup: float | None = None,
+    scale: float | None = None,
+) -> str:
     """Source text that gives the model's predictions, or a DataError if it would not."""
     language = one_of("The language to export to", to, LANGUAGES)
     options: dict[str, object] = {}

@@ -3,32 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
 from ..features.columns import Feature
-from ..features.indicators import Indicators
 from ..settings import Direction, Penalty, Solver
 from ..sums.rows import Rows
-from ..support.arrays import Flags, Floats, Ints
+from ..support.arrays import Floats, Ints
 from ..support.deferred import Deferred
 from .analysis.sensitivity import Sensitivity, sensitivity_of
 from .diagnostics import Diagnostics
 from .exploration import Exploration
 from .predictor import Predictor
+from .raw import RawForm, raw_form
 from .scores import DegreeScore, Importance, Keyed, Score, SizeScore, finite
-
-
-@dataclass(frozen=True)
-class PieceEquation(Keyed):
-    """One stretch of the feature, in its own units, and its raw coefficients from power 0 up."""
-
-    lower: float
-    upper: float
-    degree: int
-    coefficients: list[float | None]
 
 
 @dataclass(frozen=True)
@@ -121,9 +108,9 @@ class FitResult:
     def features(self) -> tuple[Feature, ...]:
         return self.predictor.features
 
-    @property
-    def inputs(self) -> list[str]:
-        return list(Indicators(self.predictor.encoder).names)
+    @cached_property
+    def raw(self) -> RawForm:
+        return raw_form(self)
 
     @property
     def weighted_by(self) -> str | None:
@@ -152,53 +139,16 @@ class FitResult:
     @property
     def n_terms(self) -> int:
         """How many coefficients a user sees."""
-        if self.plain is None or self.in_pieces:
-            return len(self.predictor.expansion.coef)
-        return int(self._shown(self.plain).sum())
-
-    @property
-    def powers(self) -> Ints | None:
-        """The exponents of the terms that a user sees. None for a curve in pieces."""
-        plain = None if self.in_pieces else self.plain
-        return None if plain is None else plain.powers[self._shown(plain)]
-
-    @property
-    def coefficients(self) -> Floats | None:
-        plain = None if self.in_pieces else self.plain
-        return None if plain is None else plain.coef[self._shown(plain)]
-
-    @property
-    def standard_errors(self) -> Floats | None:
-        plain = None if self.in_pieces else self.plain
-        return None if plain is None or plain.errors is None else plain.errors[self._shown(plain)]
-
-    @property
-    def piece_equations(self) -> tuple[PieceEquation, ...] | None:
-        if not self.in_pieces or self.plain is None:
-            return None
-        predictor, (lower,), (upper,) = (
-            self.predictor,
-            self.predictor.domain.lower,
-            self.predictor.domain.upper,
-        )
-        cuts = [cut for own in predictor.expansion.design.factors for cut in own.cuts(lower, upper)]
-        edges = predictor.encoder.decode(0, np.array([[lower, *cuts, upper]])).tolist()
-        pieces = np.split(self.plain.coef, np.flatnonzero(self.plain.powers[:, 0] == 0)[1:])
-        found = [
-            PieceEquation(min(ends), max(ends), len(own) - 1, numbers(own))
-            for ends, own in zip(pairwise(edges), pieces, strict=True)
-        ]
-        return tuple(sorted(found, key=lambda piece: piece.lower))
-
-    def _shown(self, plain: PlainCoefficients) -> Flags:
-        """No constant without an intercept, and in a short equation no term that is 0."""
-        shown = plain.coef != 0 if self.max_terms else np.ones(len(plain.coef), bool)
-        shown[0] = self.intercept and (shown[0] or not shown.any())
-        return shown
+        shown = None if self.plain is None else self.raw.coefficients
+        return len(self.predictor.expansion.coef if shown is None else shown)
 
     def summary(self) -> dict[str, Any]:
         """What `polyridge fit --json` prints."""
-        powers, coefficients, errors = self.powers, self.coefficients, self.standard_errors
+        powers, coefficients, errors = (
+            self.raw.powers,
+            self.raw.coefficients,
+            self.raw.standard_errors,
+        )
         found = self.diagnostics
         records = {
             "train": self.train,
@@ -211,7 +161,7 @@ class FitResult:
             "by_terms": self.by_terms,
             "importance": self.importance,
             "sensitivity": self.sensitivity,
-            "pieces": self.piece_equations,
+            "pieces": self.raw.pieces,
             "outliers": found.outliers,
             "max_error": found.max_error,
             "lack_of_fit": found.lack_of_fit,
@@ -222,7 +172,7 @@ class FitResult:
             "dropped_rows": self.dropped_rows,
             "target": self.target,
             "features": [feature.name for feature in self.features],
-            "inputs": self.inputs,
+            "inputs": self.raw.inputs,
             "transforms": self.predictor.encoder.transforms or None,
             "degree": self.degree,
             "eta": self.eta,

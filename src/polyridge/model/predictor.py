@@ -122,10 +122,14 @@ class Predictor:
             half = self.uncertainty.half_widths(
                 self.expansion, self.domain, x, level, noise, further
             )
-        if transform := self.encoder.target_transform:
-            return transform.inverse_limits(middle, half)
+            middle = middle - self.uncertainty.bias * (band == "prediction")
         with np.errstate(invalid="ignore"):
-            return middle - half, middle + half
+            lower, upper = middle - half, middle + half
+        if transform := self.encoder.target_transform:
+            lower, upper = transform.inverse_limits(middle, half)
+        # A count or a price, which is never predicted below 0, has no limit below 0 either.
+        least = self.encoder.decode_target(np.array(self.bounds[:1]))[0]
+        return np.maximum(lower, 0) if np.isfinite(self.bounds[0]) and least >= 0 else lower, upper
 
     def noise_of(self, x: Floats, z: Floats, weights: Floats | float | None) -> Floats | float:
         """The variance of new rows over that of a row of average weight.

@@ -1,4 +1,4 @@
-"""A model's equation in raw powers of its inputs: the keys `inputs`, `powers` and `coefficients`."""
+"""A model's equation in raw powers of its inputs."""
 
 from dataclasses import dataclass
 from itertools import pairwise

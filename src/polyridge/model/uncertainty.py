@@ -68,6 +68,8 @@ class Uncertainty:
     residual_freedom: the residual degrees of freedom, which are infinite if sigma is known.
     factor: L, (n_terms, k), lower triangular. The expansion's coefficients have covariance σ²·L·L'.
     profile: what stands for σ where the noise varies.
+    bias: how far the curve was raised, so that it gives the mean once the target's transform is
+    undone. A prediction band lies about the curve without that.
     """
 
     sigma: float
@@ -75,6 +77,7 @@ class Uncertainty:
     factor: Floats
     profile: NoiseProfile | None = None
     forecast: ForecastError | None = None
+    bias: float = 0.0
 
     @property
     def varies(self) -> bool:

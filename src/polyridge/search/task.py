@@ -40,7 +40,9 @@ class Task:
     ) -> "Task":
         """The task for rows that were gathered in a plain polynomial's inputs."""
         collapsed = partial(_with_x, Indicators(encoder).collapsed)
-        coded = data.viewed(collapsed) if encoder.has_text else data
+        coded = data
+        if encoder.has_text:
+            coded = replace(data.viewed(collapsed), plan=sampling_plan(encoder, settings))
         return cls(coded, encoder, settings, data.shape, weighting, data)
 
     @property
@@ -62,6 +64,11 @@ class Task:
             return replace(self.data, plan=plan)
         spread = partial(_with_x, Indicators(self.encoder).spread)
         return replace(self.data, plan=plan).adjusted(spread)
+
+    def periods_of(self, place: int) -> list[float]:
+        """Those that the user gave the feature at this place."""
+        name = self.encoder.features[place].name
+        return [period for column, period in self.settings.periods if column == name]
 
     def on(self, data: TrainingData) -> "Task":
         """The same task for other rows."""
@@ -108,6 +115,11 @@ def polynomial_plan(shape: Shape, settings: Settings) -> SumPlan:
     return SumPlan(
         shape, default_top_degree(shape, np.inf, settings) if top is None else top, settings
     )
+
+
+def sampling_plan(encoder: Encoder, settings: Settings) -> SumPlan:
+    """What keeps only a long table's sample, its edges and the sums of its target."""
+    return SumPlan(Shape.numeric(len(encoder.owners)), 0, settings)
 
 
 def _with_x(change: Callable[[Floats], Floats], rows: Rows) -> Rows:

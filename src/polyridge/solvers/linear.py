@@ -22,7 +22,7 @@ class LinearFit:
     of a row of average weight.
     freedom: the effective degrees of freedom. rmse: on the training rows, weighted.
     noise: σ and its degrees of freedom, where the residuals are not the best guide to them.
-    bounds: see `Predictor`.
+    bounds: see `Predictor`. bias: see `Uncertainty`.
     """
 
     expansion: Expansion
@@ -32,6 +32,7 @@ class LinearFit:
     rmse: float
     noise: tuple[float, float] | None = None
     bounds: tuple[float, float] = (-np.inf, np.inf)
+    bias: float = 0.0
 
 
 def fit_design(

@@ -35,6 +35,7 @@ class Residuals:
     studentized: Floats
     along: int | None
     exact: bool
+    bias: float
 
     @classmethod
     def of(cls, fit: LinearFit, data: TrainingData, noise: Uncertainty | None) -> "Residuals":
@@ -49,10 +50,14 @@ class Residuals:
             leverage = weights * noise.curve_variances(fit.expansion.design, rows.x)
         complement = np.fmax(1 - leverage, _LEAST_COMPLEMENT)
         with np.errstate(over="ignore", invalid="ignore"):
-            studentized = np.nan_to_num((rows.y - fitted) * np.sqrt(weights / complement))
+            studentized = np.nan_to_num(
+                (rows.y + fit.bias - fitted) * np.sqrt(weights / complement)
+            )
         along = 0 if len(rows.x) == 1 else None
         exact = fit.rmse <= ROUNDING * data.domain.half[-1] or not np.ptp(data.edges.y)
-        return cls(rows, fitted, at_edges, weights, complement, studentized, along, bool(exact))
+        return cls(
+            rows, fitted, at_edges, weights, complement, studentized, along, bool(exact), fit.bias
+        )
 
     @property
     def axis(self) -> Floats:

@@ -60,6 +60,7 @@ class _SavedFeature(_Checked):
 
 class _SavedUncertainty(_Checked):
     sigma: Size
+    bias: float = 0.0
     residual_freedom: Positive | None
     profile: NoiseProfile | None
     forecast: ForecastError | None
@@ -223,17 +224,15 @@ def _result(file: _SavedModel) -> FitResult:
     shared["typical"] = file.typical and np.array(file.typical)
     return FitResult(
         predictor,
-        plain=None
-        if file.raw is None
-        else _plain(file.raw, n_terms, len(Indicators(encoder).names)),
+        plain=None if file.raw is None else _plain(file.raw, n_terms, encoder),
         degree_table=Deferred(partial(tuple, file.by_degree)),
         ranking=Deferred(partial(tuple, file.importance)),
         **shared,
     )
 
 
-def _plain(raw: _SavedRaw, n_terms: int, n_inputs: int) -> PlainCoefficients:
-    errors = raw.standard_errors
+def _plain(raw: _SavedRaw, n_terms: int, encoder: Encoder) -> PlainCoefficients:
+    errors, n_inputs = raw.standard_errors, len(Indicators(encoder).names)
     lists: list[list[Any]] = [
         raw.powers,
         raw.coefficients,
@@ -337,4 +336,4 @@ def _uncertainty(saved: _SavedUncertainty, n_terms: int, n_variables: int) -> Un
         )
     _require(all(at is None or 0 <= at < n_variables for at in places), "no such variable exists")
     freedom = saved.residual_freedom or np.inf
-    return Uncertainty(saved.sigma, freedom, factor, saved.profile, saved.forecast)
+    return Uncertainty(saved.sigma, freedom, factor, saved.profile, saved.forecast, saved.bias)

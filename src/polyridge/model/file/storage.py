@@ -86,6 +86,7 @@ def _uncertainty(uncertainty: Uncertainty, n_rows: int, lossless: bool) -> dict[
     factor, step = packed(uncertainty.factor, n_rows, lossless)
     return {
         "sigma": uncertainty.sigma,
+        "bias": uncertainty.bias,
         "residual_freedom": finite(uncertainty.residual_freedom),
         "profile": as_json(uncertainty.profile),
         "forecast": as_json(uncertainty.forecast),

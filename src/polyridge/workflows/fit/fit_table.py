@@ -10,7 +10,7 @@ from ..reading.columns import TARGET, Columns
 from ..reading.gathering import gather_task
 from ..reading.passes import Passes
 from ..reading.remarks import filling_advice, omissions, reading_notes
-from ..reading.roles import Request, assign_roles, shown_name
+from ..reading.roles import Request, assign_roles, settled, shown_name
 from ..reading.split import Side, split_off
 from ..reading.survey import survey
 from .fit_data import Origin, fit_data
@@ -29,6 +29,7 @@ def fit_keeping_data(
         raise DataError("Give test rows or a test size, but not both.")
 
     columns, notes = assign_roles(request, settings)
+    settings = settled(settings, request, columns)
     pieces = columns.pieces(table, passes)
     split = None
     if settings.test_size is not None:

@@ -50,7 +50,8 @@ def even_uncertainty(choice: Choice, weighting: Weighting | None) -> Uncertainty
         return None
     factor = np.asarray(np.linalg.qr(fit.factor.T, mode="r")).T.copy() / n_rows**0.5
     # Rounded as a file will round it, so that saving changes nothing. A fixed fit stays exact.
-    return Uncertainty(sigma, freedom, factor if settings.fixed else rounded(factor, n_rows))
+    factor = factor if settings.fixed else rounded(factor, n_rows)
+    return Uncertainty(sigma, freedom, factor, bias=fit.bias)
 
 
 def _averaged_sigma(choice: Choice, n_rows: int) -> float:
@@ -99,7 +100,7 @@ def refined(
 def _held_out_errors(residuals: Residuals, predictions: Floats) -> Floats:
     """Each as large as the noise of a row of average weight, if rows are independent."""
     scales = np.sqrt(residuals.relative_weights * residuals.one_minus_leverage)
-    return np.asarray((residuals.rows.y - predictions) * scales)
+    return np.asarray((residuals.rows.y + residuals.bias - predictions) * scales)
 
 
 def _profile(

@@ -10,10 +10,9 @@ from typing import Any
 from ...errors import DataError
 from ...features.encoder import Encoder
 from ...search.procedure import starts_from_sums
-from ...search.task import Task, polynomial_plan
+from ...search.task import Task, polynomial_plan, sampling_plan
 from ...settings import Settings
 from ...sums.rows import Rows
-from ...sums.summary import SumPlan
 from ...sums.training_data import TrainingData
 from ...support.threads import ahead
 from ...tables import Piece, Reading, Table
@@ -39,7 +38,7 @@ def gather_task(
     """`shape` holds the rules for a plain polynomial's terms."""
     encoder, weighting = side.columns.encoder, side.columns.weighting
     summed = starts_from_sums(encoder, settings)
-    plan = SumPlan(Shape.numeric(len(encoder.owners)), 0, settings)
+    plan = sampling_plan(encoder, settings)
     if summed:
         plan = polynomial_plan(shape, settings)
         side = replace(side, columns=replace(side.columns, spread=True))

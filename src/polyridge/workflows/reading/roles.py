@@ -51,7 +51,8 @@ def assign_roles(request: Request, settings: Settings) -> tuple[Columns, Sequenc
     if request.weights is not None and not alike(request.weights, table.columns):
         formula = formula_named(request.weights)
     weights = None if formula else request.uncertainty or request.weights
-    groups = _group_columns(request.groups, table)
+    ungrouped = request.groups == "none" and "none" not in table.columns
+    groups = [] if ungrouped else _group_columns(request.groups, table)
     roles = _choose(request, weights, groups)
 
     free = tuple(feature for feature in roles.features if feature.name not in request.taken)
@@ -72,6 +73,27 @@ def assign_roles(request: Request, settings: Settings) -> tuple[Columns, Sequenc
     time = None if roles.time is None else (roles.time, table.survey.kind(roles.time) or "number")
     columns = Columns(encoder, names, roles.target, weighting, roles.weights, groups, time)
     return columns, roles.notes
+
+
+def settled(settings: Settings, request: Request, columns: Columns) -> Settings:
+    """The settings with the columns' own spellings, less the choices that the roles have made."""
+    encoder = columns.encoder
+    numeric = [feature.name for feature in encoder.features if feature.kind != "text"]
+    periods = []
+    for column, period in settings.periods:
+        found = alike(column, numeric) if column else numeric
+        if len(found) != 1:
+            raise DataError(
+                f"--period needs one feature that holds numbers or dates, and {column!r} is not "
+                f"one of {listed(numeric) or 'any'}. For example: --period angle=360."
+            )
+        periods.append((found[0], period))
+    names = [*(feature.name for feature in encoder.features), encoder.target]
+    transforms = tuple((alike(column, names)[0], kind) for column, kind in settings.transforms)
+    made = {"groups"} if request.groups is not None else set()
+    made |= {"noise"} if columns.weighting is not None else set()
+    left_open = settings.left_open - made
+    return replace(settings, periods=tuple(periods), transforms=transforms, left_open=left_open)
 
 
 def shown_name(column: str) -> str:
@@ -127,6 +149,8 @@ def _with_transforms(encoder: Encoder, settings: Settings) -> Encoder:
             fault = "has two transforms" if name else "is neither a feature nor the target"
             raise DataError(f"{column!r} {fault}. --transform takes one each for {listed(names)}.")
         seen.add(name)
+        if spelling == "logistic" and name in features and features[name].kind == "number":
+            continue  # The fit learns its midpoint and its rate.
         if name not in features:
             encoder = replace(encoder, target_transform=Transform.parse(spelling))
         elif features[name].kind == "number":
