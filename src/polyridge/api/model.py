@@ -309,7 +309,7 @@ class Model:
         )
 
     def __str__(self) -> str:
-        from ..notes.summary import summary_text
+        from ..summary.fit import summary_text
 
         return for_stream(with_keywords(summary_text(self._result)))
 

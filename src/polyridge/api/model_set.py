@@ -138,7 +138,7 @@ class ModelSet(Mapping[Key, Model]):
         return f"<polyridge.ModelSet of {targets}{by}: {counted(len(self), 'model')}>"
 
     def __str__(self) -> str:
-        from ..notes.set_summary import set_summary_text
+        from ..summary.sets import set_summary_text
 
         text = set_summary_text(self._results)
         return for_stream(text.replace("--coefficients FILE", "save_coefficients(path)"))

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from ..errors import DataError
 from ..model.fit_result import FitResult
-from ..notes.summary import summary_text
 from ..settings import KEYWORDS, Settings
+from ..summary.fit import summary_text
 from ..workflows.fit.fit_table import fit_table
 from ..workflows.reading.passes import Passes
 from ..workflows.reading.roles import Request
@@ -75,7 +75,7 @@ def _fitted(
 def _in_words(result: "FitResult | ResultSet") -> str:
     if isinstance(result, FitResult):
         return summary_text(result)
-    from ..notes.set_summary import set_summary_text
+    from ..summary.sets import set_summary_text
 
     return set_summary_text(result)
 

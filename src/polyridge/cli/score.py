@@ -7,8 +7,8 @@ from typing import Any
 from ..model.file import set_file
 from ..model.model_set import ResultSet
 from ..model.scores import Score
-from ..notes.set_summary import scores_text
-from ..notes.summary import in_words
+from ..notes.sentences import in_words
+from ..summary.sets import scores_text
 from ..workflows.apply import scoring
 from ..workflows.reading.passes import Passes
 from ..workflows.sets import routing

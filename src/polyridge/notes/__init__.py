@@ -1,1 +1,1 @@
-"""A result in words: remarks, and the summary that the terminal prints."""
+"""Remarks and figures as sentences, which the terminal, the report and the exports share."""

@@ -11,7 +11,7 @@ def headline(result: FitResult) -> str:
         counted(result.rows - result.diagnostics.set_aside, "row"),
     )
     if result.in_pieces:
-        degrees = [str(piece.degree) for piece in result.piece_equations or ()]
+        degrees = [str(piece.degree) for piece in result.raw.pieces or ()]
         model = f"{counted(len(degrees), 'piece')} of degree {', '.join(degrees)}"
     elif result.max_terms:
         model = f"A short equation of degree {result.degree}"
@@ -35,10 +35,15 @@ def honest_error(result: FitResult) -> str:
         f"On the {result.test_rows:,} test rows: {in_words(result.test)}." if result.test else ""
     )
     if result.nested is not None:
-        repeated = "search" if len(result.by_degree) != 1 else "fit repeated"
+        repeated = "search" if result.automatic or len(result.by_degree) != 1 else "fit repeated"
         score, source = result.nested, f"the whole {repeated}, scored on {unseen} it never saw"
     elif result.cv is not None:
-        chosen = len(result.by_degree) > 1 or result.penalty == "adaptive" or bool(result.by_terms)
+        chosen = (
+            result.automatic
+            or len(result.by_degree) > 1
+            or result.penalty == "adaptive"
+            or bool(result.by_terms)
+        )
         score, source = result.cv, "cross-validation" + ", which flatters its own winner" * chosen
     else:
         why = (
@@ -71,7 +76,7 @@ def error_at_the_ends(result: FitResult) -> str:
     if not ends:
         return ""
     feature = result.features[0]
-    if len(result.inputs) == 1 and feature.kind != "text":
+    if len(result.features) == 1 and feature.kind != "text":
         places = [f"at {feature.name} = {feature.written(end.at)}" for end in ends]
     else:
         places = [f"where the prediction is {rounded(end.at, 3)}" for end in ends]

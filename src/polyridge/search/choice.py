@@ -16,6 +16,7 @@ from ..solvers.problem import Problem
 from ..solvers.ridge import Solution
 from ..sums.rows import Rows
 from ..support.arrays import Floats, Ints
+from ..support.note import Note
 from ..validation.nested import Refit
 from ..validation.scores import HeldOut
 from .by_degree.degree_search import DegreeSearch
@@ -56,7 +57,7 @@ class Choice:
     train: Score | None = None
     set_aside: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int64))
     chosen: tuple[Chosen, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     by_degree: tuple[DegreeScore, ...] = ()
     by_terms: tuple[SizeScore, ...] | None = None
     prior: Floats | None = None

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...sums.training_data import TrainingData
+from ...support.note import Note
 from ...validation.scores import HeldOut
 from .candidate import Candidate
 from .demands import Demands
@@ -23,7 +24,7 @@ _AGAINST = -0.3
 
 def tolerance_remarks(
     found: Toleranced, data: TrainingData, nested: HeldOut | None
-) -> Iterator[str]:
+) -> Iterator[Note]:
     demands, corridor = found.demands, found.corridor
     tolerance, decode = demands.settings.tolerance, demands.encoder.decode_target
     assert tolerance is not None
@@ -36,31 +37,21 @@ def tolerance_remarks(
     )
     doubts *= doubts > tolerance * np.where(rows_each < _FEW_ROWS_EACH, _DOUBT, _NOISY_DOUBT)
     if demands.one_input and doubts.any():
-        yield (
-            f"The tolerance holds at every row, but near "
-            f"{demands.written(corridor.x[0, doubts.argmax()])} the rows are so far apart that the "
-            f"true value is uncertain by ±{doubts.max():.2g}. More rows there would confirm it."
-        )
+        place = demands.written(corridor.x[0, doubts.argmax()])
+        yield Note("sparse_for_tolerance", place=place, doubt=doubts.max())
     elif nested is not None:
         misses = np.abs(decode(nested.predictions) - decode(data.sample.y))
         count, n_rows = int((misses > _CLEAR_MISS * tolerance).sum()), int((misses >= 0).sum())
         if count >= max(_FEWEST_MISSED, _MISSED_SHARE * n_rows):
-            yield (
-                f"The tolerance holds at every row, but may not at new ones: when held out, "
-                f"{count:,} of {n_rows:,} rows missed by over {_CLEAR_MISS * tolerance:g}. "
-                "Add rows, or allow a tolerance that is wider than their noise."
-            )
+            miss = f"{_CLEAR_MISS * tolerance:g}"
+            yield Note("noisy_for_tolerance", count=count, n_rows=n_rows, miss=miss)
 
 
-def direction_remarks(winner: Candidate, data: TrainingData, demands: Demands) -> Iterator[str]:
+def direction_remarks(winner: Candidate, data: TrainingData, demands: Demands) -> Iterator[Note]:
     rows, direction = data.sample, demands.settings.monotone
     if direction is None or not (np.ptp(rows.x[0]) and np.ptp(rows.y)):
         return
     u = data.domain.mapped(np.vstack([rows.x, rows.y]))
     if demands.direction * np.asarray(np.corrcoef(u))[0, 1] < _AGAINST:
         other = "decreasing" if direction == "increasing" else "increasing"
-        level = ", so the curve is level" * (winner.degree == 0)
-        yield (
-            f"The rows are {other} on the whole, and the curve was held to be {direction}{level}. "
-            f"Try --monotone {other}."
-        )
+        yield Note("against_direction", found=other, asked=direction)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...model.fit_result import FitResult
 from ...model.predictor import Predictor
+from ...notes.remarks import worded
 from ...search.choice import Choice
 from ...search.nesting import Nested, nested_score
 from ...search.procedure import choose
@@ -70,7 +71,7 @@ def fit_data(task: Task, origin: Origin, progress: Progress = silent) -> FitResu
         said = (
             *about_rows(result, choice.task.data, residuals),
             *about_dependence(result, residuals),
-            *choice.notes,
+            *map(worded, choice.notes),
             *about_search(result, choice, nested),
         )
     return replace(result, warnings=said)

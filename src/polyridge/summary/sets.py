@@ -7,7 +7,7 @@ from ..model.fit_result import FitResult
 from ..model.model_set import Key, ResultSet
 from ..model.scores import Score
 from ..support.text import counted, printable
-from .summary import columns
+from .fit import columns
 
 # Up to this many models are shown with their equations.
 _MOST_EQUATIONS = 4

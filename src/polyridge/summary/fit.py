@@ -5,11 +5,15 @@ from collections.abc import Sequence
 
 from ..export.equation import equation
 from ..model.fit_result import FitResult
+from ..notes.sentences import (
+    headline,
+    held_out_scheme,
+    honest_error,
+    r2_text,
+    residual_figures,
+    rounded,
+)
 from ..support.text import printable
-from .sentences import headline as headline
-from .sentences import held_out_scheme, r2_text, residual_figures, rounded
-from .sentences import honest_error as honest_error
-from .sentences import in_words as in_words
 
 # A longer ranking of features is cut here, and a longer table of sizes is thinned to about this.
 _MOST_LISTED = 15
@@ -109,7 +113,7 @@ def _by_terms(result: FitResult) -> list[str]:
 
 
 def _coefficients(result: FitResult) -> list[str]:
-    powers, values, errors = result.powers, result.coefficients, result.standard_errors
+    powers, values, errors = result.raw.powers, result.raw.coefficients, result.raw.standard_errors
     if (
         powers is None
         or values is None
@@ -120,7 +124,7 @@ def _coefficients(result: FitResult) -> list[str]:
     table = []
     for term, value, error in zip(powers.tolist(), values.tolist(), errors.tolist(), strict=True):
         factors = [
-            name + f"^{k}" * (k > 1) for name, k in zip(result.inputs, term, strict=True) if k
+            name + f"^{k}" * (k > 1) for name, k in zip(result.raw.inputs, term, strict=True) if k
         ]
         # Down to the error's third digit.
         ratio = abs(value) / error if 0 < error < math.inf and 0 < abs(value) < math.inf else 1e9

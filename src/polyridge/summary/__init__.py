@@ -1,0 +1,1 @@
+"""A result as aligned text, for the terminal and for `str`."""
