@@ -93,6 +93,11 @@ class Settings:
         """Whether the curve must meet a tolerance, break into pieces or keep a known shape."""
         return any(getattr(self, name) for name in _SHAPING)
 
+    @property
+    def short(self) -> bool:
+        """Whether a few terms are to be picked. Under a known shape, they are the lowest powers."""
+        return self.max_terms is not None and not (self.tolerance or self.through or self.monotone)
+
     def in_fold(self) -> "Settings":
         """The settings of a fit inside an outer fold."""
         extrapolation = "linear" if self.extrapolation == "error" else self.extrapolation
@@ -195,9 +200,9 @@ def _refuse_conflicts(settings: Settings) -> None:
             "Gradient descent needs a fixed penalty. Use --penalty smooth, or leave out --solver.",
         ),
         (
-            short and (settings.etas is not None or not (plain or adaptive)),
-            "--max-terms is a search of its own, which chooses terms and their penalty. "
-            "Leave out --eta, --penalty and --solver.",
+            short and settings.solver == "descent",
+            "Gradient descent fits every power up to a degree, and --max-terms picks a few. "
+            "Leave out one of them.",
         ),
         (
             bool(shape) and not plain,

@@ -26,6 +26,10 @@ def starts_from_sums(encoder: Encoder, settings: Settings) -> bool:
 
 def _terms_for(task: Task) -> Procedure:
     """The procedure that chooses the terms, once the scales and the rows are settled."""
+    if task.settings.short:
+        from .short.search import choose_short
+
+        return choose_short
     if task.settings.shaped:
         from .shapes import choose_shape
 

@@ -1,1 +1,1 @@
-"""`--max-terms`: a short equation in plain powers of the inputs."""
+"""`--max-terms`: a short equation, whose terms are products of inputs that a person can read."""

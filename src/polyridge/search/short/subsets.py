@@ -1,4 +1,4 @@
-"""The best few raw monomials for each size, by adding, exchanging and dropping terms.
+"""The best few terms for each size, by adding, exchanging and dropping terms.
 
 A set is judged by n·log(residual sum of squares) plus each term's cost, which is twice the
 logarithm of the number of monomials that are no more complex. So a high power must explain more
@@ -12,8 +12,8 @@ import numpy as np
 from scipy.linalg import blas, solve_triangular
 
 from ...sums.rows import Rows
-from ...support.arrays import Floats, Ints
-from .monomials import Monomials
+from ...support.arrays import Floats
+from .monomials import Monomials, Term
 
 # A term must have this share of its length outside the others' span. Below that, the raw
 # coefficients would cancel to fewer than eight digits.
@@ -32,10 +32,10 @@ _POOL_VALUES = 12_000_000
 
 @dataclass(frozen=True, eq=False)
 class Subset:
-    """Exponents, (size, n_inputs), and the least-squares coefficients of their `Monomials`."""
+    """Terms in order of degree, their least-squares error, and their extended BIC."""
 
-    powers: Ints
-    coef: Floats
+    terms: list[Term]
+    rmse: float
     cost: float
 
 
@@ -47,21 +47,22 @@ class _Pool:
     """
 
     def __init__(self, monomials: Monomials, rows: Rows) -> None:
-        self.monomials, self.x = monomials, rows.x
+        self.monomials = monomials
         self.roots = np.sqrt(rows.weights_or_ones() / rows.weights_or_ones().max())
         self.y_scale = float(np.abs(rows.y).max()) or 1.0
-        self.powers = np.zeros((1, len(rows.x)), dtype=np.int64)
+        self.terms: list[Term] = [()]
         self.outside = self._store = (rows.y / self.y_scale * self.roots)[None]
         self.lengths = np.linalg.norm(self.outside, axis=1)
         self.directions, self.coordinates = np.zeros((0, len(rows))), np.zeros((1, 0))
-        self.costs, self._known, self._spanned = np.array([np.inf]), set[bytes](), set[int]()
-        self.add(monomials.first(rows))
+        self.costs, self._known, self._spanned = np.array([np.inf]), set[Term](), set[int]()
+        self.add(monomials.first(rows.y))
 
-    def add(self, powers: Ints) -> None:
-        new = {key: row for row in powers if (key := row.tobytes()) not in self._known}
-        self._known |= new.keys()
-        powers = np.array(list(new.values()), dtype=np.int64).reshape(-1, len(self.x))
-        columns = self.monomials.at(powers, self.x) * self.roots
+    def add(self, terms: list[Term]) -> None:
+        terms = [term for term in dict.fromkeys(terms) if term not in self._known]
+        self._known.update(terms)
+        columns = self.monomials.at(terms)
+        self.costs = np.append(self.costs, list(map(self.monomials.cost, terms, columns)))
+        columns *= self.roots
         self.lengths = np.append(self.lengths, np.linalg.norm(columns, axis=1))
         coordinates = columns @ self.directions.T
         start, end = len(self.outside), len(self.outside) + len(columns)
@@ -71,8 +72,7 @@ class _Pool:
         self.outside = self._store[:end]
         self.outside[start:] = columns - coordinates @ self.directions
         self.coordinates = np.vstack([self.coordinates, coordinates])
-        self.powers = np.vstack([self.powers, powers])
-        self.costs = np.append(self.costs, self.monomials.costs(powers))
+        self.terms += terms
         self.squares = np.einsum("ij,ij->i", self.outside, self.outside)
         self.crosses = self.outside @ self.outside[0]
 
@@ -88,7 +88,7 @@ class _Pool:
             blas.dger(-1.0, direction, along, a=self.outside.T, overwrite_a=True)
             self.directions = np.vstack([self.directions, direction])
             self.coordinates = np.column_stack([self.coordinates, along])
-        near = self.monomials.neighbours(self.powers[term], self.x, self.outside[0] * self.roots)
+        near = self.monomials.neighbours(self.terms[term], self.outside[0] * self.roots)
         self.add(near[: len(near) * (self.outside.size < _POOL_VALUES)])
 
 
@@ -109,7 +109,10 @@ class _Fit:
         self.exact = self.misfit <= self._floor
 
     def subset(self) -> Subset:
-        return Subset(self.pool.powers[self.terms], self.coef * self.pool.y_scale, self.cost)
+        pool = self.pool
+        terms = sorted((pool.terms[at] for at in self.terms), key=lambda term: (len(term), term))
+        rmse = pool.y_scale * (self.misfit / (pool.roots @ pool.roots)) ** 0.5
+        return Subset(terms, rmse, self.cost + len(terms) * math.log(len(pool.roots)))
 
     def renewed(self) -> "_Fit":
         """The same fit in the pool's coordinates, which other fits may have added to since."""
@@ -117,15 +120,15 @@ class _Fit:
         return self if current else _Fit(self.pool, self.terms)
 
     def grown(self) -> "_Fit | None":
-        costs = self._after(np.zeros((len(self.pool.powers), 1)))[:, 0]
+        costs = self._after(np.zeros((len(self.pool.terms), 1)))[:, 0]
         return _Fit(self.pool, [*self.terms, int(costs.argmin())]) if costs.min() < np.inf else None
 
     @np.errstate(divide="ignore", invalid="ignore")
     def grown_by_two(self) -> "_Fit | None":
         """With the best pair of simple terms in the inputs in use, which may help only together."""
         pool = self.pool
-        unused = ~pool.powers[self.terms].any(axis=0)
-        near = np.setdiff1d(np.flatnonzero(~pool.powers[:, unused].any(axis=1)), [0, *self.terms])
+        used = {at for term in self.terms for at in pool.terms[term]}
+        near = np.setdiff1d(np.flatnonzero(list(map(used.issuperset, pool.terms))), [0, *self.terms])
         near = np.append(0, near[np.argsort(pool.costs[near], kind="stable")[:_PAIRED_TERMS]])
         columns = np.hstack([pool.outside[near], pool.coordinates[near] @ self._rest])
         gram = columns @ columns.T

@@ -1,0 +1,167 @@
+"""Choose a short equation's scales, terms and size, and fit it to all rows."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...errors import DataError
+from ...features.transforms import Transform
+from ...model.fit_result import Chosen
+from ...model.scores import SizeScore
+from ...sums.rows import Rows
+from ...sums.training_data import TrainingData
+from ...support.arrays import Floats
+from ...support.threads import each, single_blas
+from ...validation.far_rows import sharing_far_rows
+from ...validation.nested import Predict, nested_predictions
+from ...validation.scores import HeldOut, score_on_sample
+from ...validation.splits import FEWER_FOLDS, splits_of
+from ..choice import Choice
+from ..heavy_rows import with_capped_weights
+from ..task import Task
+from .fitting import fit_terms
+from .inputs import inputs_of, number_of
+from .monomials import Monomials
+from .subsets import Subset, best_subsets
+
+# The search's time grows as the fourth power of the size, and nobody reads a longer equation.
+_LONGEST = 150
+_CAPPED = (
+    f"The search for a short equation stops at {_LONGEST} terms. "
+    "For a longer one, leave out --max-terms."
+)
+# Over a narrower ratio than this, a logarithm is all but a line.
+_LEAST_RATIO = 3
+# Where held-out errors choose the size, a longer equation must lower the RMSE by this share.
+_LEAST_GAIN = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class _Path:
+    """The best equation found of each size from 1."""
+
+    task: Task
+    monomials: Monomials
+    subsets: list[Subset]
+
+    @property
+    def best(self) -> Subset:
+        return min(self.subsets, key=lambda subset: subset.cost)
+
+    def of_size(self, size: int) -> Subset:
+        return self.subsets[min(size, len(self.subsets)) - 1]
+
+
+def choose_short(task: Task) -> Choice:
+    """The equation of at most `max_terms` terms that has the least extended BIC.
+
+    That criterion takes rows to be independent. In groups or forecasts, held-out errors decide.
+    """
+    settings = task.settings
+    dependent = settings.forward or task.data.sample.groups is not None
+    with single_blas():
+        path, chosen = _with_logarithms(_search(task))
+        task, best = path.task, path.best
+        held_out, n_folds = _by_size(path) if dependent or not settings.inner else ([], 1)
+        scores = [score_on_sample(task.data, own) for own in held_out]
+        if dependent and any(scores):
+            errors = np.array([own.rmse if own else np.inf for own in scores[: len(best.terms)]])
+            best = path.subsets[int(np.argmax(errors <= (1 + _LEAST_GAIN) * errors.min()))]
+        fit, eta, prior = fit_terms(task, path.monomials.design(best.terms), () in best.terms)
+    capped = (settings.max_terms or 0) > _LONGEST == len(path.subsets)
+    return Choice(
+        *(task, fit, max(map(len, best.terms)), eta, settings.penalty, n_folds),
+        cv=HeldOut(held_out[len(best.terms) - 1]) if held_out else None,
+        chosen=(*chosen, *_derived(path, best)),
+        notes=(_CAPPED,) if capped else (),
+        by_terms=tuple(
+            SizeScore(at + 1, score) for at, score in enumerate(scores or [None] * len(path.subsets))
+        ),
+        prior=prior,
+    )
+
+
+def _search(task: Task, logged: Sequence[int] = ()) -> _Path:
+    """The variables that are `logged` are offered on both scales, the logarithms last."""
+    rows = _rows_of(task)
+    inputs = inputs_of(task, rows)
+    values = [own.at(rows) for own in inputs] + [np.log(rows.x[at]) for at in logged]
+    inputs += [replace(number_of(task, rows, at), family="log") for at in logged]
+    monomials = Monomials(inputs, np.array(values).reshape(-1, len(rows)), task.settings)
+    subsets = best_subsets(monomials, rows, min(task.settings.max_terms or 1, _LONGEST))
+    if not subsets:
+        raise DataError(
+            "With no intercept, no term is left for --max-terms to choose: every feature is 0, "
+            "or the degree is. Allow an intercept, or a higher degree."
+        )
+    return _Path(task, monomials, subsets)
+
+
+def _rows_of(task: Task) -> Rows:
+    """In an order that does not depend on the table's."""
+    data = task.data.of_rows(task.data.thinned_sample())
+    rows = (with_capped_weights(data) or data).sample
+    return rows[np.argsort(rows.keys(0), kind="stable")]
+
+
+def _with_logarithms(raw: _Path) -> tuple[_Path, list[Chosen]]:
+    """A model reads a feature on one scale. A search that may mix the two says which to try."""
+    task, encoder, domain = raw.task, raw.task.encoder, raw.task.domain
+    places = {
+        at: place
+        for place, (at, own) in enumerate(zip(encoder.firsts, encoder.features, strict=True))
+        if own.kind == "number" and not own.transform and not task.periods_of(place)
+        if 0 < _LEAST_RATIO * domain.lower[at] <= domain.upper[at]
+    }
+    if not (places and task.settings.chooses("transform") and task.settings.intercept):
+        return raw, []
+    mixed = _search(task, list(places))
+    held = [mixed.monomials.inputs[at] for term in mixed.best.terms for at in set(term)]
+    uses = Counter((own.factor.variable, own.family == "log") for own in held)
+    logged = [place for at, place in places.items() if uses[at, True] >= max(1, uses[at, False])]
+    if not logged:
+        return raw, []
+    features = tuple(
+        replace(own, transform=Transform("log")) if place in logged else own
+        for place, own in enumerate(encoder.features)
+    )
+    path = _search(task.encoded(replace(encoder, features=features)))
+    if path.best.cost + math.log(task.data.n_rows) > raw.best.cost:
+        return raw, []
+    gain = f"{len(path.best.terms)} terms miss by {path.best.rmse:.3g}"
+    gain += f", against {raw.of_size(len(path.best.terms)).rmse:.3g} with no logarithm"
+    names = [features[place].name for place in logged]
+    return path, [Chosen(f"--transform {name}=log", f"With log({name}), {gain}.") for name in names]
+
+
+def _by_size(path: _Path) -> tuple[list[Floats], int]:
+    """Each size's held-out predictions, from a search in each fold, and the number of folds."""
+    task, data = path.task, path.task.data
+    splits = splits_of(data, task.settings, FEWER_FOLDS)
+    if not splits:
+        return [], 1
+    if not task.settings.forward and data.sample.groups is None:
+        splits = [sharing_far_rows(data.sample.x[~task.encoder.coded], own) for own in splits]
+    task = replace(task, settings=replace(task.settings, max_terms=len(path.subsets)))
+
+    def refit(fold: TrainingData) -> Predict:
+        own = _search(task.in_fold(fold))
+        subsets = [own.of_size(size + 1).terms for size in range(len(path.subsets))]
+        fits = [fit_terms(own.task, own.monomials.design(t), () in t)[0] for t in subsets]
+        return lambda rows: np.array([fit.expansion(rows.x) for fit in fits])
+
+    return list(nested_predictions(data, splits, lambda folds: each(refit, folds))), len(splits)
+
+
+def _derived(path: _Path, best: Subset) -> list[Chosen]:
+    """The breaks and cycles in use that the user did not name."""
+    encoder, settings, found = path.task.encoder, path.task.settings, []
+    for at in sorted({at for term in best.terms for at in term}):
+        own = path.monomials.inputs[at]
+        name = encoder.features[encoder.owners[own.factor.variable]].name
+        if own.described and settings.automatic:
+            found.append(Chosen(None, f"The equation has {own.described} in {name}."))
+    return list(dict.fromkeys(found))
