@@ -123,7 +123,9 @@ def _hinges(task: Task, rows: Rows, number: Factor) -> Iterator[Input]:
         places = np.linspace(0, len(x) - 1, 2 + _KNOTS // np.count_nonzero(~task.encoder.coded))
         edges = np.unique(x[places.astype(np.int64)]).tolist()
         rounded = [_roundest(*ends) for ends in pairwise(edges)] if len(edges) > 2 else []
-        knots = [(knot, 2 + min((x[-1] - x[0]) / unit, len(edges))) for knot, unit in rounded]
+        knots = [
+            (knot, 2 + min((edges[-1] - edges[0]) / unit, len(edges))) for knot, unit in rounded
+        ]
     for power in (0, 1):
         for knot, n_rivals in knots:
             factor = Hinges(knots=np.array([knot]), powers=np.array([power]), **_range_of(number))

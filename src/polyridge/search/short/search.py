@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 
@@ -78,7 +79,8 @@ def choose_short(task: Task) -> Choice:
         chosen=(*chosen, *_derived(path, best)),
         notes=(_CAPPED,) if capped else (),
         by_terms=tuple(
-            SizeScore(at + 1, score) for at, score in enumerate(scores or [None] * len(path.subsets))
+            SizeScore(at + 1, score)
+            for at, score in enumerate(scores or [None] * len(path.subsets))
         ),
         prior=prior,
     )
@@ -156,12 +158,11 @@ def _by_size(path: _Path) -> tuple[list[Floats], int]:
     return list(nested_predictions(data, splits, lambda folds: each(refit, folds))), len(splits)
 
 
-def _derived(path: _Path, best: Subset) -> list[Chosen]:
-    """The breaks and cycles in use that the user did not name."""
-    encoder, settings, found = path.task.encoder, path.task.settings, []
-    for at in sorted({at for term in best.terms for at in term}):
-        own = path.monomials.inputs[at]
-        name = encoder.features[encoder.owners[own.factor.variable]].name
-        if own.described and settings.automatic:
-            found.append(Chosen(None, f"The equation has {own.described} in {name}."))
-    return list(dict.fromkeys(found))
+def _derived(path: _Path, best: Subset) -> Iterator[Chosen]:
+    """For each feature, the breaks and cycles in use that the user did not name."""
+    encoder = path.task.encoder
+    used = [path.monomials.inputs[at] for at in sorted(set().union(*best.terms))]
+    for variable, own in groupby(used, lambda own: own.factor.variable):
+        if said := ", ".join(dict.fromkeys(one.described for one in own if one.described)):
+            name = encoder.features[encoder.owners[variable]].name
+            yield Chosen(None, f"The equation's terms in {name} have {said}.")

@@ -128,7 +128,9 @@ class _Fit:
         """With the best pair of simple terms in the inputs in use, which may help only together."""
         pool = self.pool
         used = {at for term in self.terms for at in pool.terms[term]}
-        near = np.setdiff1d(np.flatnonzero(list(map(used.issuperset, pool.terms))), [0, *self.terms])
+        near = np.setdiff1d(
+            np.flatnonzero(list(map(used.issuperset, pool.terms))), [0, *self.terms]
+        )
         near = np.append(0, near[np.argsort(pool.costs[near], kind="stable")[:_PAIRED_TERMS]])
         columns = np.hstack([pool.outside[near], pool.coordinates[near] @ self._rest])
         gram = columns @ columns.T
