@@ -103,6 +103,27 @@ class Predictor:
         undefined = encoded.undefined
         return Prediction(values, flags | undefined, undefined, inestimable, lower, upper)
 
+    def band(
+        self,
+        x: Floats,
+        level: float,
+        band: Band = "prediction",
+        weights: Floats | float | None = None,
+        replicates: int = 1,
+        further: Floats | float = 0.0,
+    ) -> tuple[Floats, Floats]:
+        """The band's middle and half width at the variables x, on the transformed target's scale.
+
+        A prediction band is for the mean of `replicates` new rows. See `noise_of` for `weights`.
+        The half width is NaN without degrees of freedom.
+        """
+        middle = self.fitted(x)
+        if self.uncertainty is None:
+            return middle, np.full(x.shape[1], np.nan)
+        noise = self.noise_of(x, middle, weights) / replicates if band == "prediction" else 0.0
+        half = self.uncertainty.half_widths(self.expansion, self.domain, x, level, noise, further)
+        return middle - self.uncertainty.bias * (band == "prediction"), half
+
     def limits(
         self,
         x: Floats,
@@ -112,17 +133,8 @@ class Predictor:
         replicates: int = 1,
         further: Floats | float = 0.0,
     ) -> tuple[Floats, Floats]:
-        """The band at the variables x, in the target's own units. NaN without degrees of freedom.
-
-        A prediction band is for the mean of `replicates` new rows. See `noise_of` for `weights`.
-        """
-        middle, half = self.fitted(x), np.full(x.shape[1], np.nan)
-        if self.uncertainty is not None:
-            noise = self.noise_of(x, middle, weights) / replicates if band == "prediction" else 0.0
-            half = self.uncertainty.half_widths(
-                self.expansion, self.domain, x, level, noise, further
-            )
-            middle = middle - self.uncertainty.bias * (band == "prediction")
+        """The ends of the `band`, in the target's own units."""
+        middle, half = self.band(x, level, band, weights, replicates, further)
         with np.errstate(invalid="ignore"):
             lower, upper = middle - half, middle + half
         if transform := self.encoder.target_transform:

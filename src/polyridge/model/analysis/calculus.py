@@ -8,28 +8,46 @@ from ...errors import DataError
 from ...features.columns import Feature, Values, missing
 from ...features.transforms import restored, transformed
 from ...support.arrays import Floats
-from ...terms.polynomial.series import Series
+from ...terms.design import products
+from ...terms.expansion import Expansion
 from ..predictor import Predictor
+from .parts import STEP, Split, blocks_of, settled, stepped
 
 # Gauss's rule with this many nodes is exact up to degree 127, above any that can be fitted.
 _NODES = 64
-# Under a transform, a stretch is halved until that changes this share of the whole, or less.
+# Under a transform, the stretches are cut further, into at least this many of one length in z.
+_PANELS = 32
+# Under a transform or bounds, a stretch is halved until that changes the whole by this share.
 _AGREEMENT = 1e-13
 # Float64 can tell no more halvings apart, and more stretches than this are chasing rounding.
 _MOST_HALVINGS, _MOST_STRETCHES = 60, 1000
 
 
-def derivative(series: Series, at: int) -> Series:
-    """∂f/∂x for one input, on the same basis.
-
-    T_k' = 2k·(T_{k−1} + T_{k−3} + …), where T_0 counts half.
-    """
-    rows = [tuple(row) for row in series.basis.terms.powers.tolist()]
-    index, coef = {row: place for place, row in enumerate(rows)}, np.zeros(len(rows))
-    for row, value in zip(rows, series.cheb_coef.tolist(), strict=True):
-        for order in range(row[at] - 1, -1, -2):
-            coef[index[*row[:at], order, *row[at + 1 :]]] += value * row[at] * (1 + (order > 0))
-    return Series(series.basis, coef / series.basis.domain.half[at])
+def derivatives(expansion: Expansion, x: Floats) -> Floats:
+    """The derivative by each variable, shaped as x, by the product rule."""
+    design, n_codes = expansion.design, expansion.design.firsts[-1]
+    # A product for each function of each term, in which that function gives way to its slope.
+    terms, places = np.nonzero(design.terms)
+    codes, each = design.terms[terms], np.arange(len(terms))
+    coef = np.zeros((len(x), len(terms)))
+    coef[design.variables[codes[each, places]], each] = expansion.coef[terms]
+    codes[each, places] += n_codes
+    found = np.empty(x.shape)
+    for rows in blocks_of(x.shape[1], len(terms) + 2 * n_codes):
+        functions = stepped(design, x[:, rows])
+        slopes = np.zeros_like(functions)
+        for factor, first in zip(design.factors, design.firsts.tolist(), strict=False):
+            nearest = factor.nearest(own := x[factor.variable, rows])
+            # Past its range a function's value stays, and only its rise goes on.
+            past = np.abs(own - nearest) > 0
+            share = (
+                np.where(past, 1j * STEP * factor.tangent, 1)
+                if factor.tangent and past.any()
+                else ~past
+            )
+            slopes[first : first + factor.size] = factor.slopes(nearest) * share
+        found[:, rows] = settled(coef @ products(np.vstack([functions, slopes]), codes))
+    return found
 
 
 def numeric_places(predictor: Predictor) -> list[int]:
@@ -42,27 +60,18 @@ def gradient(predictor: Predictor, columns: Sequence[Values]) -> Floats:
     """The derivative of the prediction by each numeric feature, (n_rows, n_numeric).
 
     It follows the extrapolation, is per day for a date, and at a break is the lower piece's.
+    It is 0 where a bound holds the prediction.
     A feature also acts through the blanks that are filled from it. A blank's own is NaN.
     """
-    encoder, curve, domain = predictor.encoder, predictor.curve, predictor.domain
+    encoder, places = predictor.encoder, numeric_places(predictor)
     x, predicted = encoder.encode(columns).x, predictor.predict(columns).values
-    places, owners = numeric_places(predictor), curve.owners(x)
-    slopes = np.empty((len(predicted), len(places)))
+    slopes = derivatives(predictor.expansion, x)[encoder.firsts[places]].T
+    if np.isfinite(predictor.bounds).any():
+        slopes[predictor.fitted(x) != predictor.expansion(x)] = 0
     through_fills = np.zeros((len(columns), len(predicted)))
     for column, place in zip(slopes.T, places, strict=True):
-        at, feature, gaps = (
-            int(encoder.firsts[place]),
-            encoder.features[place],
-            missing(columns[place]),
-        )
+        feature, gaps = encoder.features[place], missing(columns[place])
         values = encoder.filled(place, columns, gaps)
-        outside = (x[at] < domain.lower[at]) | (x[at] > domain.upper[at])
-        # Past its own range, a tangent keeps the slope that it had at the nearest point.
-        held = np.where(outside, domain.nearest(x), x) if curve.extrapolation == "linear" else x
-        for own, piece in enumerate(curve.pieces):
-            column[owners == own] = derivative(piece, at)(held[:, owners == own])
-        if curve.extrapolation == "constant":
-            column[outside] = 0
         if feature.transform:
             column *= feature.transform.slope(values)
         if gaps is not None:
@@ -100,13 +109,16 @@ def integral(predictor: Predictor, start: float, end: float) -> float:
             f"The model uses {transform.label(feature.name)}, so {feature.name!r} must be "
             f"{transform.needs} all the way from {start:g} to {end:g}."
         )
-    # The integrand is smooth between the breaks and the ends of the range.
-    domain = predictor.domain
-    cuts = np.concatenate([[first, last, domain.lower[0], domain.upper[0]], predictor.curve.breaks])
-    cuts = np.unique(cuts.clip(min(first, last), max(first, last)))
+    # The integrand is smooth between two edges, but for where it meets a bound.
+    cuts = Split.of(predictor.expansion, 0).edges(min(first, last), max(first, last))
+    if transform:
+        cuts = restored(transform, np.append(cuts, np.linspace(first, last, _PANELS + 1)))
+    cuts = np.union1d(cuts.clip(ends.min(), ends.max()), ends)
     lower, upper = cuts[:-1], cuts[1:]
     areas, total = _areas(predictor, lower, upper), 0.0
-    for _ in range(_MOST_HALVINGS if encoder.transforms else 0):
+    for _ in range(
+        _MOST_HALVINGS if encoder.transforms or np.isfinite(predictor.bounds).any() else 0
+    ):
         middle = lower / 2 + upper / 2
         lower, upper = np.append(lower, middle), np.append(middle, upper)
         halves = _areas(predictor, lower, upper)
@@ -122,22 +134,20 @@ def integral(predictor: Predictor, start: float, end: float) -> float:
             f"The prediction is unbounded between {start:g} and {end:g}, so it has no integral "
             "there. Integrate over a shorter stretch."
         )
-    return total if last >= first else -total
+    return total if end >= start else -total
 
 
 @np.errstate(all="ignore")
 def _areas(predictor: Predictor, lower: Floats, upper: Floats) -> Floats:
-    """Gauss's rule on each stretch of the first input. NaN where the prediction has a pole."""
+    """Gauss's rule on each stretch of the feature. NaN where the prediction has a pole."""
     nodes, weights = np.polynomial.legendre.leggauss(_NODES)
     halves, encoder = (upper - lower)[:, None] / 2, predictor.encoder
     # The ends have no weight, and are there to show a pole next to them.
     places = lower[:, None] + halves * np.concatenate([[0], 1 + nodes, [2]])
-    x = np.zeros((len(encoder.inputs), places.size))
-    x[0] = places.ravel()
-    z = predictor.curve(x).reshape(places.shape)
+    x = np.zeros((len(encoder.owners), places.size))
+    x[0] = transformed(predictor.features[0].transform, places.ravel())
+    z = predictor.fitted(x).reshape(places.shape)
     terms = encoder.decode_target(z[:, 1:-1]) * halves * weights
-    if transform := predictor.features[0].transform:
-        terms /= transform.slope(restored(transform, places[:, 1:-1]))
     if encoder.target_transform and not encoder.target_transform.increasing:
         terms[(z.min(axis=1) <= 0) & (z.max(axis=1) >= 0)] = np.nan
     return np.asarray(terms.sum(axis=1))

@@ -2,22 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from ...errors import DataError
 from ...features.columns import Values
-from ...features.transforms import restored
+from ...features.transforms import restored, transformed
 from ...support.arrays import Flags, Floats, Ints
 from ..fit_result import FitResult
 from ..predictor import Predictor
 from ..scores import Keyed, finite
 from .inverse_limits import ReadingBand
+from .parts import Split, terms_in
 from .roots import Path
 from .sections import EPSILON
 
 # Readings are solved this many at a time, so that the working arrays stay in the cache.
-_BLOCK_ROWS = 2**15
+# They are fewer where the curve has so many stretches that those would hold more values than this.
+_BLOCK_ROWS, _BLOCK_VALUES = 2**15, 2**22
 
 
 @dataclass(frozen=True)
@@ -74,13 +77,13 @@ def invert(
             f"--beyond needs a curve outside the training range, and this model's extrapolation is "
             f"{predictor.extrapolation!r}. Fit again with --extrapolation linear."
         )
-    path, z = own_path(predictor), predictor.encoder.encode_target(np.array([y]))
-    if _is_level(path) and len(path.within(z[0])):
+    path, z = own_path(predictor), _readings(predictor, np.array([y]))
+    inputs = path.within(z[0])
+    if len(inputs) and path.level.all() and np.ptp(path.heights) <= path.rounding[0]:
         raise DataError(
             f"The model is the constant {y:g}, so every x gives it. "
             "Fit again with a degree of 1 or more."
         )
-    inputs = path.within(z[0])
     outer = [_beyond(predictor, 0, path, z, side) for side in (-1, 1) if beyond]
     inputs = np.concatenate([inputs, *(found[~np.isnan(found)] for found in outer)])
     lower = upper = np.full(len(inputs), np.nan)
@@ -108,7 +111,7 @@ def invert_rows(
     A row is left unsolved if it has a blank that would be filled from the unknown.
     """
     encoder, n_rows = predictor.encoder, len(y)
-    z, flagged, further = encoder.encode_target(y), np.zeros(n_rows, dtype=bool), np.zeros(n_rows)
+    z, flagged, further = _readings(predictor, y), np.zeros(n_rows, dtype=bool), np.zeros(n_rows)
     if others:
         at = int(encoder.firsts[place])
         # Any value in range can stand in for the unknown.
@@ -117,21 +120,23 @@ def invert_rows(
         marks = encoder.firsts[encoder.filled_from(place)] + 1
         x, tied = encoded.x, encoded.x[marks].any(axis=0)
         unusable = encoded.blank | encoded.undefined | tied
-        x[at], x[:, unusable] = predictor.domain.centre[at], predictor.domain.centre[:, None]
+        x[at], x[:, unusable] = predictor.domain.centre[at], predictor.domain.lower[:, None]
         outside = predictor.domain.outside(x)
         if predictor.extrapolation == "error" and outside.any():
             raise predictor.out_of_range(x[:, outside.argmax()])
         flagged = np.logical_or.reduce([outside, encoded.undefined, *encoded.unseen.values()])
         flagged &= ~tied
-        z, whole = np.where(unusable, np.nan, z), Path(predictor.curve, at, x, _slack(predictor))
+        z, whole = np.where(unusable, np.nan, z), path_of(predictor, at, x)
         further = further if measurement.level is None else predictor.unseen_spread(encoded)
     else:
         whole = own_path(predictor)
 
     inputs, counts = np.full(n_rows, np.nan), np.zeros(n_rows, dtype=np.int64)
     lower, upper = np.full((2, n_rows * (measurement.level is not None)), np.nan)
-    for start in range(0, n_rows, _BLOCK_ROWS):
-        block = slice(start, start + _BLOCK_ROWS)
+    n_values = len(whole.stretches.lower) * (whole.split.order + 1)
+    size = min(_BLOCK_ROWS, 1 + _BLOCK_VALUES // n_values)
+    for start in range(0, n_rows, size):
+        block = slice(start, start + size)
         path, found, count = whole[block], inputs[block], counts[block]
         found[:], count[:] = path.single(z[block])
         if len(none := np.flatnonzero((count == 0) & ~np.isnan(y[block]))):
@@ -155,33 +160,47 @@ def check_solvable(predictor: Predictor, place: int) -> None:
     feature, at = predictor.features[place], predictor.encoder.firsts[place]
     if feature.kind == "text":
         raise DataError(f"{feature.name!r} is text. Solve for a number or a date, with --for.")
-    if not any(p.cheb_coef[p.basis.terms.powers[:, at] > 0].any() for p in predictor.pieces):
+    if not len(terms_in(predictor.expansion, at).coef):
         raise DataError(
             f"The model does not depend on {feature.name!r}, so no reading can tell its value. "
-            "Fit again with a degree of 1 or more."
+            "Fit again with --degree 1 or more."
         )
 
 
 def own_path(predictor: Predictor) -> Path:
     """The curve of a model of one feature, which is not blank."""
-    return Path(predictor.curve, 0, np.zeros((len(predictor.encoder.inputs), 1)), _slack(predictor))
+    return path_of(predictor, 0, np.zeros((len(predictor.encoder.owners), 1)))
+
+
+def path_of(predictor: Predictor, at: int, x: Floats) -> Path:
+    """The curve along the variable `at`, over its training range."""
+    ends = float(predictor.domain.lower[at]), float(predictor.domain.upper[at])
+    return Path(Split.of(predictor.expansion, at), ends, x, _slack(predictor))
+
+
+def _readings(predictor: Predictor, y: Floats) -> Floats:
+    """The transformed readings, or NaN for one that no prediction reaches for its bounds."""
+    z, (least, most), slack = (
+        predictor.encoder.encode_target(y),
+        predictor.bounds,
+        _slack(predictor),
+    )
+    return np.where((z < least - slack) | (z > most + slack), np.nan, z)
 
 
 def _slack(predictor: Predictor) -> float:
     """The rounding of a typical reading, on the scale of the transformed target."""
     if (transform := predictor.encoder.target_transform) is None:
         return 0.0
-    y = transform.inverse(predictor.pieces[0].cheb_coef[:1])
+    y = predictor.evaluate(predictor.domain.centre[:, None])
     with np.errstate(all="ignore"):
         allowance = 4 * EPSILON * (np.abs(y) + abs(transform.shift)) * np.abs(transform.slope(y))
     return finite(allowance[0]) or 0.0
 
 
-def _is_level(path: Path) -> bool:
-    return path.ends[0] < path.ends[1] and bool(np.ptp(path.heights) <= path.rounding[0])
-
-
 def _beyond(predictor: Predictor, place: int, path: Path, z: Floats, side: int) -> Floats:
+    if predictor.extrapolation == "error":
+        return np.full(len(z), np.nan)
     inputs = path.beyond(z, side)
     return np.where(_reachable(predictor, place, inputs), inputs, np.nan)
 
@@ -190,11 +209,11 @@ def _reachable(predictor: Predictor, place: int, inputs: Floats) -> Flags:
     """Which inputs some value of the feature gives, without passing a pole from its range."""
     transform, at = predictor.features[place].transform, predictor.encoder.firsts[place]
     lower, upper = predictor.domain.lower[at], predictor.domain.upper[at]
-    if transform is None or transform.kind not in ("sqrt", "reciprocal"):
-        return np.isfinite(restored(transform, inputs))
-    if transform.kind == "sqrt":
-        return inputs >= 0
-    return np.asarray((inputs * lower > 0) | (inputs * upper > 0))
+    values = restored(transform, inputs)
+    reached = np.isfinite(values) & np.isclose(transformed(transform, values), inputs, atol=0)
+    if transform is None or transform.increasing:
+        return np.asarray(reached)
+    return np.asarray(reached & ((inputs * lower > 0) | (inputs * upper > 0)))
 
 
 def _nearer(predictor: Predictor, place: int, below: Floats, above: Floats) -> Floats:
@@ -239,31 +258,31 @@ def _limits(place: int, band: ReadingBand, inputs: Floats, rows: Ints) -> tuple[
 def remarks(result: FitResult, y: float, roots: list[Root]) -> list[str]:
     """What a user must know beside the roots: that there are none or several, or that f turns."""
     predictor, feature = result.predictor, result.features[0]
-    path, z = own_path(predictor), predictor.encoder.encode_target(np.array([y]))
+    path, z = own_path(predictor), _readings(predictor, np.array([y]))
     span = " to ".join(written(predictor, 0, end) for end in predictor.range_of(0))
     n_inside = sum(not root.extrapolated for root in roots)
     said = []
     if not roots:
-        values = predictor.encoder.decode_target(path.heights)
+        values = predictor.encoder.decode_target(path.heights.clip(*predictor.bounds))
         outer = [_beyond(predictor, 0, path, z, side) for side in (-1, 1)]
         said.append(
             f"No {feature.name} from {span} gives {y:g}: over that range the curve runs from "
             f"{values.min():.6g} to {values.max():.6g}."
-            + " Add --beyond to look outside it."
-            * bool(np.isfinite(outer).any())
+            + " It jumps past that value." * bool(values.min() < y < values.max())
+            + " Add --beyond to look outside it." * bool(np.isfinite(outer).any())
         )
     if len(roots) > 1:
         count = "Two" if len(roots) == 2 else len(roots)
         said.append(f"{count} values of {feature.name} give {y:g}.")
-    for piece in predictor.pieces if len(roots) > 1 else ():
-        if not piece.cheb_coef[1:].any() and abs(piece.cheb_coef[0] - z[0]) <= path.rounding[0]:
-            ends = np.append(piece.basis.domain.lower, piece.basis.domain.upper)
-            first, last = (
-                written(predictor, 0, e) for e in np.sort(restored(feature.transform, ends))
-            )
+    for ends in pairwise(roots):
+        inside = transformed(feature.transform, np.linspace(ends[0].x, ends[1].x, 7))
+        heights = predictor.fitted(path.inputs(inside, np.zeros(len(inside), dtype=np.int64)))
+        if (np.abs(heights[1:-1] - z) <= path.rounding).all():
+            first, last = (written(predictor, 0, end.x) for end in ends)
             said.append(f"So does every value from {first} to {last}.")
     if n_inside < len(roots):
-        how = "the tangent" if predictor.extrapolation == "linear" else "the plain polynomial"
+        rules = {"linear": "the tangent", "continue": "the plain polynomial"}
+        how = rules.get(predictor.extrapolation or "", "the curve's extrapolation")
         said.append(f"A solution outside the training range of {span} follows {how}.")
     if turn := turning_remark(result):
         said.append(turn)
@@ -273,7 +292,7 @@ def remarks(result: FitResult, y: float, roots: list[Root]) -> list[str]:
 def turning_remark(result: FitResult) -> str | None:
     """For a model of one feature whose curve turns: where, and what that means for a reading."""
     predictor, feature = result.predictor, result.features[0]
-    turns = np.sort(restored(feature.transform, own_path(predictor).turns()))
+    turns = np.sort(restored(feature.transform, own_path(predictor).turns(predictor.bounds)))
     if not len(turns):
         return None
     places = ", ".join(written(predictor, 0, turn, digits=4) for turn in turns[:5])

@@ -1,155 +1,210 @@
-"""Every value of one input at which a curve has a given value, for many rows at once."""
+"""Every value of one variable at which an expansion has a given value, for many rows at once."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
-from ...support.arrays import Flags, Floats, Ints
-from ...terms.polynomial.curve import Curve
-from .sections import CrossSection
+from ...support.arrays import Flags, Floats, Ints, Numbers
+from ...terms.chebyshev import chebyshev_values
+from ...terms.polynomial.domain import Domain
+from .parts import Split, settled
+from .sections import EPSILON, CrossSection, crossing
 
-# Beyond the range, the plain polynomial is followed in steps that double, to 2³⁰ half ranges.
-_OUTWARDS = 1 + np.ldexp(1.0, np.arange(-3, 31))
-
-
-@dataclass(frozen=True, eq=False)
-class _Bracket:
-    """A piece's stretch of u, or without an end its knot, and which rows have a solution there."""
-
-    piece: int
-    start: Floats
-    end: Floats | None
-    holds: Flags
+# Beyond the range, the curve is followed in steps that grow by a tenth, to 2³⁰ half ranges, and at
+# up to this many places more within two half ranges.
+_OUTWARDS, _NEARBY = 2.0 ** np.arange(-8, 30.1, 1 / 8), 2000
+# A gap of more than this many roundings is a jump. Two fitted pieces meet more closely.
+_JUMP = 1e4
+# A stretch below this share of half the range is too short to be called level.
+_SHORT = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
 class Path:
-    """A curve along the input `at`. x holds the other inputs of each row, or one set for all.
+    """An expansion along one variable, between its `ends`, as a polynomial on each stretch.
 
+    x: the other variables of each row, or one set for all.
     allowance: how far the rounding of a transform may move a value that is asked for.
     """
 
-    curve: Curve
-    at: int
+    split: Split
+    ends: tuple[float, float]
     x: Floats
     allowance: float = 0.0
 
     def __getitem__(self, rows: Ints | slice) -> "Path":
         return self if self.x.shape[1] == 1 else replace(self, x=self.x[:, rows])
 
-    @cached_property
-    def sections(self) -> list[CrossSection]:
-        return [CrossSection.of(piece, self.at, self.x) for piece in self.curve.pieces]
-
-    @property
-    def ends(self) -> tuple[float, float]:
-        return float(self.curve.domain.lower[self.at]), float(self.curve.domain.upper[self.at])
-
     def inputs(self, values: Floats, rows: Ints) -> Floats:
-        """All the inputs of these rows, with `values` for the one that varies."""
+        """All the variables of these rows, with `values` for the one that varies."""
         x = np.empty((len(self.x), len(values)))
         x[:] = self.x if self.x.shape[1] == 1 else self.x[:, rows]
-        x[self.at] = values
+        x[self.split.at] = values
         return x
 
-    def unmapped(self, piece: int, u: Floats) -> Floats:
-        """The input at a piece's u. Rounding keeps a place in range, and an end at the end."""
-        domain = self.curve.pieces[piece].basis.domain
-        lower, upper = domain.lower[self.at], domain.upper[self.at]
-        values = domain.centre[self.at] + domain.half[self.at] * u
-        if np.abs(u).max(initial=0) < 1:
-            return np.asarray(values.clip(lower, upper))
-        inside = np.where(u == -1, lower, np.where(u == 1, upper, values.clip(lower, upper)))
-        return np.asarray(np.where(np.abs(u) <= 1, inside, values))
+    @cached_property
+    def stretches(self) -> Domain:
+        edges = self.split.edges(*self.ends)
+        return Domain(edges[:-1], edges[1:])
+
+    @property
+    def half(self) -> float:
+        return (self.ends[1] / 2 - self.ends[0] / 2) or 1.0
 
     @cached_property
-    def knots(self) -> Floats:
-        """Ascending inputs, (k, n_rows). The curve is monotone from each to the next."""
-        return np.vstack([self.unmapped(p, own.knots) for p, own in enumerate(self.sections)])
-
-    @cached_property
-    def heights(self) -> Floats:
-        """The curve at its knots."""
-        return np.vstack([own.heights for own in self.sections])
+    def _amounts(self) -> Numbers:
+        return self.split.amounts(self.x)
 
     @cached_property
     def rounding(self) -> Floats:
-        return np.asarray(np.max([own.rounding for own in self.sections], axis=0) + self.allowance)
+        """How far rounding may move each row's values in range."""
+        parts = np.abs(settled(self.split.parts_at(self.split.grid(*self.ends, 64)))).max(axis=1)
+        return np.asarray(4 * EPSILON * parts @ np.abs(settled(self._amounts)) + self.allowance)
 
-    def turns(self) -> Floats:
-        """The inputs inside the range where the first row's curve changes direction."""
-        rises = np.diff(self.heights[:, 0])
+    @cached_property
+    def section(self) -> CrossSection:
+        """A column for each row on the first stretch, then on the second, and so on.
+
+        Each interpolates at Chebyshev's nodes. These lie inside, so they see no jump at an edge.
+        """
+        stretches, count = self.stretches, self.split.order + 1
+        nodes = np.cos(np.pi * (np.arange(count) + 0.5) / count)
+        places = stretches.centre[:, None] + stretches.half[:, None] * nodes
+        places = places.clip(stretches.lower[:, None], stretches.upper[:, None])
+        # The constant, which may be huge, is added last.
+        varying = self._amounts * (np.arange(len(self._amounts)) > 0)[:, None]
+        values = self.split.table(varying, places.ravel()).reshape(*places.shape, -1)
+        to_coef = (
+            chebyshev_values(nodes, count - 1) * (2 - (np.arange(count) == 0))[:, None] / count
+        )
+        # A large x, such as a timestamp, rounds the nodes. Iterative refinement makes up for that.
+        u = stretches.mapped(places)
+        coef, basis = to_coef @ values, np.moveaxis(chebyshev_values(u, count - 1), 0, -1)
+        for _ in range(3 if np.abs(u - nodes).max() > 8 * EPSILON else 1):
+            coef += to_coef @ (values - basis @ coef)
+        coef[np.abs(coef) < EPSILON * np.abs(values).max(axis=1, keepdims=True)] = 0
+        coef[:, 0] += settled(self._amounts[0])
+        return CrossSection(np.moveaxis(coef, 1, 0).reshape(count, -1))
+
+    def _in_order(self, values: Floats) -> Floats:
+        """From a value for each of the section's knots to (n_knots, n_rows), along the path."""
+        shaped = values.reshape(len(values), -1, self.x.shape[1])
+        return shaped.transpose(1, 0, 2).reshape(-1, self.x.shape[1]).copy()
+
+    def _unmapped(self, stretch: Ints, u: Floats) -> Floats:
+        """The variable at a stretch's u. Rounding keeps a place inside, and an end at the end."""
+        own = self.stretches
+        lower, upper = own.lower[stretch], own.upper[stretch]
+        values = (own.centre[stretch] + own.half[stretch] * u).clip(lower, upper)
+        return np.asarray(np.where(u == -1, lower, np.where(u == 1, upper, values)))
+
+    @cached_property
+    def knots(self) -> Floats:
+        """Ascending places, (k, n_rows). From each to the next the curve is monotone, or jumps."""
+        u = self._in_order(self.section.knots)
+        return self._unmapped(np.arange(len(u))[:, None] // len(self.section.knots), u)
+
+    @cached_property
+    def heights(self) -> Floats:
+        """The curve at its knots. Where two stretches meet without a jump, they agree exactly."""
+        heights, count = self._in_order(self.section.heights), len(self.section.knots)
+        shared = np.roll(heights[::count], -1, axis=0)
+        # A reading that the model gave at an end must be found in range.
+        heights[0], shared[-1] = self.split.table(self._amounts, np.array(self.ends))
+        shared = shared.repeat(count, axis=0)
+        meets = np.abs(heights - shared) <= _JUMP * self.rounding
+        return np.where(meets & (self._in_order(self.section.knots) == 1), shared, heights)
+
+    @cached_property
+    def level(self) -> Flags:
+        """Which stretches are level, (n_stretches, n_rows)."""
+        heights = self.heights.reshape(len(self.stretches.lower), -1, self.x.shape[1])
+        long = self.stretches.upper - self.stretches.lower > _SHORT * self.half
+        return np.asarray((np.ptp(heights, axis=1) <= self.rounding) & long[:, None])
+
+    def turns(self, bounds: tuple[float, float] = (-np.inf, np.inf)) -> Floats:
+        """The places inside the range where the first row's curve, once clipped, turns."""
+        rises = np.diff(self.heights[:, 0].clip(*bounds))
         moving = np.flatnonzero(np.abs(rises) > self.rounding[0])
         return np.asarray(self.knots[moving[1:][np.diff(np.sign(rises[moving])) != 0], 0])
 
     def within(self, z: float) -> Floats:
-        """The first row's solutions in range, ascending."""
-        first, wanted = np.zeros(1, dtype=np.int64), np.array([z])
-        found = [self._solved(at, wanted, first) for at in self._brackets(wanted) if at.holds[0]]
-        return np.concatenate([np.zeros(0), *found])
+        """The solutions in range, ascending, for a path of one row."""
+        slots = np.flatnonzero(self._slots(np.array([z])))
+        return self._solved(slots, np.full(len(slots), z), np.zeros_like(slots))
 
     def single(self, z: Floats) -> tuple[Floats, Ints]:
         """Each row's solution in range, which is NaN unless it has exactly one, and their count."""
-        brackets, values = list(self._brackets(z)), np.full(len(z), np.nan)
-        counts = np.sum([bracket.holds for bracket in brackets], axis=0, dtype=np.int16)
-        alone = counts == 1
-        for bracket in brackets:
-            if len(rows := np.flatnonzero(bracket.holds & alone)):
-                values[rows] = self._solved(bracket, z, rows)
+        holds, values = self._slots(z), np.full(len(z), np.nan)
+        counts = holds.sum(axis=0, dtype=np.int32)
+        rows = np.flatnonzero(counts == 1)
+        slots = (holds * np.arange(len(holds), dtype=np.int32)[:, None]).max(axis=0)
+        values[rows] = self._solved(slots[rows], z[rows], rows)
         return values, np.asarray(counts, dtype=np.int64)
 
-    def _brackets(self, z: Floats) -> Iterator[_Bracket]:
-        """The knots and the stretches between them, in order, with the rows that each solves.
+    def _slots(self, z: Floats) -> Flags:
+        """Where each reading is met: slot 2k is at knot k, and slot 2k + 1 on the way to the next.
 
         Where the curve is level at z, the two ends of that stretch stand for all of it.
         """
-        touched = np.zeros(len(z), dtype=bool)
-        for piece, section in enumerate(self.sections):
-            knots, was_above = section.knots, None
-            level = ~section.coef[1:].any(axis=0) & (self.ends[0] < self.ends[1])
-            for place, (u, height) in enumerate(zip(knots, section.heights, strict=True)):
-                above = height - self.rounding > z
-                touches = ~above & (height + self.rounding >= z)
-                if was_above is not None:
-                    crosses = (above != was_above) & ~(touches | touched)
-                    yield _Bracket(piece, knots[place - 1], u, crosses)
-                # Neighbouring knots that both touch are one place, but for rounding.
-                new = ~touched | level if place == len(knots) - 1 else ~touched
-                yield _Bracket(piece, u, None, touches & new)
-                was_above, touched = above, touches
+        count, heights = len(self.section.knots), self.heights
+        above = heights - self.rounding > z
+        touches = ~above & (heights + self.rounding >= z)
+        holds = np.zeros((2 * len(heights), len(z)), dtype=bool)
+        holds[1:-1:2] = (above[:-1] != above[1:]) & ~(touches[:-1] | touches[1:])
+        holds[2 * count - 1 :: 2 * count] = False  # A jump passes z without meeting it.
+        # Neighbouring knots that both touch are one place, but for rounding.
+        holds[::2] = touches
+        holds[2::2] &= ~touches[:-1]
+        level = self.level & touches[count - 1 :: count]
+        level[:-1] &= ~level[1:]
+        holds[2 * count - 2 :: 2 * count] |= level
+        return holds
 
-    def _solved(self, bracket: _Bracket, z: Floats, rows: Ints) -> Floats:
-        u = _of(rows, bracket.start)
-        if bracket.end is not None:
-            u = self.sections[bracket.piece][rows].solve(z[rows], u, _of(rows, bracket.end))
-        return self.unmapped(bracket.piece, u)
+    def _solved(self, slots: Ints, z: Floats, rows: Ints) -> Floats:
+        """The solution in each of these slots, for its reading and its row."""
+        rows, u = rows * (self.x.shape[1] > 1), self.section.knots
+        values, own = self.knots[slots // 2, rows], np.flatnonzero(slots % 2)
+        if len(own):
+            # Readings that all lie between the same two knots are solved faster.
+            alike = own[:1] if self.x.shape[1] == 1 and not np.ptp(slots[own]) else own
+            stretch, knot = np.divmod(slots[alike] // 2, len(u))
+            columns = stretch * self.x.shape[1] + rows[alike]
+            found = self.section[columns].solve(z[own], u[knot, columns], u[knot + 1, columns])
+            values[own] = self._unmapped(stretch, found)
+        return np.asarray(values)
 
     @np.errstate(all="ignore")
     def beyond(self, z: Floats, side: int) -> Floats:
         """The nearest solution below the range (side −1) or above it (1), or NaN."""
-        piece, end = (0 if side < 0 else len(self.sections) - 1), np.array([float(side)])
-        section, u = self.sections[piece], np.full(len(z), np.nan)
-        gap = section(end) - z
-        if self.curve.extrapolation == "linear":
-            # The tangent is taken at the nearest point in range, in every input.
-            nearest = CrossSection.of(
-                self.curve.pieces[piece], self.at, self.curve.domain.nearest(self.x)
-            )
-            slope = nearest.derivative(end)
-            u = side - gap / np.where(np.abs(slope) > self.rounding, slope, np.nan)
-        elif self.curve.extrapolation == "continue":
-            turns = (side * section.critical_points()).clip(1, _OUTWARDS[-1])
-            steps = np.repeat(np.append(1, _OUTWARDS)[:, None], turns.shape[1], axis=1)
-            for start, stop in pairwise(side * np.sort(np.vstack([steps, turns]), axis=0)):
-                own = np.flatnonzero(np.isnan(u) & ((section(stop) - z) * np.sign(gap) <= 0))
-                u[own] = section[own].solve(z[own], _of(own, start), _of(own, stop))
-        found = (side * u > 1) & np.isfinite(u) & (np.abs(gap) > self.rounding)
-        return np.where(found, self.unmapped(piece, u), np.nan)
+        end, unit, shared = self.ends[side > 0], side * self.half, self.x.shape[1] == 1
+        nearby = self.split.grid(min(end, end + 2 * unit), max(end, end + 2 * unit), _NEARBY)
+        steps = np.union1d(np.append(0, _OUTWARDS), np.abs((nearby - end) / unit))
+        values = self.split.table(self._amounts, end + unit * steps)
+        # A slope of mere rounding leads nowhere.
+        values = np.where(
+            np.abs(values - values[0]) <= np.outer(steps, self.rounding), values[0], values
+        )
+        highest, lowest = np.fmax.accumulate(values), np.fmin.accumulate(values)
+        reached = (lowest[-1] <= z) & (z <= highest[-1])
+        if not len(rows := np.flatnonzero(reached & (np.abs(values[0] - z) > self.rounding))):
+            return np.full(len(z), np.nan)
+        found, columns, z = np.full(len(z), np.nan), rows * (not shared), z[rows]
+        if shared:
+            past = np.maximum(highest[:, 0].searchsorted(z), (-lowest[:, 0]).searchsorted(-z))
+        else:
+            past = ((highest[:, rows] < z) | (lowest[:, rows] > z)).sum(axis=0)
 
+        def gap(distances: Floats, some: Ints) -> Floats:
+            parts = self.split.parts_at(end + unit * distances)
+            return settled((parts * self._amounts[:, columns[some]]).sum(axis=0)) - z[some]
 
-def _of(rows: Ints, values: Floats) -> Floats:
-    """These rows' values, or the one value that serves all rows."""
-    return values if len(values) == 1 else values[rows]
+        before, after = values[past - 1, columns] - z, values[past, columns] - z
+        small = 4 * EPSILON * np.abs(z)
+        distances = crossing(gap, steps[past - 1], steps[past], before, after, small)
+        missed = np.abs(gap(distances, np.arange(len(z))))
+        slope = np.abs((after - before) / (steps[past] - steps[past - 1]) / unit)
+        met = missed <= _JUMP * (self.rounding[columns] + small + slope * np.spacing(abs(end)))
+        found[rows[met]] = end + unit * distances[met]
+        return found

@@ -1,4 +1,4 @@
-"""A polynomial along one input, with the others held: where it turns, and where it has a value."""
+"""Many polynomials of one variable at once: where each turns, and where it has a value."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,11 +9,12 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from ...support.arrays import Floats, Ints
-from ...terms.polynomial.series import Series
 
 EPSILON = float(np.finfo(np.float64).eps)
 # A leading coefficient below this share of the largest moves no root that matters.
 _NEGLIGIBLE = 1e-15
+# For up to this many polynomials, eigenvalues find the turns sooner than bracketing does.
+_FEW = 1000
 # A polynomial that all rows share is tabulated at this many places, to start each row close.
 _TABLE = 4096
 # Newton's method goes on until this share of the rows is solved. False position takes the rest.
@@ -24,27 +25,12 @@ _STEPS_BEFORE_BISECTING, _MOST_STEPS = 8, 250
 
 @dataclass(frozen=True, eq=False)
 class CrossSection:
-    """Polynomials Σ coef[k]·T_k(u) of one input, whose range maps to u in [−1, 1].
+    """Polynomials Σ coef[k]·T_k(u) of one variable, whose range maps to u in [−1, 1].
 
     `coef` is (degree + 1, n_rows), or has one column that serves every row.
     """
 
     coef: Floats
-
-    @classmethod
-    def of(cls, series: Series, at: int, x: Floats) -> "CrossSection":
-        """Along the input `at`, for the other inputs of each row of x."""
-        basis, powers = series.basis, series.basis.terms.powers
-        if len(x) == 1:
-            return cls(series.cheb_coef[:, None])
-        others = powers * (np.arange(len(x)) != at)
-        index = {tuple(row): place for place, row in enumerate(powers.tolist())}
-        shares = np.zeros((powers[:, at].max() + 1, len(powers)))
-        shares[powers[:, at], [index[tuple(row)] for row in others.tolist()]] = series.cheb_coef
-        x = x.copy()
-        x[at] = basis.domain.centre[at]
-        with np.errstate(over="ignore", invalid="ignore"):
-            return cls(np.hstack([shares[:, :0], *(shares @ part for _, part in basis.blocks(x))]))
 
     @property
     def shared(self) -> bool:
@@ -71,27 +57,25 @@ class CrossSection:
     def derivative(self) -> "CrossSection":
         return CrossSection(np.asarray(chebyshev.chebder(np.eye(len(self.coef))) @ self.coef))
 
-    @cached_property
-    def rounding(self) -> Floats:
-        """How far rounding may move a value in range."""
-        return np.asarray(4 * EPSILON * np.abs(self.coef).sum(axis=0))
-
-    def critical_points(self) -> Floats:
-        """Every u where the slope is 0, among others, (degree − 1, n_rows).
+    def _critical_points(self) -> Floats:
+        """Every u where the slope is 0, among others, (degree − 1, n_rows), filled out with 1.
 
         These are the real parts of all the slope's roots, which keeps one that rounding made
         complex. They are the eigenvalues of its colleague matrix.
         """
         slope = self.derivative.coef
         slope = np.nan_to_num(slope / np.maximum(np.abs(slope).max(axis=0), np.finfo(float).tiny))
-        degree = int(np.flatnonzero((np.abs(slope) > _NEGLIGIBLE).any(axis=1)).max(initial=0))
-        leading = np.where(np.abs(slope[degree]) > _NEGLIGIBLE, slope[degree], _NEGLIGIBLE)
-        if degree < 2:
-            return np.asarray(-slope[:degree] / leading)
-        matrices = np.tile((np.eye(degree, k=1) + np.eye(degree, k=-1)) / 2, (len(leading), 1, 1))
-        matrices[:, 1, 0] = 1
-        matrices[:, :, -1] -= (slope[:degree] / (2 * leading)).T
-        return np.asarray(np.linalg.eigvals(matrices).real.T)
+        degrees = ((np.abs(slope) > _NEGLIGIBLE) * np.arange(len(slope))[:, None]).max(axis=0)
+        found = np.ones((len(slope) - 1, len(degrees)))
+        for degree in set(degrees.tolist()) - {0}:
+            own = slope[:, degrees == degree]
+            matrices = np.tile(
+                (np.eye(degree, k=1) + np.eye(degree, k=-1)) / 2, (own.shape[1], 1, 1)
+            )
+            matrices[:, 1:2, 0] = 1
+            matrices[:, :, -1] -= (own[:degree] / (min(degree, 2) * own[degree])).T
+            found[:degree, degrees == degree] = np.linalg.eigvals(matrices).real.T
+        return found
 
     @cached_property
     def knots(self) -> Floats:
@@ -102,23 +86,19 @@ class CrossSection:
         values = np.cos(np.outer(angles, orders)) @ slope
         sag = angles[1] ** 2 / 8 * orders**2 @ np.abs(slope)
         turning = np.flatnonzero((values.min(axis=0) < sag) & (values.max(axis=0) > -sag))
-        if not len(turning):
-            return np.vstack([-ends, ends])
-        if self.shared:
-            found = self.critical_points()
-            return np.vstack([-ends, np.unique(found[np.abs(found) < 1])[:, None], ends])
-        # Eigenvalues are slow for many rows. Between its own knots, a slope has one root at most.
-        own = self.derivative[turning]
-        knots = np.broadcast_to(own.knots, (len(own.knots), len(turning)))
-        signs, inner = (
-            np.broadcast_to(own.heights > 0, knots.shape),
-            np.ones((len(knots) - 1, ends.shape[1])),
-        )
-        for place, (start, end) in enumerate(pairwise(knots)):
-            rows = np.flatnonzero(signs[place] != signs[place + 1])
-            inner[place, turning[rows]] = own[rows].solve(
-                np.zeros(len(rows)), start[rows], end[rows]
-            )
+        inner = np.ones((len(slope) - 1, ends.shape[1]))
+        if len(turning) > _FEW:
+            # Between its own knots, a slope has one root at most.
+            own = self.derivative[turning]
+            signs = own.heights > 0
+            for place, (start, end) in enumerate(pairwise(own.knots)):
+                rows = np.flatnonzero(signs[place] != signs[place + 1])
+                inner[place, turning[rows]] = own[rows].solve(
+                    np.zeros(len(rows)), start[rows], end[rows]
+                )
+        elif len(turning):
+            found = self[turning]._critical_points()
+            inner[:, turning] = np.where(np.abs(found) < 1, found, 1)
         inner.sort(axis=0)
         return np.vstack([-ends, inner[(inner < 1).any(axis=1)], ends])
 
@@ -129,8 +109,9 @@ class CrossSection:
 
     @np.errstate(all="ignore")
     def solve(self, z: Floats, start: Floats, end: Floats) -> Floats:
-        """The u at which each row's value is z, between two u where it is monotone and passes z."""
-        wanted, first, last = z - self.coef[0], self.rise(start), self.rise(end)
+        """The u at which each row's value is z, from `start` up to `end`, where it is monotone."""
+        first, last = self.rise(start), self.rise(end)
+        wanted = (z - self.coef[0]).clip(np.minimum(first, last), np.maximum(first, last))
         shares = (wanted - first) / (last - first)
         if self.shared and start.size == 1 and len(self.coef) > 2 and len(z) > _TABLE:
             u = self._looked_up(shares, np.linspace(start.item(), end.item(), _TABLE))
@@ -144,8 +125,7 @@ class CrossSection:
             u, done = u - step, np.abs(step) <= settled
             if np.count_nonzero(done) >= _MOSTLY * len(done):
                 break
-        lower, upper = np.minimum(start, end).clip(-1, None), np.maximum(start, end).clip(None, 1)
-        left = np.flatnonzero(~(done & (u >= lower) & (u <= upper)))
+        left = np.flatnonzero(~(done & (u >= start) & (u <= end)))
         if len(left):
             own, wanted = self[left], wanted[left]
             given = (

@@ -1,16 +1,21 @@
 """Each feature's share of the fitted function's variance: its Sobol indices."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...features.transforms import Transform
-from ...support.arrays import Floats
+from ...features.transforms import restored, transformed
 from ..predictor import Predictor
 from ..scores import Keyed
+from .anova import Decomposition, Distribution, Parts
+from .parts import Split, scattered
 
-# Enough panels, and nodes in each, for the square of a polynomial of degree 100.
-_PANELS, _NODES = 32, 24
+# Under a transform, this many panels are evenly spaced on each scale, so that each is short on
+# both, and each has this many nodes more.
+_PANELS, _MORE_NODES = 32, 12
+# Years of daily cycles would need more nodes than this, and get an even sample of as many.
+_MOST_NODES = 20_000
 
 
 @dataclass(frozen=True)
@@ -22,49 +27,68 @@ class Sensitivity(Keyed):
     total: float
 
 
+@np.errstate(all="ignore")
 def sensitivity_of(predictor: Predictor) -> tuple[Sensitivity, ...] | None:
-    """For features that are uniform in their own units, and never blank.
+    """For independent features as `uniform` gives them, and the equation before its bounds.
 
-    None for a transformed target, as the predictions are then no polynomial.
+    None for a transformed target, as the predictions are then no sum of products, and for a range
+    that holds a reciprocal's pole. A constant has indices of 0.
     """
-    from ...terms.polynomial.sobol import sobol_indices
-
-    encoder, features = predictor.encoder, predictor.encoder.features
-    if encoder.target_transform is not None:
+    features, domain, firsts = predictor.features, predictor.domain, predictor.encoder.firsts
+    poles = [
+        own.transform and not own.transform.increasing and domain.lower[at] < 0 < domain.upper[at]
+        for own, at in zip(features, firsts, strict=True)
+    ]
+    if predictor.encoder.target_transform is not None or any(poles):
         return None
-    if len(predictor.pieces) > 1:
-        return (Sensitivity(features[0].name, 1.0, 1.0),)
-    series, owners = predictor.curve.series, encoder.owners.tolist()
-    shares = {at: own.shares for at, own in enumerate(features) if own.kind == "text"}
-    quadratures, domain = {}, series.basis.domain
-    for at, (feature, first) in enumerate(zip(features, encoder.firsts.tolist(), strict=True)):
-        if feature.marks_blanks:
-            # The blank's indicator becomes a further feature, which is always off.
-            owners[first + 1] = len(features) + at
-            shares[len(features) + at] = (1.0, 0.0)
-        if feature.transform and domain.lower[first] < domain.upper[first]:
-            if not feature.transform.increasing and domain.lower[first] < 0 < domain.upper[first]:
-                return None  # The range holds the reciprocal's pole.
-            quadratures[at] = _uniform_before(
-                feature.transform, domain.lower[first], domain.upper[first]
-            )
-    indices = np.array(sobol_indices(series, owners, shares, quadratures))[:, : len(features)]
+    parts, distributions = (
+        Parts.of(predictor),
+        [uniform(predictor, p) for p in range(len(features))],
+    )
+    deviations = Decomposition.of(parts, parts.means(distributions)).deviations(distributions)
+    whole, indices = math.hypot(*deviations.values()) or 1.0, np.zeros((len(features), 2))
+    for places, deviation in deviations.items():
+        indices[list(places)] += (deviation / whole) ** 2 * np.array([len(places) == 1, 1])
     if not np.isfinite(indices).all():
         return None
     return tuple(
-        Sensitivity(feature.name, first, total)
-        for feature, (first, total) in zip(features, indices.T.tolist(), strict=True)
+        Sensitivity(f.name, *own) for f, own in zip(features, indices.tolist(), strict=True)
     )
 
 
-def _uniform_before(transform: Transform, lower: float, upper: float) -> tuple[Floats, Floats]:
-    """Gauss's nodes and weights for a transformed feature that is uniform in its own units.
-
-    Panels are evenly spaced on both scales, so that each is short on both.
+def uniform(predictor: Predictor, place: int) -> Distribution:
+    """Text at its training shares, or Gauss's rule for a number that is uniform over its range in
+    its own units, and never blank.
     """
-    edges = np.sort(transform.inverse(np.linspace(lower, upper, _PANELS + 1)))
-    edges = np.union1d(edges, np.linspace(edges[0], edges[-1], _PANELS + 1))
-    nodes, weights = np.polynomial.legendre.leggauss(_NODES)
-    halves = np.diff(edges)[:, None] / 2
-    values = transform.forward((edges[:-1, None] + halves * (1 + nodes)).ravel())
-    return values, (halves * weights).ravel()
+    feature, at = predictor.features[place], int(predictor.encoder.firsts[place])
+    lower, upper, transform = (
+        predictor.domain.lower[at],
+        predictor.domain.upper[at],
+        feature.transform,
+    )
+    if feature.kind == "text":
+        values, chances = np.arange(len(feature.shares), dtype=float), np.array(feature.shares)
+    elif lower == upper:
+        values, chances = np.array([lower]), np.ones(1)
+    else:
+        split = Split.of(predictor.expansion, at)
+        edges = split.edges(lower, upper)
+        if transform:
+            edges = restored(transform, np.append(edges, np.linspace(lower, upper, _PANELS + 1)))
+            edges = np.unique(edges[np.isfinite(edges)])
+            edges = np.union1d(edges, np.linspace(edges[0], edges[-1], _PANELS + 1))
+        nodes, weights = np.polynomial.legendre.leggauss(
+            split.order + 1 + _MORE_NODES * bool(transform)
+        )
+        halves = np.diff(edges)[:, None] / 2
+        values, chances = (
+            (edges[:-1, None] + halves * (1 + nodes)).ravel(),
+            (halves * weights).ravel(),
+        )
+        if len(values) > _MOST_NODES:
+            shares = scattered(_MOST_NODES**2, _MOST_NODES) / _MOST_NODES**2
+            values, chances = edges[0] + (edges[-1] - edges[0]) * shares, np.ones(len(shares))
+        values = transformed(transform, values)
+    x = np.zeros((at + 1 + feature.marks_blanks, len(values)))
+    x[at] = values
+    return x, chances / chances.sum()

@@ -119,7 +119,7 @@ class Inversion:
         others = ", or another feature is out of range or unseen" * bool(self.names)
         cure = " Fit again with --monotone to rule that out." * (not self.names)
         rule = predictor.extrapolation
-        outside = " or beyond it" if rule in ("linear", "continue") else ""
+        outside = " or beyond it" if rule not in ("error", "constant") else ""
         outside = outside or f", and the model's extrapolation is {rule!r}"
         tied = [predictor.features[at].name for at in predictor.encoder.filled_from(self.place)]
         why = (
