@@ -48,7 +48,7 @@ def fit(call: Namespace) -> None:
     request = Request(table, call.target, call.features, *roles, test, na=tuple(call.na))
     with ExitStack() as stack:
         result = _fitted(call, request, settings, _passes(call, stack))
-    text = terminal.as_json(result.summary()) if call.json else _in_words(result)
+    text = terminal.as_json(result.summary()) if call.json else _in_words(result, call.verbose)
     undrawn = None
     if any(path is not None for path in outputs.values()):
         from .fit_files import write_files
@@ -72,12 +72,12 @@ def _fitted(
     return fit_each(request, targets, call.by, settings, passes)
 
 
-def _in_words(result: "FitResult | ResultSet") -> str:
+def _in_words(result: "FitResult | ResultSet", verbose: bool) -> str:
     if isinstance(result, FitResult):
-        return summary_text(result)
+        return summary_text(result, verbose)
     from ..summary.sets import set_summary_text
 
-    return set_summary_text(result)
+    return set_summary_text(result, verbose)
 
 
 def _passes(call: Namespace, stack: ExitStack) -> Passes:

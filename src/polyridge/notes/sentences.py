@@ -3,77 +3,111 @@
 from ..model.fit_result import FitResult
 from ..model.scores import Score
 from ..support.text import counted
+from .local_error import relative_error, shortfall
+
+# Below this held-out R², a fit's RMSE is within 1% of the mean's.
+_LEAST_R2 = 0.02
 
 
 def headline(result: FitResult) -> str:
-    terms, rows = (
-        counted(result.n_terms, "term"),
-        counted(result.rows - result.diagnostics.set_aside, "row"),
-    )
-    if result.in_pieces:
-        degrees = [str(piece.degree) for piece in result.raw.pieces or ()]
-        model = f"{counted(len(degrees), 'piece')} of degree {', '.join(degrees)}"
+    terms = counted(result.n_terms, "term")
+    rows = counted(result.rows - result.diagnostics.set_aside, "row")
+    if pieces := result.raw.pieces:
+        degrees = ", ".join(str(piece.degree) for piece in pieces)
+        model = f"{counted(len(pieces), 'piece')} of degree {degrees}"
     elif result.max_terms:
         model = f"A short equation of degree {result.degree}"
+    elif result.automatic and (result.plain is None or result.predictor.encoder.transforms):
+        return f"A model of {result.target} with {terms}, fitted to {rows}."
     elif result.penalty == "adaptive":
         model = f"Learned terms up to degree {result.degree} (adaptive penalty)"
     else:
         model = f"Degree {result.degree}"
     if result.tolerance is not None:
         model += f", by minimax to a tolerance of {result.tolerance:g}"
-    elif result.penalty != "adaptive" and not result.max_terms:
+    elif result.penalty != "adaptive" and not (result.max_terms or result.automatic):
         model += f" with η = {result.eta:g} ({result.penalty} penalty)"
     return f"{model}, {terms}, fitted to {rows}."
 
 
+def honest_score(result: FitResult) -> Score | None:
+    """The best evidence that the fit has of its error on new rows."""
+    # A line through two points needs both of them, so holding one out says nothing of it.
+    if result.rows <= 3 and result.predictor.uncertainty is None:
+        return None
+    return result.nested or result.cv
+
+
+def beats_the_mean(result: FitResult) -> bool:
+    """False if the target is constant, or if held-out rows show that it is not predicted."""
+    score = honest_score(result)
+    return result.y_deviation > 0 and (score is None or score.r2 is None or score.r2 >= _LEAST_R2)
+
+
 def honest_error(result: FitResult) -> str:
-    """The error to expect on new rows, from the best evidence that the fit has."""
-    unseen = "later rows" if result.forward else "rows" if result.groups is None else "groups"
-    new = unseen if result.forward else f"new {unseen}"
+    return " ".join(errors_to_expect(result))
+
+
+def errors_to_expect(result: FitResult) -> list[str]:
+    """A sentence for each kind of new row. A further kind is one more function in this list."""
+    kinds = _error_on_new_rows, _error_of_all_rows, error_at_the_ends, _test_error, _back_transform
+    return [sentence for kind in kinds if (sentence := kind(result))]
+
+
+def _error_on_new_rows(result: FitResult) -> str:
+    new = "later rows" if result.forward else "new rows" if result.groups is None else "new groups"
     weighted = f", weighted by {result.weighted_by}" if result.weighted_by else ""
-    tested = (
-        f"On the {result.test_rows:,} test rows: {in_words(result.test)}." if result.test else ""
-    )
-    if result.nested is not None:
-        repeated = "search" if result.automatic or len(result.by_degree) != 1 else "fit repeated"
-        score, source = result.nested, f"the whole {repeated}, scored on {unseen} it never saw"
-    elif result.cv is not None:
-        chosen = (
-            result.automatic
-            or len(result.by_degree) > 1
-            or result.penalty == "adaptive"
-            or bool(result.by_terms)
-        )
-        score, source = result.cv, "cross-validation" + ", which flatters its own winner" * chosen
-    else:
-        why = (
-            "Nothing could be held out" if result.folds < 2 else "This model has no held-out score"
-        )
-        unknown = (
+    if (score := honest_score(result)) is None:
+        why = "This model has no held-out score"
+        why = "Nothing could be held out" if result.folds < 2 or result.rows <= 3 else why
+        return (
             f"{why}, so no error can be estimated for {new}; "
             f"on the training rows{weighted}, {in_words(result.train)}."
         )
-        return f"{unknown} {tested}" if tested else unknown
+    source = "nested cross-validation"
+    if result.nested is None:
+        chosen = result.automatic or result.penalty == "adaptive" or len(result.by_degree) > 1
+        source = "cross-validation" + ", which flatters its own winner" * chosen
+    size, measure = rounded(score.rmse, 4), f"RMSE{weighted}"
+    if not result.forward and (share := relative_error(result)):
+        size, measure = percent(share), f"at a typical row; RMSE {size}{weighted}"
     fit = "" if score.r2 is None else f", R² {r2_text(score)}"
-    if result.weighted_by:
-        opening = (
-            f"The error in {result.target} on {new}{weighted}, is about {rounded(score.rmse, 4)}"
-        )
-    else:
-        opening = f"Expect an error of about {rounded(score.rmse, 4)} in {result.target} on {new}"
-    opening += ", outliers apart" * bool(result.diagnostics.set_aside)
-    said = [f"{opening} (RMSE{fit}; from {source}).", error_at_the_ends(result), tested]
-    if result.forward and result.nested is not None:
-        said.insert(
-            1, "That is for forecasts as far ahead as one fold reaches; further ones miss by more."
-        )
-    return " ".join(filter(None, said))
+    apart = ", outliers apart" * bool(result.diagnostics.set_aside)
+    reach = " That is for forecasts as far ahead as one fold reaches; further ones miss by more."
+    return (
+        f"Expect an error of about {size} in {result.target} on {new}{apart} "
+        f"({measure}{fit}; from {source}).{reach * result.forward}"
+    )
+
+
+def _error_of_all_rows(result: FitResult) -> str:
+    of_all, n_aside = result.nested_all, counted(result.diagnostics.set_aside, "row")
+    if of_all is None or result.nested is None or of_all.rmse == result.nested.rmse:
+        return ""
+    return f"Counting the {n_aside} set aside too, the RMSE is {rounded(of_all.rmse, 4)}."
+
+
+def _test_error(result: FitResult) -> str:
+    return f"On the {result.test_rows:,} test rows: {in_words(result.test)}." if result.test else ""
+
+
+def _back_transform(result: FitResult) -> str:
+    transform = result.predictor.encoder.target_transform
+    if transform is None or (found := shortfall(result)) is None:
+        return ""
+    prediction, mean = found
+    gap = abs(mean - prediction)
+    size = percent(gap / abs(mean)) if relative_error(result) else rounded(gap, 2)
+    return (
+        f"A prediction is the plain back-transform of {transform.label(result.target)}, and "
+        f"typically lies {size} {'below' if prediction < mean else 'above'} the mean."
+    )
 
 
 def error_at_the_ends(result: FitResult) -> str:
     """Empty unless the error depends on where a row lies."""
     ends = result.diagnostics.end_errors
-    if not ends:
+    if not ends or ends[0].error == ends[1].error:
         return ""
     feature = result.features[0]
     if len(result.features) == 1 and feature.kind != "text":
@@ -126,6 +160,10 @@ def rounded(value: float, digits: int) -> str:
     """To this many significant digits, with no exponent for numbers of everyday size."""
     text = f"{value:.{digits}g}"
     return f"{float(text):.0f}" if "e+" in text and abs(value) < 1e9 else text
+
+
+def percent(share: float) -> str:
+    return f"{rounded(100 * share, 2)}%"
 
 
 def r2_text(score: Score | None) -> str:

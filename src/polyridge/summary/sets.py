@@ -1,22 +1,25 @@
-"""A set of models in words and aligned text, for the terminal and `str(models)`."""
+"""A set of models as text: a line for each, with those that need a look first."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Mapping
 
 from ..export.equation import equation
 from ..model.fit_result import FitResult
-from ..model.model_set import Key, ResultSet
+from ..model.model_set import Key, ResultSet, some_of
 from ..model.scores import Score
+from ..notes.local_error import relative_error
+from ..notes.sentences import beats_the_mean, honest_score, percent
 from ..support.text import counted, printable
-from .fit import columns
+from .fit import chosen_lines, paragraphs
+from .tables import columns
 
 # Up to this many models are shown with their equations.
 _MOST_EQUATIONS = 4
-# Of a longer set, the table shows this many: those with the largest errors.
-_MOST_ROWS = 40
+# Of a longer set, the table shows the worst, as many as leave the summary on one screen.
+_MOST_ROWS = 15
 
 
-def set_summary_text(models: ResultSet) -> str:
-    """The columns used, a line for each model, and what its figures mean."""
+def set_summary_text(models: ResultSet, verbose: bool = False) -> str:
     results, by = models.models, models.by
     features = [name for name in models.columns if name != by]
     count = f"{len(results):,} fitted" + f", {len(models.failures):,} not" * bool(models.failures)
@@ -27,66 +30,83 @@ def set_summary_text(models: ResultSet) -> str:
         *[f"By:        {by} ({counted(len(models.levels), 'level')} with a model)"] * bool(by),
         f"Models:    {count}",
     ]
-    tested = any(result.test_rows for result in results.values())
-    header = ["rows", "degree", "η", "terms", "expected error", "largest residual"]
-    shown = _worst(models)
-    cells = {key: _cells(results[key])[: len(header) + tested] for key in shown}
-    table = _table(models, header + ["test RMSE"] * tested, cells)
+    shown = _worst_first(models, len(results) if verbose else _MOST_ROWS)
+    table = _table(models, {key: _cells(results[key]) for key in shown})
     if len(shown) < len(results):
-        table.append(f"These {len(shown)} of {len(results):,} have the largest expected errors.")
-    parts = [head, table]
-    for (level, _), result in results.items() if len(results) <= _MOST_EQUATIONS else ():
-        parts.append([f"{by} {level}:"] * bool(by) + [f"  {line}" for line in equation(result)])
-    note = ["The expected error is the RMSE of the whole search on rows that it never saw."]
+        table.append(f"These are the worst {len(shown)} of {len(results):,}. --verbose lists all.")
+    equations = [
+        [f"{by} {level}:"] * bool(by) + [f"  {line}" for line in equation(result)]
+        for (level, _), result in (results.items() if len(results) <= _MOST_EQUATIONS else ())
+    ]
+    others = [set(result.choices) for result in results.values()]
+    shared = [own for own in models.first.choices if all(own in choices for choices in others)]
+    note = ["The expected error is that of new rows: an RMSE, or a share of a typical prediction."]
     if any(result.nested is None and result.cv for result in results.values()):
         note.append("One with a * is from cross-validation, which flatters its own winner.")
     if len(results) > _MOST_EQUATIONS:
         note.append("--coefficients FILE writes every model's equation as a row of a table.")
-    return "\n\n".join("\n".join(map(printable, lines)) for lines in [*parts, note])
+    return paragraphs(head, table, *equations, chosen_lines(shared), note)
 
 
 def scores_text(models: ResultSet, scores: Mapping[Key, tuple[Score | None, int]]) -> str:
     """A line for each model that was scored."""
     cells = {
-        key: [f"{n_rows:,}", _rmse(score), _figure(score.r2 if score else None, 8)]
+        key: {
+            "rows": f"{n_rows:,}",
+            "RMSE": _rmse(score),
+            "R²": _figure(score.r2 if score else None, 8),
+        }
         for key, (score, n_rows) in scores.items()
     }
-    return "\n".join(_table(models, ["rows", "RMSE", "R²"], cells))
+    return "\n".join(_table(models, cells))
 
 
-def _table(models: ResultSet, header: list[str], cells: Mapping[Key, Sequence[str]]) -> list[str]:
+def _table(models: ResultSet, cells: Mapping[Key, Mapping[str, str]]) -> list[str]:
+    """A column that is empty throughout is left out."""
+
     def names(level: str | None, target: str) -> list[str]:
         named = [level] if level is not None else []
         return [printable(n) for n in named + [target] * (len(models.targets) > 1 or not named)]
 
-    rows = [[*names(*key), *own] for key, own in cells.items()]
+    header = [
+        name for name in next(iter(cells.values())) if any(own[name] for own in cells.values())
+    ]
+    rows = [[*names(*key), *(own[name] for name in header)] for key, own in cells.items()]
     return columns([[*names(models.by, "target"), *header], *rows])
 
 
-def _cells(result: FitResult) -> list[str]:
-    expected, worst = result.nested or result.cv, result.diagnostics.max_error
-    return [
-        f"{result.rows:,}",
-        str(result.degree),
-        f"{result.eta:g}",
-        f"{result.n_terms:,}",
-        _rmse(expected) + "*" * bool(expected and not result.nested),
-        _figure(worst.value if worst else None),
-        _rmse(result.test),
-    ]
+def _cells(result: FitResult) -> dict[str, str]:
+    score, worst, share = honest_score(result), result.diagnostics.max_error, relative_error(result)
+    expected = percent(share) if score and share else _rmse(score)
+    fault = "constant target" if result.y_deviation == 0 else "no better than the mean"
+    aside = [f"{row:,}" for row in result.set_aside]
+    return {
+        "rows": f"{result.rows:,}",
+        "degree": str(result.degree) * (not result.automatic),
+        "η": f"{result.eta:g}" * (not result.automatic),
+        "terms": f"{result.n_terms:,}",
+        "expected error": expected + "*" * bool(score and not result.nested)
+        if result.y_deviation
+        else "-",
+        "largest residual": _figure(worst.value if worst and result.y_deviation else None),
+        "rows set aside": some_of(aside),
+        "RMSE with them": _rmse(result.nested_all) * bool(aside),
+        "test RMSE": _rmse(result.test) * bool(result.test_rows),
+        "fault": fault * (not beats_the_mean(result)),
+    }
 
 
-def _worst(models: ResultSet) -> list[Key]:
-    """Errors of different targets are not compared, as their units differ."""
+def _worst_first(models: ResultSet, most: int) -> list[Key]:
+    """A dead sensor has no error, and is the worst. Targets are not compared: units differ."""
 
-    def error(key: Key) -> float:
-        expected = models.models[key].nested or models.models[key].cv
-        return expected.rmse if expected else float("inf")
+    def badness(key: Key) -> tuple[bool, bool, float]:
+        result = models.models[key]
+        score = honest_score(result)
+        error = (relative_error(result) or score.rmse) if score else math.inf
+        return not beats_the_mean(result), bool(result.set_aside), error
 
-    if len(models.models) <= _MOST_ROWS:
-        return list(models.models)
-    ranked = sorted(models.models, key=error, reverse=True)
-    each = max(1, _MOST_ROWS // len(models.targets))
+    ranked = sorted(models.models, key=badness, reverse=True)
+    each = len(ranked) if len(ranked) <= most else max(1, most // len(models.targets))
     return [key for own in models.targets for key in [k for k in ranked if k[1] == own][:each]]
 
 

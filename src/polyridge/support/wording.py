@@ -9,6 +9,7 @@ import re
 _SWITCHES = {
     "--no-intercept": "intercept=False",
     "--no-nested": "nested=False",
+    "--no-robust": "robust=False",
     "--robust": "robust=True",
     "--beyond": "beyond=True",
     "--float32": "float32=True",
@@ -20,11 +21,11 @@ _NAMING = """
 """
 _SETTING = """
     degree max-degree eta penalty max-terms extrapolation solver transform missing noise cv
-    test-size seed tolerance pieces through monotone lines header weight replicates
+    test-size seed tolerance pieces through monotone lines header weight replicates period
 """
 _CHOICES = """
     auto smooth adaptive raw standardized linear continue constant error exact descent drop fill
-    even varying loo forward increasing decreasing
+    even varying loo forward increasing decreasing none
 """
 _KEYWORDS = {f"--{name}": name.replace("-", "_") for name in f"{_NAMING} {_SETTING}".split()}
 _KEYWORDS |= _RENAMED
@@ -38,7 +39,7 @@ _PROSE = """
 _SMALL_WORDS = frozenset(_PROSE.split())
 # Quoted text is the user's own, and is passed over unless it is a flag's value.
 _QUOTED = r"""(?<!\w)'[^']*'|"[^"]*\""""
-_WORD = r"[\w\-−][\w+\-−=/^]*(?:[.,:][\w+\-−=/^]+)*"
+_WORD = r"[\w\-−][\w+\-−=/^%]*(?:[.,:][\w+\-−=/^%]+)*"
 _FLAG = re.compile(
     rf"`polyridge [^`]*`|{_QUOTED}|(?<![\w-])(--[a-z][a-z0-9-]*)(?: ({_QUOTED}|{_WORD}))?"
 )
@@ -83,6 +84,8 @@ def _literal(flag: str, value: str) -> str:
     left, paired, right = value.rpartition("=")
     if paired and flag == "--transform":
         return repr({left: right})
+    if paired and flag == "--period":
+        return f"{{{left!r}: {right}}}"
     if paired and flag == "--through":
         return f"[({left}, {right})]"
     numeral = r"-?\d+(\.\d*)?(e[+-]?\d+)?"

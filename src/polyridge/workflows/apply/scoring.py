@@ -1,6 +1,6 @@
 """Score a model, and every candidate of its search, on other rows, in one pass."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -13,18 +13,28 @@ from ...model.exploration import Exploration, Scores
 from ...model.fit_result import FitResult
 from ...model.predictor import Predictor
 from ...model.scores import Score
+from ...notes.local_error import relative_error
+from ...notes.remarks import with_notes, worded
+from ...notes.sentences import honest_score, percent, rounded
 from ...sums.row_sample import SAMPLE_ROWS, RowSample
 from ...sums.rows import Rows, join
 from ...support.arrays import Floats
 from ...support.deferred import Deferred
+from ...support.note import Note
 from ...tables import Piece, Reading, Table, alike
 from ...terms.polynomial.series import Basis
+from ...validation.residuals import ROUNDING
 from ..fit.exploring import by_degree
 from ..reading.columns import Columns, RowCounts
 from ..reading.gathering import naming_rows
 from ..reading.passes import Passes
-from ..reading.remarks import omissions, reading_notes
+from ..reading.remarks import about_omissions, about_reading
 from ..reading.split import Side
+
+# An error is clearly beyond the stated one if it is this many times as large, and this unlikely.
+_CLEARLY, _UNLIKELY = 1.5, 0.005
+# The nested score is as uncertain as one from this many rows, however long the table was.
+_HELD_OUT_ROWS = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +62,10 @@ class Tested:
             _merge_samples(self.sample, other.sample),
             self.counts.merge(other.counts),
         )
+
+    @property
+    def rows(self) -> Rows | None:
+        return self.sample.typical() if isinstance(self.sample, RowSample) else self.sample
 
     def scores(self, which: slice, shape: tuple[int, ...], unit: float) -> Scores:
         errors = self.errors / self.weight
@@ -120,26 +134,54 @@ def score(
     tested = _run_test(result, None, Side(columns), table, passes)
     if predictor.extrapolation == "error" and tested.stray is not None:
         raise predictor.out_of_range(tested.stray)
-    said = [*reading_notes(table, passes), *omissions(tested.counts)]
+    notes = [*about_reading(table, passes), *about_omissions(tested.counts)]
     if tested.n_outside:
-        said.append(f"{tested.n_outside:,} of the rows lie outside the training range.")
+        notes.append(Note("scored_outside", n_rows=tested.n_outside))
     if columns.weighting is not None:
-        said.append(f"The rows are weighted by {result.weighted_by!r}, as they were in the fit.")
-    return tested.score(_unit_of(result)), tested.n_rows, said
+        notes.append(Note("scored_by_weight", weights=result.weighted_by))
+    if columns.weighting is not None or not result.weighted_by:
+        notes += _beyond_stated(result, tested)
+    return tested.score(_unit_of(result)), tested.n_rows, [*map(worded, notes)]
+
+
+@np.errstate(all="ignore")
+def _beyond_stated(result: FitResult, tested: Tested) -> Iterator[Note]:
+    """An F test of two mean squares, whose degrees of freedom allow for heavy tails.
+
+    The mean square of n errors of kurtosis κ varies as one of 2n / (κ − 1) normal errors does.
+    """
+    from scipy.special import fdtrc
+
+    stated, found, rows = honest_score(result), tested.score(_unit_of(result)), tested.rows
+    if stated is None or found is None or rows is None:
+        return
+    predictor, share = (
+        result.predictor.unguarded(),
+        None if result.forward else relative_error(result),
+    )
+    y, predicted = predictor.encoder.decode_target(rows.y), predictor.evaluate(rows.x)
+    misses = (y - predicted) * np.sqrt(rows.weights_or_ones()) / _unit_of(result)
+    ratio = found.rmse / max(stated.rmse, ROUNDING * _unit_of(result))
+    sizes = rounded(found.rmse, 3), rounded(stated.rmse, 3)
+    if share:
+        misses = 2 * (y - predicted) / (np.abs(y) + np.abs(predicted))
+        ratio = float(np.sqrt(np.mean(misses**2))) / share
+        sizes = percent(ratio * share), percent(share)
+    kurtosis = max(3, np.mean(misses**4) / np.mean(misses**2) ** 2)
+    counts = np.array([tested.n_rows, np.clip(result.rows - result.freedom, 1, _HELD_OUT_ROWS)])
+    if ratio > _CLEARLY and fdtrc(*(2 * counts / (kurtosis - 1)), np.square(ratio)) < _UNLIKELY:
+        yield Note("beyond_stated", found=sizes[0], stated=sizes[1], ratio=ratio)
 
 
 def with_test(result: FitResult, side: Side, table: Table, passes: Passes) -> FitResult:
     """The result with the scores of its model, and of its candidates, on the test rows."""
     explored, unit = result.exploration, _unit_of(result)
     tested = _run_test(result, explored, side, table, passes)
-    said = []
+    notes = []
     if side.split is None:
-        said += [*reading_notes(table, passes), *omissions(tested.counts, "test row")]
+        notes += [*about_reading(table, passes), *about_omissions(tested.counts, "incomplete_test")]
     if result.predictor.extrapolation == "error" and tested.n_outside:
-        said.append(
-            f"{tested.n_outside:,} of the test rows lie outside the training range, where this "
-            "model refuses to predict. They were scored along the tangent."
-        )
+        notes.append(Note("refused_test", n_rows=tested.n_outside))
     if explored is not None:
         explored = replace(
             explored, test=tested.scores(slice(2, None), explored.freedom.shape, unit)
@@ -147,14 +189,9 @@ def with_test(result: FitResult, side: Side, table: Table, passes: Passes) -> Fi
         result = replace(
             result, exploration=explored, degree_table=Deferred(partial(by_degree, explored))
         )
-    sample = tested.sample.typical() if isinstance(tested.sample, RowSample) else tested.sample
-    return replace(
-        result,
-        test_rows=tested.n_rows,
-        test=tested.score(unit),
-        test_sample=sample and sample.copy(),
-        warnings=(*result.warnings, *said),
-    )
+    sample = (rows := tested.rows) and rows.copy()
+    result = replace(result, test_rows=tested.n_rows, test=tested.score(unit), test_sample=sample)
+    return with_notes(result, notes)
 
 
 def _unit_of(result: FitResult) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...model.fit_result import FitResult
 from ...model.predictor import Predictor
-from ...notes.remarks import worded
+from ...notes.remarks import with_notes
 from ...search.choice import Choice
 from ...search.nesting import Nested, nested_score
 from ...search.procedure import choose
@@ -17,8 +17,6 @@ from ...support.threads import single_blas
 from ...validation.residuals import Residuals
 from ...validation.scores import held_out_score
 from ..reading.passes import Progress, silent
-from .advice import about_search
-from .dependence import about_dependence
 from .diagnosing import diagnose
 from .exploring import (
     deferred_by_degree,
@@ -28,8 +26,9 @@ from .exploring import (
     training_score,
 )
 from .intervals import even_uncertainty, refined, undetermined_directions
+from .plain_notes import about_plain_fit
 from .ranking import deferred_ranking
-from .row_advice import about_rows
+from .row_notes import about_any_fit
 
 # A search of fewer terms starts no BLAS threads to speak of, and is spared loading SciPy.
 _THREADLESS_TERMS = 32
@@ -68,13 +67,9 @@ def fit_data(task: Task, origin: Origin, progress: Progress = silent) -> FitResu
         choice = replace(choice, nested=nested.held_out)
         predictor, residuals = _predictor(choice, origin)
         result = _result(task, choice, nested, predictor, residuals, origin)
-        said = (
-            *about_rows(result, choice.task.data, residuals),
-            *about_dependence(result, residuals),
-            *map(worded, choice.notes),
-            *about_search(result, choice, nested),
-        )
-    return replace(result, warnings=said)
+        notes = [*about_any_fit(result, choice, nested.n_far), *choice.notes]
+        notes += () if settings.automatic else about_plain_fit(result, choice, residuals)
+    return with_notes(result, notes)
 
 
 def _predictor(choice: Choice, origin: Origin) -> tuple[Predictor, Residuals]:

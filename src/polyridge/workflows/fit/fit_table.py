@@ -4,12 +4,14 @@ from dataclasses import replace
 
 from ...errors import DataError
 from ...model.fit_result import FitResult
+from ...notes.remarks import with_notes
 from ...search.task import Task
 from ...settings import Settings
+from ...support.note import Note
 from ..reading.columns import TARGET, Columns
 from ..reading.gathering import gather_task
 from ..reading.passes import Passes
-from ..reading.remarks import filling_advice, omissions, reading_notes
+from ..reading.remarks import about_columns, about_omissions, about_reading
 from ..reading.roles import Request, assign_roles, settled, shown_name
 from ..reading.split import Side, split_off
 from ..reading.survey import survey
@@ -28,7 +30,7 @@ def fit_keeping_data(
     if test is not None and settings.test_size is not None:
         raise DataError("Give test rows or a test size, but not both.")
 
-    columns, notes = assign_roles(request, settings)
+    columns, said = assign_roles(request, settings)
     settings = settled(settings, request, columns)
     pieces = columns.pieces(table, passes)
     split = None
@@ -37,13 +39,14 @@ def fit_keeping_data(
     encoder, shape = survey(Side(columns, split), pieces, passes)
     training = Side(replace(columns, encoder=encoder), split)
     task, counts = gather_task(table, training, pieces, shape, settings, passes)
-    said = [*reading_notes(table, passes), *notes, *omissions(counts), *filling_advice(counts)]
+    notes = [*about_reading(table, passes), *about_columns(said), *about_omissions(counts)]
+    if counts.fillable and not settings.automatic:
+        notes.append(Note("fillable", n_rows=counts.fillable))
 
     origin = Origin(table.named, *_labels(columns), counts.row_number)
     result = fit_data(task, origin, passes.progress)
     passes.notes.clear()  # A further pass over the table has nothing new to say of it.
-    warnings = (*said, *result.warnings)
-    result = replace(result, dropped_rows=counts.missing, warnings=warnings, na=request.na)
+    result = with_notes(replace(result, dropped_rows=counts.missing, na=request.na), notes)
 
     if test is None and split is None:
         return result, task

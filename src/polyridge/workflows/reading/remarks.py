@@ -1,32 +1,55 @@
-"""Say what a pass skipped, assumed or left out."""
+"""Note what a pass skipped, assumed or left out."""
 
-from ...support.text import counted
+from collections.abc import Iterator, Sequence
+
+from ...notes.remarks import worded
+from ...support.note import Note
 from ...tables import Table
 from .columns import GROUPS, TARGET, TIME, WEIGHTS, RowCounts
 from .passes import Passes
 
 _CALLED = {TARGET: "y", WEIGHTS: "weights", GROUPS: "groups", TIME: "time"}
+# The readers' phrases for what cannot be a misreading. Any other phrase is a warning.
+_SURE = (
+    *("above the table skipped", "units row skipped", "comment lines skipped", "header skipped"),
+    *("called column1, column2, ...", "decimal commas", "read as fractions", "row left out"),
+    *("(--sheet names another)", "(--encoding sets it)"),
+)
+
+
+def about_reading(table: Table, passes: Passes) -> list[Note]:
+    """What was skipped or assumed since the last call: what is sure, and what is doubtful."""
+    phrases = list(dict.fromkeys([*table.notes, *passes.notes]))
+    passes.notes.clear()
+    sure = [phrase for phrase in phrases if phrase.endswith(_SURE)]
+    # Beside a doubt, the rest may be what explains it.
+    code = "read" if sure == phrases else "doubtful_reading"
+    return [Note(code, table=table.name, how="; ".join(phrases))] if phrases else []
 
 
 def reading_notes(table: Table, passes: Passes) -> list[str]:
-    """One line on what was skipped or assumed since the last call, if anything was."""
-    notes = list(dict.fromkeys([*table.notes, *passes.notes]))
-    passes.notes.clear()
-    return [f"Reading {table.name}: {'; '.join(notes)}."] if notes else []
+    return [worded(note) for note in about_reading(table, passes)]
 
 
-def omissions(omitted: RowCounts, noun: str = "row") -> list[str]:
-    said = []
+def about_columns(sentences: Sequence[str]) -> Iterator[Note]:
+    """What `choose_roles` said. A column that it left out is missing from the features shown."""
+    for sentence in sentences:
+        code = "left_out_columns" if sentence.startswith("Left out") else "doubtful_column"
+        yield Note(code, sentence=sentence)
+
+
+def about_omissions(omitted: RowCounts, code: str = "incomplete") -> Iterator[Note]:
     if omitted.missing:
         counts = omitted.by_column.most_common()
         where = ", ".join(f"{count:,} in {_CALLED.get(name, name)!r}" for name, count in counts)
-        said.append(f"Left out {counted(omitted.missing, noun)} with a missing value: {where}.")
+        yield Note(code, n_rows=omitted.missing, where=where)
     if omitted.weightless:
-        said.append(f"Left out {counted(omitted.weightless, noun)} of weight zero.")
-    return said
+        yield Note("weightless", n_rows=omitted.weightless)
+
+
+def omissions(omitted: RowCounts) -> list[str]:
+    return [worded(note) for note in about_omissions(omitted)]
 
 
 def filling_advice(counts: RowCounts) -> list[str]:
-    if not counts.fillable:
-        return []
-    return [f"Add --missing fill to keep {counted(counts.fillable, 'row')} with blank features."]
+    return [worded(Note("fillable", n_rows=counts.fillable))] if counts.fillable else []

@@ -1,14 +1,12 @@
 """Say once what many models of a set have to say alike."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 
 from ...model.model_set import Key, some_of
+from ...notes.remarks import Remark
 
 # A warning of up to this many models is given in full for each, with its own figures.
 _MOST_IN_FULL = 3
-# What differs between two warnings of one kind: figures, lists of them, and plurals.
-_PARTICULARS = re.compile(r"'[^']*'|(\d[\d.,]*(?:e[-+]?\d+)?|\band\b|s\b|[\W_])")
 
 
 def titled(by: str | None, several_targets: bool) -> Callable[[Key], str]:
@@ -23,6 +21,13 @@ def titled(by: str | None, several_targets: bool) -> Callable[[Key], str]:
     return title
 
 
+def _kind(message: str) -> str:
+    """A remark's code. A refusal, or any other sentence without one, is known by its letters."""
+    if isinstance(message, Remark) and not message.code.endswith(("_column", "_columns")):
+        return message.code
+    return "".join(filter(str.isalpha, message))
+
+
 def said_once(
     said: Mapping[Key, Sequence[str]], title: Callable[[Key], str], n_models: int
 ) -> list[str]:
@@ -30,8 +35,7 @@ def said_once(
     kinds: dict[str, list[tuple[Key, str]]] = {}
     for key, messages in said.items():
         for message in messages:
-            kind = _PARTICULARS.sub(lambda found: "" if found[1] else found[0], message)
-            kinds.setdefault(kind, []).append((key, message))
+            kinds.setdefault(_kind(message), []).append((key, message))
     lines = []
     for alike in kinds.values():
         (first, message), keys = alike[0], list(dict.fromkeys(key for key, _ in alike))
