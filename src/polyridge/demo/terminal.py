@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from ..summary.fit import columns
+from ..summary.tables import columns
 from ..support.text import PLAIN_SPELLING, printable
 from .section import Section, ShownCommand, TextTable
 

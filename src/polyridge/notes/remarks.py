@@ -149,7 +149,11 @@ WARNINGS = {
         "from the minimum, not within {tolerance:g}. The held-out scores in the table by degree "
         "are those of the exact minimum. Use a larger η, or --solver exact."
     ),
-    # Curves of a known shape.
+    # Short equations, and curves of a known shape.
+    "longest_equation": (
+        "The search for a short equation stops at {terms} terms. "
+        "For a longer one, leave out --max-terms."
+    ),
     "sparse_for_tolerance": (
         "The tolerance holds at every row, but near {place} the rows are so far apart that the "
         "true value is uncertain by ±{doubt:.2g}. More rows there would confirm it."

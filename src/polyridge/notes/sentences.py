@@ -1,5 +1,7 @@
 """A fit's figures in sentences, which the terminal and the report share."""
 
+import math
+
 from ..model.fit_result import FitResult
 from ..model.scores import Score
 from ..support.text import counted
@@ -7,6 +9,8 @@ from .local_error import relative_error, shortfall
 
 # Below this held-out R², a fit's RMSE is within 1% of the mean's.
 _LEAST_R2 = 0.02
+# Beyond this, a logarithm's error is far larger upwards than downwards, and is given as a factor.
+_MOST_IN_PERCENT = 0.5
 
 
 def headline(result: FitResult) -> str:
@@ -70,7 +74,9 @@ def _error_on_new_rows(result: FitResult) -> str:
         source = "cross-validation" + ", which flatters its own winner" * chosen
     size, measure = rounded(score.rmse, 4), f"RMSE{weighted}"
     if not result.forward and (share := relative_error(result)):
-        size, measure = percent(share), f"at a typical row; RMSE {size}{weighted}"
+        measure, size = f"at a typical row; RMSE {size}{weighted}", percent(share)
+        if share > _MOST_IN_PERCENT and result.predictor.encoder.target_transform:
+            size = f"a factor of {rounded(math.exp(min(share, 700)), 2)}"
     fit = "" if score.r2 is None else f", R² {r2_text(score)}"
     apart = ", outliers apart" * bool(result.diagnostics.set_aside)
     reach = " That is for forecasts as far ahead as one fold reaches; further ones miss by more."
@@ -81,10 +87,10 @@ def _error_on_new_rows(result: FitResult) -> str:
 
 
 def _error_of_all_rows(result: FitResult) -> str:
-    of_all, n_aside = result.nested_all, counted(result.diagnostics.set_aside, "row")
+    of_all, rows = result.nested_all, "row" if result.diagnostics.set_aside == 1 else "rows"
     if of_all is None or result.nested is None or of_all.rmse == result.nested.rmse:
         return ""
-    return f"Counting the {n_aside} set aside too, the RMSE is {rounded(of_all.rmse, 4)}."
+    return f"With the {rows} set aside counted too, the RMSE is {rounded(of_all.rmse, 4)}."
 
 
 def _test_error(result: FitResult) -> str:
@@ -142,7 +148,7 @@ def residual_figures(result: FitResult) -> list[tuple[str, str]]:
 
 def held_out_scheme(result: FitResult) -> str:
     """How the rows were held out. Empty if they were not."""
-    if result.folds < 2 and not (result.forward and result.cv):
+    if honest_score(result) is None or (result.folds < 2 and not result.forward):
         return ""
     if result.forward:
         order = result.time or ("the times given" if result.time == "" else "the table")

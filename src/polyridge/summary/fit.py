@@ -8,7 +8,6 @@ from ..model.model_set import some_of
 from ..notes.sentences import errors_to_expect, headline, held_out_scheme, residual_figures
 from ..support.text import printable
 from . import tables
-from .tables import columns as columns
 
 # An automatic fit's summary fits on one screen, unless more is asked for.
 _SCREEN_LINES = 30
@@ -99,5 +98,5 @@ def _filling(result: FitResult) -> str:
     n_regressed = sum(bool(feature.fill_slopes) for feature in holed)
     if not n_regressed:
         return "filled with each column's mean, and marked" * bool(holed)
-    some = f"{n_regressed} of {len(holed)} columns"
-    return f"filled by regression in {some}{', else with the mean' * (n_regressed < len(holed))}, and marked"
+    others = ", else with the mean" * (n_regressed < len(holed))
+    return f"filled by regression in {n_regressed} of {len(holed)} columns{others}, and marked"

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from ..features.columns import Feature
-from ..model.analysis.effects import Effect
 from ..model.fit_result import FitResult
 from ..notes.sentences import r2_text, rounded
 from ..support.text import printable
@@ -80,7 +80,9 @@ def coefficients(result: FitResult, most: int) -> list[str]:
 def effects(result: FitResult, most: int) -> list[str]:
     """The features with the largest effects, each with the course that its main effect takes."""
     ranked = (
-        [effect for effect in result.effects if effect.size > 0] if len(result.features) > 1 else []
+        [effect for effect in getattr(result, "effects", ()) if effect.size > 0]
+        if len(result.features) > 1
+        else []
     )
     if not ranked:
         return []
@@ -88,14 +90,14 @@ def effects(result: FitResult, most: int) -> list[str]:
     width = max(len(printable(effect.feature)) for effect in shown)
     sizes = columns([[f"±{rounded(effect.size, 3)}"] for effect in shown])
     lines = [
-        f"  {printable(effect.feature):<{width}}  {size}  {_course(features[effect.feature], effect)}"
-        for effect, size in zip(shown, sizes, strict=True)
+        f"  {printable(own.feature):<{width}}  {size}  {_course(features[own.feature], own)}"
+        for own, size in zip(shown, sizes, strict=True)
     ]
     some = f", the largest {most} of {len(ranked)}" * (len(ranked) > most)
     return [f"Effects on {result.target} (root mean square){some}:", *lines]
 
 
-def _course(feature: Feature, effect: Effect) -> str:
+def _course(feature: Feature, effect: Any) -> str:
     values = np.array(effect.values, dtype=float)
 
     def place(at: int) -> str:
