@@ -85,7 +85,7 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         robust: bool | None = None,
         cv: Any = None,
         nested: bool = True,
-        tolerance: float | None = None,
+        tolerance: float | str | None = None,
         pieces: Literal["auto"] | Sequence[float] | None = None,
         through: Sequence[tuple[float, float]] | None = None,
         period: Literal["none"] | Mapping[str, float] | None = None,

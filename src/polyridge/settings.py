@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, Literal, get_args
@@ -49,6 +50,7 @@ class Settings:
     forward: whether folds forecast later rows. `windows` holds such folds if the user gave them.
     transforms: pairs of a column and its transform, as the user spelled them.
     periods: likewise a column and its period. A column of "" stands for the only feature.
+    tolerance: in the target's units, or in percent of each row's target.
     """
 
     degree: int | None = None
@@ -74,6 +76,7 @@ class Settings:
     test_size: float | None = None
     seed: int = 0
     tolerance: float | None = None
+    tolerance_in_percent: bool = False
     pieces: Literal["auto"] | tuple[float, ...] | None = None
     through: tuple[tuple[float, float], ...] = ()
     monotone: Direction | None = None
@@ -96,7 +99,11 @@ class Settings:
     @property
     def short(self) -> bool:
         """Whether a few terms are to be picked. Under a known shape, they are the lowest powers."""
-        return self.max_terms is not None and not (self.tolerance or self.through or self.monotone)
+        return self.max_terms is not None and not self.constrained
+
+    @property
+    def constrained(self) -> bool:
+        return bool(self.tolerance or self.through or self.monotone)
 
     def in_fold(self) -> "Settings":
         """The settings of a fit inside an outer fold."""
@@ -130,10 +137,15 @@ class Settings:
                 left_open |= {name} if auto else set()
             elif name == "period":
                 values["periods"] = _periods(value)
+            elif name == "tolerance":
+                values[name], values["tolerance_in_percent"] = _tolerance(value)
             else:
                 values[name] = _checked(name, value)
                 if not (name == "noise" and values[name] == "auto"):
                     left_open -= {name}
+        if "missing" not in given and any(values.get(name) for name in _SHAPING):
+            # A row with a blank has no place on a curve.
+            values["missing"], left_open = "drop", left_open - {"missing"}
         values["left_open"] = frozenset(left_open)
         settings = cls(**values)
         _refuse_conflicts(settings)
@@ -166,11 +178,6 @@ def _checked(name: str, value: Any) -> Any:
             return fraction(flag, value, example=0.25)
         case "seed":
             return whole_number(flag, value, -(2**63), 2**64 - 1) % 2**64
-        case "tolerance":
-            value = float(value) if isinstance(value, str) else value
-            if number(flag, value) <= 0:
-                raise DataError(f"--tolerance must be above 0, not {value!r}.")
-            return number(flag, value)
         case "pieces" if equals(value, "auto"):
             return "auto"
         case "pieces":
@@ -205,14 +212,18 @@ def _refuse_conflicts(settings: Settings) -> None:
             "Leave out one of them.",
         ),
         (
-            bool(shape) and not plain,
+            bool(shape) and not (plain or settings.short),
             f"{shape} is solved exactly, under the smooth penalty. "
             "Leave out --penalty and --solver.",
         ),
         (
-            bool(shape) and short,
-            f"{shape} is fitted with every power up to a degree. "
-            "Limit its length with --max-degree, and not with --max-terms.",
+            settings.constrained and bool(settings.periods),
+            "--tolerance, --through and --monotone shape a polynomial, which has no cycle. "
+            "Leave out --period, or them.",
+        ),
+        (
+            settings.tolerance is not None and any(settings.etas or ()),
+            "--tolerance is met by a minimax fit, which has no penalty. Leave out --eta.",
         ),
         (
             settings.tolerance is not None and settings.robust,
@@ -223,11 +234,6 @@ def _refuse_conflicts(settings: Settings) -> None:
             settings.forward and settings.cv == "loo",
             "--time is scored by forecasts, which --cv loo cannot make. "
             "Leave it out, or give a number of forward folds.",
-        ),
-        (
-            settings.forward and settings.test_size is not None,
-            "--test-size is drawn at random, which would put test rows between the training rows "
-            "of a forecast. Put the latest rows in a table of their own, and name it with --test.",
         ),
     ]
     for holds, message in conflicts:
@@ -265,6 +271,21 @@ def _periods(value: Any) -> tuple[tuple[str, float], ...]:
                 )
             found.append((str(column), length))
     return tuple(dict.fromkeys(found))
+
+
+def _tolerance(value: Any) -> tuple[float, bool]:
+    """Its size, and whether that is in percent."""
+    size, in_percent = value, isinstance(value, str) and value.rstrip().endswith("%")
+    if isinstance(value, str):
+        with suppress(ValueError):
+            size = float(value.strip().removeprefix("±").removesuffix("%"))
+    most = 100 if in_percent else math.inf
+    if isinstance(size, bool) or not isinstance(size, Real) or not 0 < float(size) < most:
+        raise DataError(
+            f"--tolerance must be above 0{' and below 100%' * in_percent}, not {value!r}. Give it "
+            "in the target's units, such as 0.05, or as a share of each value, such as 0.5%."
+        )
+    return float(size), in_percent
 
 
 def _etas(eta: Any) -> tuple[float, ...]:

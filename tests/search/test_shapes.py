@@ -306,7 +306,6 @@ def test_few_rows_get_the_plain_line():
         ({"pieces": [0.5, 2]}, "break at 2 is not inside"),
         ({"pieces": [0.5, 0.500001]}, "has rows at 0 values"),
         ({"tolerance": 1, "eta": 0.1}, "no penalty"),
-        ({"monotone": "increasing", "cv": "forward"}, "forecast"),
     ],
     ids=str,
 )

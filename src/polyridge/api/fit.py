@@ -43,7 +43,7 @@ def fit(
     nested: bool = True,
     test: Any = None,
     test_size: float | None = None,
-    tolerance: float | None = None,
+    tolerance: float | str | None = None,
     pieces: Literal["auto"] | Sequence[float] | None = None,
     through: Sequence[tuple[float, float]] | None = None,
     period: Literal["none"] | Mapping[str, float] | None = None,
@@ -90,7 +90,7 @@ def fit(
         nested: Whether to score the whole search on rows that it never saw.
         test: Rows to score on: a table like X, or a pair (X, y).
         test_size: A share of the rows to set aside for that instead.
-        tolerance: Find the fewest coefficients that miss no row by more than this.
+        tolerance: Find the fewest coefficients that miss no row by more than this, or "0.5%".
         pieces: For one feature, "auto" or the breaks between polynomials.
         through: For one feature, points (x, y) that the curve must pass through.
         monotone: For one feature, "increasing" or "decreasing".

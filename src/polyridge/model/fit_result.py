@@ -92,6 +92,7 @@ class FitResult:
     max_terms: int | None = None
     by_terms: tuple[SizeScore, ...] | None = None
     tolerance: float | None = None
+    tolerance_in_percent: bool = False
     in_pieces: bool = False
     through: tuple[tuple[float, float], ...] = ()
     monotone: Direction | None = None
@@ -117,6 +118,15 @@ class FitResult:
         """What the scores are weighted by, in words, if they are."""
         weighting = self.predictor.weighting
         return weighting.described if weighting and not weighting.chosen else None
+
+    @property
+    def described_tolerance(self) -> str:
+        """Such as "0.05", or "0.5%" of each row's target."""
+        return f"{self.tolerance or 0:g}{'%' * self.tolerance_in_percent}"
+
+    def tolerance_at(self, y: Floats) -> Floats:
+        """What the tolerance allows at these values of the target, in its own units."""
+        return (self.tolerance or 0) * (abs(y) / 100 if self.tolerance_in_percent else y * 0 + 1)
 
     @property
     def noise(self) -> str:

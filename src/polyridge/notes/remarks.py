@@ -163,6 +163,10 @@ WARNINGS = {
         "{n_rows:,} rows missed by over {miss}. Add rows, or allow a tolerance that is wider "
         "than their noise."
     ),
+    "longest_equation": (
+        "The search for a short equation stops at {terms} terms. "
+        "For a longer one, leave out --max-terms."
+    ),
     "against_direction": (
         "The rows are {found} on the whole, and the curve was held to be {asked}. "
         "Try {found:--monotone}."

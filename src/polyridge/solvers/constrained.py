@@ -8,6 +8,8 @@ import numpy as np
 from ..support.arrays import Floats
 from .curves import Curves
 from .least_distance import least_distance
+from .problem import LEVERAGE_ROUNDING
+from .ridge_path import held_out_residuals
 
 # Directions whose singular value is below this share of the largest are rounding.
 _RANK = 1e-14
@@ -72,15 +74,24 @@ class CurvePath:
         steps = (1 - self.shrinkage(etas)) * self.along / self.singular
         return np.asarray(self.base + steps @ self.axes.T)
 
+    def held_out_residuals(self, etas: Floats) -> Floats:
+        """Each row's under the fit without it, (n_etas, n_rows). NaN if it decides its own fit."""
+        remainders = 1 - np.square(self.left).sum(axis=1)
+        remainders[remainders < LEVERAGE_ROUNDING] = 0
+        values = self.left.T.copy()
+        return held_out_residuals(self.shrinkage(etas), self.along, values, self.rest, remainders)
+
     def factor(self, eta: float) -> Floats:
         """F, with the vector's covariance F·F'·σ² / n_rows."""
         return np.asarray(self.axes / np.sqrt(self.singular**2 + 2 * eta * self.penalized))
 
-    def solve(self, eta: float, deviation: float) -> tuple[Floats, float] | None:
+    def solve(
+        self, eta: float, deviation: float, rough: bool = False
+    ) -> tuple[Floats, float] | None:
         """The minimiser that keeps to the direction, and the root of what that adds to twice J.
 
         Moving the vector by F·q adds ‖q‖², so the best move is the shortest that is allowed.
-        `deviation` is the target's.
+        `deviation` is the target's. For `rough`, see `Curves.monotone`.
         """
         free, factor, length = self.vectors(np.array([eta]))[0], self.factor(eta), 0.0
 
@@ -91,5 +102,5 @@ class CurvePath:
             length = math.hypot(*move)
             return np.asarray(free + factor @ move)
 
-        vector = self.curves.monotone(held, _MARGIN * deviation)
+        vector = self.curves.monotone(held, _MARGIN * deviation, rough)
         return None if vector is None else (vector, length)

@@ -138,17 +138,21 @@ class Curves:
         return Curve(tuple(map(Series, self.bases, self.in_pieces(vector))))
 
     def monotone(
-        self, solve: Callable[[Floats, float], Floats | None], margin: float
+        self, solve: Callable[[Floats, float], Floats | None], margin: float, rough: bool = False
     ) -> Floats | None:
         """The vector that `solve` finds, held to the direction over the whole range.
 
         `solve(slopes, least)` gives the best vector with slopes @ vector ≥ least, or None. That
         holds the slope at a few places, and the places where it still dips below 0 are added
         until there are none. Slopes are per half of a piece. The `margin` above 0 ends this
-        early, and keeps rounding from turning the curve back.
+        early, and keeps rounding from turning the curve back. A `rough` vector, which serves to
+        compare candidates, may dip between the first places.
         """
+        counts = (_SLOPES_FOR_EACH * max(degree, 1) - 6 for degree in self.degrees)
+        places = [np.cos(np.linspace(0, np.pi, count)) for count in counts]
+        if rough and self.direction:
+            return solve(self._slopes(places), margin)
         vector = solve(np.zeros((0, self.size)), margin)
-        places = [np.cos(np.linspace(0, np.pi, _SLOPES_FOR_EACH * d - 7)) for d in self._sloped]
         for _ in range(_MOST_ROUNDS):
             if vector is None or not self.direction:
                 return vector
@@ -159,20 +163,25 @@ class Curves:
             vector = solve(self._slopes(places), margin)
         return None
 
-    @property
-    def _sloped(self) -> list[int]:
-        return [max(degree, 1) for degree in self.degrees]
-
     def _slopes(self, places: Sequence[Floats]) -> Floats:
         """The matrix from a vector to its slope in the direction, at each piece's own u."""
-        blocks = []
-        for basis, place, u in zip(self.bases, self._places, places, strict=True):
-            if len(basis.terms) > 1:
-                values = bases.chebyshev(basis.terms, u[None])
-                block = np.zeros((len(u), self.size))
-                block[:, place] = bases.slopes(basis.terms, u[None], values, np.ones((1, 1)))[1:].T
-                blocks.append(block)
+        blocks = [np.zeros((0, self.size))]
+        for degree, place, u in zip(self.degrees, self._places, places, strict=True):
+            if degree:
+                blocks.append(np.zeros((len(u), self.size)))
+                blocks[-1][:, place] = _cosines(u, degree) @ _derivatives(degree)
         return self.direction * np.vstack(blocks)
+
+
+def _cosines(u: Floats, count: int) -> Floats:
+    """T_0(u) to T_(count − 1)(u), (n_places, count), for u within [−1, 1]."""
+    return np.asarray(np.cos(np.outer(np.arccos(u), np.arange(count))))
+
+
+@cache
+def _derivatives(degree: int) -> Floats:
+    """Column k − 1 holds the Chebyshev coefficients of the derivative of T_k."""
+    return np.asarray(chebyshev.chebder(np.eye(degree + 1))[:, 1:])
 
 
 def _at_lower_end(basis: Basis) -> Floats:
@@ -184,13 +193,14 @@ def _dips(slopes: Floats) -> Floats:
     """Places in [−1, 1] around each minimum of the derivative of Σ slopes[k − 1]·T_k below 0."""
     if not slopes.any():
         return np.zeros(0)
-    derivative = chebyshev.chebder(np.append(0, slopes / np.abs(slopes).max()))
-    second = chebyshev.chebtrim(chebyshev.chebder(derivative), 1e-15)
+    size, of = len(slopes), _derivatives(len(slopes))
+    derivative = of @ slopes / np.abs(slopes).max()
+    second = of[:, :-1] @ derivative[1:]
     # Real parts of complex roots do no harm, and keep a root that rounding made complex.
-    u = np.append(chebyshev.chebroots(second).real.clip(-1, 1), [-1, 1])
-    depths = -chebyshev.chebval(u, derivative)
+    u = np.append(chebyshev.chebroots(chebyshev.chebtrim(second, 1e-15)).real.clip(-1, 1), [-1, 1])
+    depths = -_cosines(u, size) @ derivative
     u, depths = u[depths > 0], depths[depths > 0]
     # The dip is nearly a parabola. Points across its width close it faster than its bottom alone.
-    bends = np.abs(chebyshev.chebval(u, chebyshev.chebder(second)))
+    bends = np.abs(_cosines(u, size) @ of[:, :-1] @ second[1:])
     widths = np.sqrt(2 * depths / np.maximum(bends, 2 * depths))
     return np.asarray((u + widths * np.linspace(-0.75, 0.75, 7)[:, None]).clip(-1, 1).ravel())

@@ -19,6 +19,8 @@ _FORWARD_FOLDS = 4
 _FIRST_SHARE = 0.4
 # Fewer rows than this cannot even choose between a line and the mean.
 _LEAST_ROWS = 3
+# A group that lasts longer than this share of the time cannot lie within one forward fold.
+_BRIEF = 0.25
 
 
 def splits_of(data: TrainingData, settings: Settings, n_folds: int) -> list[Split]:
@@ -26,7 +28,14 @@ def splits_of(data: TrainingData, settings: Settings, n_folds: int) -> list[Spli
     if settings.forward:
         return forward_splits(data.sample, settings)
     folds = data.units % n_folds
-    splits = ((np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(n_folds))
+    splits = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(n_folds)]
+    if settings.tolerance is not None and len(x := data.sample.x) == 1:
+        # A tolerance is about the range. On precise rows, the tangent's miss at a held-out end
+        # would be most of the score.
+        ends = (
+            (a, b, x[0, a].min(initial=np.inf), x[0, a].max(initial=-np.inf)) for a, b in splits
+        )
+        splits = [(a, b[(low <= x[0, b]) & (x[0, b] <= high)]) for a, b, low, high in ends]
     return [(train, test) for train, test in splits if len(train) and len(test)]
 
 
@@ -51,6 +60,15 @@ def _times_of(rows: Rows) -> Floats:
     if rows.groups is None:
         return times
     groups = np.unique(rows.groups, return_inverse=True)[1]
-    last = np.full(groups.max() + 1, -np.inf)
-    np.maximum.at(last, groups, times)
-    return np.asarray(last[groups])
+    firsts, lasts = np.full(groups.max() + 1, np.inf), np.full(groups.max() + 1, -np.inf)
+    np.minimum.at(firsts, groups, times)
+    np.maximum.at(lasts, groups, times)
+    return np.asarray(lasts[groups]) if brief(firsts, lasts) else times
+
+
+def brief(firsts: Floats, lasts: Floats) -> bool:
+    """Whether groups of these first and last times follow each other, as batches do.
+
+    Others run side by side, as sensors do. A forecast is then of the same groups, later on.
+    """
+    return not len(lasts) or bool(np.mean(lasts - firsts) <= _BRIEF * (lasts.max() - firsts.min()))

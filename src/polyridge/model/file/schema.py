@@ -100,6 +100,7 @@ class _SavedModel(_Checked):
     robust: bool
     max_terms: Count | None
     tolerance: Positive | None
+    tolerance_in_percent: bool = False
     in_pieces: bool
     through: tuple[tuple[float, float], ...]
     monotone: Direction | None

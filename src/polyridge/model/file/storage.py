@@ -19,7 +19,7 @@ _PLAIN = (
     *("groups", "time", "named", "na", "rows", "dropped_rows", "test_rows", "folds", "forward"),
     *("degree", "eta", "penalty", "intercept", "solver", "robust", "max_terms", "tolerance"),
     *("in_pieces", "through", "monotone", "freedom", "y_mean", "y_deviation", "warnings"),
-    *("automatic", "set_aside"),
+    *("automatic", "set_aside", "tolerance_in_percent"),
 )
 _RECORDS = (
     *("train", "cv", "nested", "nested_all", "test"),

@@ -1,4 +1,4 @@
-"""A shaped curve that was tried, and how it predicts rows that it did not see."""
+"""A shaped curve that was tried, and the rows in a form that is quick to fit."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -18,17 +18,16 @@ _BLOCK_ROWS = 2**14
 class Candidate:
     """A curve of a family, with its RMSE on the rows and held out, or NaN.
 
-    factor: F, with the vector's covariance F·F'·σ² / n_rows, if the search had that.
-    free: the vector that would be best without the direction.
+    held_out: its predictions for the sample, each without that row's fold. A direction is taken
+    to move the curve by as much without the fold as with it.
     """
 
     curves: Curves
     vector: Floats
-    eta: float = 0.0
-    train: float = np.nan
-    cv: float = np.nan
-    factor: Floats | None = None
-    free: Floats | None = None
+    eta: float
+    train: float
+    cv: float
+    held_out: Floats
 
     @property
     def degree(self) -> int:
@@ -37,30 +36,6 @@ class Candidate:
     @property
     def curve(self) -> Curve:
         return self.curves.curve(self.vector)
-
-    def held_out(self, data: TrainingData, n_folds: int) -> Floats:
-        """A least-squares curve's predictions for the sample, each without that row's fold.
-
-        With H the hat matrix and r the residuals, a fold's held-out residuals are (I − H)⁻¹·r. A
-        direction is taken to move the curve by as much without the fold as with it.
-        """
-        assert self.factor is not None and self.free is not None
-        rows, table = data.sample, scaled(self.curves, data.sample, data.total_weight)
-        design, moves = table[:, :-1], table[:, :-1] @ self.factor
-        residuals = table[:, -1] - design @ self.free
-        if n_folds == len(rows):
-            residuals /= one_minus_leverage(np.square(moves).sum(axis=1))
-        else:
-            for own in (data.units % n_folds == fold for fold in range(n_folds)):
-                left, singular, _ = np.linalg.svd(moves[own], full_matrices=False)
-                gains = 1 / one_minus_leverage(singular**2) - 1
-                residuals[own] += left @ (residuals[own] @ left * gains)
-        return np.asarray(rows.y - (residuals - design @ (self.vector - self.free)) / design[:, 0])
-
-
-def one_minus_leverage(leverages: Floats) -> Floats:
-    """NaN where that is only rounding: such a row decides its own prediction."""
-    return np.where(leverages < 1 - 1e-9, 1 - leverages, np.nan)
 
 
 def scaled(curves: Curves, rows: Rows, total_weight: float) -> Floats:

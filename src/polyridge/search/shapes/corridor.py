@@ -5,6 +5,8 @@ Nobody measured between the rows, so the corridor there is wider by the doubt ab
 
 import numpy as np
 
+from ...solvers.constrained import CurvePath
+from ...solvers.curves import Curves, FixedPoints
 from ...solvers.minimax import Corridor
 from ...sums.rows import Rows
 from ...support.arrays import Floats, Ints
@@ -58,13 +60,12 @@ def rows_corridor(rows: Rows, demands: Demands) -> Corridor:
 @np.errstate(all="ignore")
 def _widths(low: Floats, high: Floats, demands: Demands) -> tuple[Floats, Floats]:
     """How far the tolerance reaches below `low` and above `high`, after the target's transform."""
-    tolerance, target = demands.settings.tolerance, demands.encoder.target_transform
-    assert tolerance is not None
+    target = demands.encoder.target_transform
     if target is None:
-        return np.full(len(low), tolerance), np.full(len(low), tolerance)
+        return demands.tolerance_at(low), demands.tolerance_at(high)
 
     def reach(y: Floats, side: int) -> Floats:
-        user = target.inverse(y)
+        tolerance = demands.tolerance_at(user := target.inverse(y))
         steps = np.array([target.forward(user + by) - y for by in (-tolerance, tolerance)])
         # Past the pole of a reciprocal, both steps have one sign, and the shorter is the true one.
         width = np.where(side * steps > 0, np.abs(steps), np.inf).min(axis=0)
@@ -184,16 +185,12 @@ def _plain_fit(
     for terms in demands.ladder(x):
         if len(terms) >= len(y):
             break
-        basis = Basis(terms, domain)
-        left, singular, right = np.linalg.svd(basis.at(x).T, full_matrices=False)
-        kept = singular > 1e-10 * singular[0]
-        left, along = left[:, kept], (y - middle) @ left[:, kept]
-        remainders = np.maximum(1 - np.square(left).sum(axis=1), 0)
+        curves = Curves((Basis(terms, domain),), FixedPoints(x[:, :0], y[:0]))
+        path = CurvePath.of(curves, curves.columns(x), y)
         with np.errstate(all="ignore"):
-            misses = np.abs(y - middle - left @ along) / remainders
-        misses[remainders < 1e-9] = np.inf
+            misses = np.nan_to_num(np.abs(path.held_out_residuals(np.zeros(1))[0]), nan=np.inf)
         if (misses / margins).max() < (best[1] / margins).max():
-            best = middle + along / singular[kept] @ right[kept] @ basis.at(probes), misses
+            best = curves.columns(probes) @ path.vectors(np.zeros(1))[0], misses
         if (misses <= margins).all():
             break
     return best

@@ -18,6 +18,7 @@ from ...sums.training_data import TrainingData
 from ...support.arrays import Floats, Ints
 from ...terms.polynomial.domain import Domain
 from ...terms.polynomial.terms import Shape, Terms
+from ..task import Task
 
 # The highest degree that is tried unless the user names one, as in the search without a shape.
 TOP_DEGREE = 20
@@ -42,17 +43,13 @@ class Demands:
     direction: int
 
     @classmethod
-    def of(cls, data: TrainingData, settings: Settings, encoder: Encoder) -> "Demands":
-        """The demands, or a DataError that says why no curve could meet them."""
-        _check_features(settings, encoder)
-        demands, rows = cls.under(encoder, settings, data.shape), known_rows(data)
-        _check_breaks(demands, rows)
-        _check_size(demands, rows)
-        return demands
+    def of(cls, task: Task) -> "Demands":
+        """The demands, or a DataError that says why no curve could meet them.
 
-    @classmethod
-    def under(cls, encoder: Encoder, settings: Settings, shape: Shape) -> "Demands":
-        """The settings taken through this encoder's transforms."""
+        An outer fold lacks some rows, and must do its best with those that it has.
+        """
+        settings, encoder = task.settings, task.encoder
+        _check_features(settings, encoder)
         feature, target = encoder.features[0], encoder.target_transform
         direction = {None: 0, "increasing": 1, "decreasing": -1}[settings.monotone]
         for transform in feature.transform, target:
@@ -60,9 +57,13 @@ class Demands:
         breaks = settings.pieces or ()
         if breaks != "auto":
             breaks = tuple(np.sort(transformed(feature.transform, np.array(breaks))).tolist())
-        return cls(
-            settings, encoder, shape, _points(settings, encoder, direction), breaks, direction
-        )
+        points = _points(settings, encoder, direction)
+        demands = cls(settings, encoder, task.shape, points, breaks, direction)
+        if not settings.inner:
+            rows = known_rows(task.polynomial)
+            _check_breaks(demands, rows)
+            _check_tolerance(demands, rows)
+        return demands
 
     @property
     def one_input(self) -> bool:
@@ -71,7 +72,27 @@ class Demands:
     @property
     def top_degree(self) -> int:
         top = self.settings.top_degree
-        return max(TOP_DEGREE, len(self.points) - 1) if top is None else top
+        top = max(TOP_DEGREE, len(self.points) - 1) if top is None else top
+        return min(top, self.most_coefficients - 1)
+
+    @property
+    def most_coefficients(self) -> int:
+        """Under `max_terms`, a shape has the lowest powers. No intercept is one coefficient less."""
+        most = (self.settings.max_terms or MOST_COEFFICIENTS) + (not self.settings.intercept)
+        return min(most, MOST_COEFFICIENTS)
+
+    def tolerance_at(self, y: Floats) -> Floats:
+        """What may be missed at these values, all in the target's own units."""
+        size = self.settings.tolerance or 0.0
+        if not self.settings.tolerance_in_percent:
+            return np.full(np.shape(y), size)
+        # A value of 0 is a point that the curve passes through, and needs no room.
+        found = np.abs(y) * (size / 100)
+        return np.where(found > 0, found, found.min(initial=size, where=found > 0))
+
+    @property
+    def tolerance_unit(self) -> str:
+        return "%" * self.settings.tolerance_in_percent
 
     def written(self, value: float, within: float = 0) -> str:
         """A value of the first input as the user would write it, with the feature's name."""
@@ -104,7 +125,7 @@ class Demands:
         """The terms of each degree from 0 that one polynomial of these inputs may have."""
         shape = self.shape_on(x)
         sizes = [shape.count(degree) for degree in range(self.top_degree + 1)]
-        top = sizes.index(max(size for size in sizes if size <= MOST_COEFFICIENTS))
+        top = sizes.index(max(size for size in sizes if size <= self.most_coefficients))
         return [shape.terms(top).up_to(degree) for degree in range(top + 1)]
 
     def curves(self, edges: Floats, degrees: Sequence[int]) -> Curves:
@@ -146,15 +167,6 @@ def _check_features(settings: Settings, encoder: Encoder) -> None:
         raise DataError(
             f"{flag} needs a value of {first.name!r} in every row, and some are blank. "
             "Use --missing drop to leave those rows out."
-        )
-    if settings.tolerance is not None and any(settings.etas or ()):
-        raise DataError(
-            "--tolerance is met by a minimax fit, which has no penalty. Leave out --eta."
-        )
-    if settings.forward and settings.tolerance is None and not settings.fixed:
-        raise DataError(
-            f"{flag} is chosen on shuffled folds, which cannot judge a forecast. Give both "
-            "--degree and --eta, which leaves only the score to the forward folds."
         )
 
 
@@ -223,10 +235,18 @@ def _check_breaks(demands: Demands, rows: Rows) -> None:
         )
 
 
-def _check_size(demands: Demands, rows: Rows) -> None:
+def _check_tolerance(demands: Demands, rows: Rows) -> None:
     settings = demands.settings
     if settings.tolerance is None:
         return
+    zeros = rows.x[:, demands.encoder.decode_target(rows.y) == 0]
+    loose = [x for x in zeros.T.tolist() if x not in demands.points.x.T.tolist()]
+    if settings.tolerance_in_percent and loose:
+        raise DataError(
+            f"{demands.encoder.target!r} is 0 at {demands.written(loose[0][0])}, where a tolerance "
+            "in percent allows no error at all. Give the tolerance in the target's units, leave "
+            f"that row out{', or pin the curve to it with --through' * demands.one_input}."
+        )
     n_pieces, degree = len(demands.edges(rows)) - 1, settings.degree or 1
     if (size := n_pieces * demands.shape_on(rows.x).count(degree)) > MOST_COEFFICIENTS:
         raise DataError(

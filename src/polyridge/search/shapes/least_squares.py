@@ -2,16 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ...solvers.constrained import CurvePath
+from ...solvers.curves import Curves
 from ...sums.training_data import TrainingData
-from ...support.arrays import Floats
+from ...support.arrays import Floats, Ints
+from ...validation.splits import forward_splits
 from ..by_degree import defaults
 from ..by_degree.degree_search import too_few_to_validate
 from ..by_degree.folds import fold_count
-from .candidate import Candidate, compressed, one_minus_leverage, scaled
+from ..by_degree.folds.forward import effective_count
+from ..by_degree.spectra import Spectra
+from .candidate import Candidate, compressed, scaled
 from .demands import Demands, degree_caps, known_rows
 from .kinks import candidate_breaks
 
@@ -27,6 +32,10 @@ _ETAS_IN_DECADE = 3
 _BREAK_COST = 2
 # A curve that moves by less than this share of the target's deviation is level.
 _LEVEL = 1e-6
+# A degree whose merit is this far behind that of a higher one is too stiff beyond any doubt.
+_HOPELESS = 30
+# A tangent is the slope over this share of the step past the range: the root of the rounding.
+_STEP = 1e-8
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +46,19 @@ class Searched:
     winner: Candidate
     by_degree: tuple[Candidate, ...]
     n_folds: int
+
+
+@dataclass(frozen=True, eq=False)
+class _Fold:
+    """Tables that have the sums of products of its training rows, and of its test rows.
+
+    places: those of its test rows in the sample. columns: the terms' values there.
+    """
+
+    train: Floats
+    test: Floats
+    places: Ints
+    columns: Floats
 
 
 def fit_least_squares(data: TrainingData, demands: Demands) -> Searched:
@@ -70,20 +92,49 @@ class _Search:
 
         curves = demands.curves(edges, self.tops.tolist())
         self.n_folds = 1 if too_few_to_validate(data, settings) else fold_count(data, settings)
-        self.singly = data.held is not None and self.n_folds == data.n_rows
-        if self.singly:
+        self.folds: list[_Fold] = []
+        self.columns = curves.columns(data.sample.x)
+        if settings.forward:
+            (self.table,) = compressed(curves, data)
+            self.folds = self._forecasts(curves) if self.n_folds > 1 else []
+            self.n_folds = len(self.folds) or 1
+        elif data.held is not None and self.n_folds == data.n_rows:
             self.table = scaled(curves, data.sample, data.total_weight)
         else:
             self.n_folds = min(self.n_folds, _MOST_FOLDS)
             parts = compressed(curves, data, self.n_folds)
             self.table = np.vstack(parts)
-            self.folds = np.repeat(np.arange(self.n_folds), [len(part) for part in parts])
+            for at, part in enumerate(parts if self.n_folds > 1 else ()):
+                train = np.linalg.qr(np.vstack(parts[:at] + parts[at + 1 :]), mode="r")
+                places = np.flatnonzero(data.units % self.n_folds == at)
+                self.folds.append(_Fold(train, part, places, self.columns[places]))
+
+    def _forecasts(self, curves: Curves) -> list[_Fold]:
+        """Past a fold's range, each term goes on as the model's would."""
+        rows, settings, folds = self.data.sample, self.demands.settings, []
+        splits, weights = forward_splits(rows, settings), rows.weights_or_ones()
+        tested = sum(weights[test].sum() for _, test in splits)
+        for train, test in splits:
+            x, seen = rows.x[:, test], self.demands.domain(rows[train])
+            nearest = x if settings.extrapolation == "continue" else seen.nearest(x)
+            columns = curves.columns(nearest)
+            if settings.extrapolation != "constant":
+                columns += (columns - curves.columns(nearest - _STEP * (x - nearest))) / _STEP
+            table = np.column_stack([columns, rows.y[test]]) * np.sqrt(weights[test, None] / tested)
+            earlier = np.linalg.qr(scaled(curves, rows[train], tested), mode="r")
+            folds.append(_Fold(earlier, table, test, columns))
+        return folds
 
     def best(self) -> Searched | None:
         """Try each degree for all pieces together, and then move each piece's own."""
         top, fixed = int(self.tops.max()), self.demands.settings.degree is not None
         ladder = [np.minimum(self.tops, d).tolist() for d in range(top if fixed else 0, top + 1)]
-        scored = [found for degrees in ladder if (found := self.score(degrees)) is not None]
+        scored: list[tuple[float, Candidate]] = []
+        for found in filter(None, map(self.score, reversed(ladder))):
+            scored.insert(0, found)
+            # A fold shows no table of degrees, and lower ones can only be stiffer still.
+            if self.demands.settings.inner and found[0] > min(own[0] for own in scored) + _HOPELESS:
+                break
         if not scored:
             return None
         merits = np.array([[merit] for merit, _ in scored])
@@ -110,18 +161,17 @@ class _Search:
     def score(self, degrees: Sequence[int], bar: float = np.inf) -> tuple[float, Candidate] | None:
         """These degrees' merit at their best η. None if they allow no curve below the bar."""
         curves, etas, unit = self.demands.curves(self.edges, degrees), self.etas, self.unit
-        if curves.through is None:
+        too_long = curves.size + len(degrees) - 1 > (self.demands.settings.max_terms or np.inf) + (
+            not self.demands.settings.intercept
+        )
+        if curves.through is None or too_long:
             return None
         starts = 1 + np.cumsum(self.tops) - self.tops
         columns = np.concatenate([[0], *map(np.arange, starts, starts + degrees)])
         design, target = self.table[:, columns], self.table[:, -1]
         path = CurvePath.of(curves, design, target)
-        freedom, cv = (1 - path.shrinkage(etas)).sum(axis=1), self._held_out(path, design, target)
-
-        def merits(added: float) -> Floats:
-            """With what the direction adds to the cost, which it adds to the errors too."""
-            errors, evidence = cv + added + _ROUNDING**2, self._neg_log_evidence(path, added)
-            return defaults.merits(errors, freedom, evidence, self.data.n_independent)
+        cv, held_out = self._held_out(path, columns)
+        merits = partial(self._merits, path, cv, held_out)
 
         # The direction only adds to a merit, so one that is too high without it needs no solve.
         free, least, best = merits(0), np.inf, None
@@ -129,7 +179,9 @@ class _Search:
         for place in range(first, len(etas), _ETAS_IN_DECADE):
             if free[place] > bar or (best is not None and free[place] >= least):
                 break
-            if (solved := path.solve(eta := float(etas[place]), self.deviation)) is None:
+            if (
+                solved := path.solve(eta := float(etas[place]), self.deviation, rough=True)
+            ) is None:
                 break
             vector, added = solved[0], (solved[1] / unit) ** 2
             merit = float(merits(added)[place])
@@ -140,40 +192,43 @@ class _Search:
                 break
             train = float(np.linalg.norm((design @ vector - target) / unit)) * unit
             error = float(np.sqrt(cv[place] + added)) * unit
-            unheld = path.vectors(etas[place : place + 1])[0]
+            moved = self.columns[:, columns] @ (vector - path.vectors(etas)[place])
             least, best = (
                 merit,
-                Candidate(curves, vector, eta, train, error, path.factor(eta), unheld),
+                Candidate(curves, vector, eta, train, error, held_out[place] + moved),
             )
         return None if best is None else (least, best)
 
-    def _neg_log_evidence(self, path: CurvePath, added: float) -> Floats | float:
-        """As `Grid` has it, given that the curve passes through the points."""
-        if self.data.sample.groups is not None:
-            return 0.0
-        etas = np.union1d(self.etas, defaults.SMOOTH_ETAS)
-        shrinkage, penalized = path.shrinkage(np.maximum(etas, etas[1])), path.penalized > 0
-        cost = np.square(path.rest / self.unit).sum() + shrinkage @ (path.along / self.unit) ** 2
-        found = (self.data.n_independent - (~penalized).sum()) * np.log(cost + added + _ROUNDING**2)
-        found -= np.log(shrinkage[:, penalized]).sum(axis=1)
-        return np.asarray(
-            np.minimum.reduceat(found, np.append(0, etas.searchsorted(self.etas[1:])))
+    def _merits(self, path: CurvePath, cv: Floats, held_out: Floats, added: float) -> Floats:
+        """With what the direction adds to the cost, which it adds to the errors too."""
+        data, forward, penalized = self.data, self.demands.settings.forward, path.penalized > 0
+        n_rows: float = data.n_independent
+        spectra = Spectra.of(
+            path.singular[None, penalized] ** 2,
+            path.along[None, penalized] / self.unit,
+            np.square(path.rest / self.unit).sum(keepdims=True)[None] + added,
+            self.etas,
+            n_rows=data.n_independent,
+            intercept=not penalized.all(),
+            floor=_ROUNDING**2,
+            with_evidence=data.sample.groups is None and not forward,
         )
+        if forward and self.folds:
+            tested = np.concatenate([fold.places for fold in self.folds])
+            n_rows = effective_count((held_out[cv.argmin()] - data.sample.y)[tested] / self.unit)
+        return np.asarray(spectra.merits(cv + added + _ROUNDING**2, 0.0, n_rows)[0])
 
-    def _held_out(self, path: CurvePath, design: Floats, target: Floats) -> Floats:
-        """The mean squared error on held-out rows for each η, with the direction set aside."""
-        if self.n_folds < 2:
-            return np.full(len(self.etas), np.nan)
-        if self.singly:
-            shrinkage = path.shrinkage(self.etas)
-            residuals = (path.rest + shrinkage * path.along @ path.left.T) / self.unit
-            remainders = one_minus_leverage((1 - shrinkage) @ np.square(path.left).T)
-            return np.asarray(np.square(residuals / remainders).sum(axis=1))
-        errors = np.zeros(len(self.etas))
-        for fold in range(self.n_folds):
-            out = self.folds == fold
-            length = np.linalg.norm(design[~out, 0])
-            others = CurvePath.of(path.curves, design[~out] / length, target[~out] / length)
-            misses = others.vectors(self.etas) @ design[out].T - target[out]
+    def _held_out(self, path: CurvePath, columns: Ints) -> tuple[Floats, Floats]:
+        """For each η, with the direction set aside: the mean squared error, and the predictions."""
+        y = self.data.sample.y
+        errors, found = np.zeros(len(self.etas)), np.full((len(self.etas), len(y)), np.nan)
+        if self.n_folds > 1 and not self.folds:
+            misses = path.held_out_residuals(self.etas)
+            return np.square(misses / self.unit).sum(axis=1), y - misses / self.table[:, 0]
+        for fold in self.folds:
+            train = fold.train / np.linalg.norm(fold.train[:, 0])
+            vectors = CurvePath.of(path.curves, train[:, columns], train[:, -1]).vectors(self.etas)
+            misses = vectors @ fold.test[:, columns].T - fold.test[:, -1]
             errors += np.square(misses / self.unit).sum(axis=1)
-        return errors
+            found[:, fold.places] = vectors @ fold.columns[:, columns].T
+        return errors if self.folds else errors * np.nan, found

@@ -26,8 +26,11 @@ def tolerance_remarks(
     found: Toleranced, data: TrainingData, nested: HeldOut | None
 ) -> Iterator[Note]:
     demands, corridor = found.demands, found.corridor
-    tolerance, decode = demands.settings.tolerance, demands.encoder.decode_target
-    assert tolerance is not None
+    decode = demands.encoder.decode_target
+    tolerance = demands.tolerance_at(decode(corridor.low))
+    tolerance = np.interp(
+        range(len(corridor)), at := np.flatnonzero(corridor.measured), tolerance[at]
+    )
     with np.errstate(invalid="ignore"):
         spans = np.abs(decode(corridor.high) - decode(corridor.low))
     doubts = np.where(corridor.measured | ~np.isfinite(spans), 0, spans / 2)
@@ -40,10 +43,11 @@ def tolerance_remarks(
         place = demands.written(corridor.x[0, doubts.argmax()])
         yield Note("sparse_for_tolerance", place=place, doubt=doubts.max())
     elif nested is not None:
-        misses = np.abs(decode(nested.predictions) - decode(data.sample.y))
-        count, n_rows = int((misses > _CLEAR_MISS * tolerance).sum()), int((misses >= 0).sum())
+        y = decode(data.sample.y)
+        misses = np.abs(decode(nested.predictions) - y) / demands.tolerance_at(y)
+        count, n_rows = int((misses > _CLEAR_MISS).sum()), int((misses >= 0).sum())
         if count >= max(_FEWEST_MISSED, _MISSED_SHARE * n_rows):
-            miss = f"{_CLEAR_MISS * tolerance:g}"
+            miss = f"{_CLEAR_MISS * (demands.settings.tolerance or 0):g}{demands.tolerance_unit}"
             yield Note("noisy_for_tolerance", count=count, n_rows=n_rows, miss=miss)
 
 

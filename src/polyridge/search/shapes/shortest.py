@@ -10,7 +10,7 @@ from ...sums.rows import Rows
 from ...support.arrays import Floats
 from ...terms.polynomial.series import Basis
 from ...terms.polynomial.terms import Terms
-from .demands import MOST_COEFFICIENTS, Demands, degree_caps
+from .demands import Demands, degree_caps
 from .stretches import even_pieces, longest_pieces
 
 # A curve that touches the tolerance meets it, though rounding may put it this far outside.
@@ -25,7 +25,7 @@ def shortest(rows: Rows, corridor: Corridor, demands: Demands) -> Minimax:
     whole = _one_polynomial(rows, corridor, demands)
     if not demands.breaks:
         return whole
-    fewer_than = whole.curves.size if whole.share <= MET else MOST_COEFFICIENTS + 1
+    fewer_than = whole.curves.size if whole.share <= MET else demands.most_coefficients + 1
     pieces = longest_pieces(corridor, demands, fewer_than)
     if pieces is not None:
         return _lowered(pieces, corridor, demands)
@@ -89,11 +89,11 @@ def _at_breaks(edges: Floats, corridor: Corridor, demands: Demands) -> Minimax:
         for at, top in enumerate(tops.tolist())
     ]
     degrees = np.array(least)
-    while (degrees + 1).sum() > MOST_COEFFICIENTS:
+    while (degrees + 1).sum() > demands.most_coefficients:
         degrees[degrees.argmax()] -= 1
     while (found := minimax(demands.curves(edges, degrees.tolist()), corridor)).share > MET:
         raised = np.minimum(degrees + 1, tops)
-        if (raised == degrees).all() or (raised + 1).sum() > MOST_COEFFICIENTS:
+        if (raised == degrees).all() or (raised + 1).sum() > demands.most_coefficients:
             return found
         degrees = raised
     return _lowered(found, corridor, demands)

@@ -12,6 +12,7 @@ from ...sums.training_data import TrainingData
 from ...support.arrays import Floats
 from ...terms.polynomial.digits import narrow, precision, product, widen
 from ...terms.polynomial.series import Basis
+from ..by_degree.defaults import SMOOTH_ETAS
 from .candidate import compressed
 from .demands import Demands
 from .tolerance import Toleranced
@@ -25,26 +26,24 @@ class Refit:
 
     def __init__(self, curves: Curves, data: TrainingData, demands: Demands) -> None:
         (table,) = compressed(curves, data)
-        self.data, self.demands, self.design, self.target = (
-            data,
-            demands,
-            table[:, :-1],
-            table[:, -1],
-        )
+        self.data, self.demands = data, demands
+        self.design, self.target = table[:, :-1], table[:, -1]
         self.path = CurvePath.of(curves, self.design, self.target)
         ones = self.design[:, 0]
         self.deviation = _norm(self.target - ones * (ones @ self.target) / (ones @ ones))
 
-    def least_squares(self, eta: float, searched: Floats) -> Solution:
-        """`searched` is the vector from the search, whose weights may have been capped."""
-        solved = self.path.solve(eta, self.deviation)
+    def least_squares(self, eta: float) -> Solution:
+        # Where rounding hides every curve that keeps the direction, a penalty brings one back.
+        for tried in (eta, *SMOOTH_ETAS[eta < SMOOTH_ETAS].tolist()):
+            if solved := self.path.solve(tried, self.deviation):
+                break
+        else:
+            raise self.demands.impossible()
         freedom = float((1 - self.path.shrinkage(np.array([eta]))).sum())
         # A break that the rows chose is one more parameter.
         freedom += (len(self.path.curves.bases) - 1) * (self.demands.breaks == "auto")
         undetermined = not eta and len(self.path.singular) < self._n_free
-        found = self._solution(
-            searched if solved is None else solved[0], self.path.factor(eta), freedom
-        )
+        found = self._solution(solved[0], self.path.factor(eta), freedom)
         return replace(found, undetermined=undetermined)
 
     def within_tolerance(self, found: Toleranced) -> Solution:

@@ -11,7 +11,7 @@ import numpy as np
 from ...solvers.curves import FixedPoints
 from ...solvers.minimax import Corridor, Minimax, minimax
 from ...terms.polynomial.series import Series
-from .demands import MOST_COEFFICIENTS, Demands
+from .demands import Demands
 
 # Pieces aim at this share of the tolerance, which leaves room for rounding, as in float32.
 _AIM = 0.995
@@ -172,6 +172,8 @@ def even_pieces(corridor: Corridor, demands: Demands) -> Minimax:
     degree = demands.settings.degree
     degree = min(3, demands.top_degree) if degree is None else degree
     degree = min(degree, len(places) - 1)
-    count = max(1, min(MOST_COEFFICIENTS // (degree + 1), (len(places) - 1) // max(degree, 1)))
+    count = max(
+        1, min(demands.most_coefficients // (degree + 1), (len(places) - 1) // max(degree, 1))
+    )
     edges = places[np.linspace(0, len(places) - 1, count + 1).round().astype(int)]
     return minimax(demands.curves(edges, [degree] * count), corridor)

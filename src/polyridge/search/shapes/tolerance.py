@@ -59,22 +59,23 @@ class Toleranced:
         demands, curves, decode = self.demands, self.best.curves, self.demands.encoder.decode_target
         settings, tolerance = demands.settings, demands.settings.tolerance
         assert tolerance is not None
-        if not np.isfinite(self.best.share):
-            raise demands.impossible()
         enough, curve = self._enough(tolerance)
-        largest = float(np.abs(decode(curve(self.rows.x)) - decode(self.rows.y)).max())
+        y, unit = decode(self.rows.y), demands.tolerance_unit
+        largest = (
+            tolerance * np.abs((decode(curve(self.rows.x)) - y) / demands.tolerance_at(y)).max()
+        )
         tried = f"degree {curves.degrees[0]}"
         if len(curves.bases) > 1:
             tried = f"{len(curves.bases)} pieces and {curve.starts[-1]} coefficients"
-        cures = [f"--tolerance {enough:g}"]
-        reason, curable = self._reason(tolerance)
+        cures = [f"--tolerance {enough:g}{unit}"]
+        reason, curable = self._reason()
         if curable and settings.top_degree is not None:
             cures.append("a higher degree")
         if curable and demands.one_input and demands.breaks != "auto":
             cures.append("--pieces auto")
         raise DataError(
-            f"No curve was found within ±{tolerance:g}. The best, with {tried}, has a largest "
-            f"error of {largest:.4g}. {reason}Try {', or '.join(cures)}."
+            f"No curve was found within ±{tolerance:g}{unit}. The best, with {tried}, has a largest "
+            f"error of {largest:.4g}{unit}. {reason}Try {', or '.join(cures)}."
         )
 
     def _enough(self, tolerance: float) -> tuple[float, Curve]:
@@ -95,15 +96,16 @@ class Toleranced:
             enough *= best.share**0.5
         return enough, curves.curve(best.vector)
 
-    def _reason(self, tolerance: float) -> tuple[str, bool]:
+    def _reason(self) -> tuple[str, bool]:
         """What stands in the way, if that can be told, and whether a longer curve could help."""
         demands, corridor, curves = self.demands, self.corridor, self.best.curves
         rows = corridor[corridor.measured]
         low, high = map(demands.encoder.decode_target, (rows.low, rows.high))
-        if (spreads := np.abs(low - high)).max() > 2 * tolerance:
+        spreads, room = np.abs(low - high), demands.tolerance_at(low) + demands.tolerance_at(high)
+        if spreads[at := (spreads / room).argmax()] > room[at]:
             return (
-                f"The values at {demands.written(rows.x[0, spreads.argmax()])} lie "
-                f"{spreads.max():.4g} apart, so no curve can do better than half of that. "
+                f"The values at {demands.written(rows.x[0, at])} lie "
+                f"{spreads[at]:.4g} apart, so no curve can do better than half of that. "
             ), False
         if (swinging := minimax(curves, rows)).share <= MET:
             worst = corridor.shares(curves.curve(swinging.vector)(corridor.x)).argmax()

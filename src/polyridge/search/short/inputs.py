@@ -112,7 +112,7 @@ def _levels(task: Task, rows: Rows, at: int, shares: tuple[float, ...]) -> Itera
 
 
 def _hinges(task: Task, rows: Rows, number: Factor) -> Iterator[Input]:
-    """Steps and hinges at the breaks named, or else at a round number between each two quantiles."""
+    """Steps and hinges at the breaks named, or else at round numbers between quantiles."""
     settings, knots = task.settings, []
     feature = task.encoder.features[task.encoder.owners[number.variable]]
     if isinstance(settings.pieces, tuple):
@@ -154,7 +154,7 @@ def _cycles(task: Task, rows: Rows, number: Factor) -> Iterator[Input]:
 
 
 def _roundest(lower: float, upper: float) -> tuple[float, float]:
-    """The roundest number above `lower` and up to `upper`, and the unit that it is a multiple of."""
+    """The roundest number above `lower` and up to `upper`, and the unit that it is rounded to."""
     for digits in count(-math.ceil(math.log10(max(abs(lower), abs(upper)) or 1))):
         for unit in (10.0**-digits, 10.0**-digits / 2):
             found = round(math.floor(upper / unit + 1e-9) * unit, digits + 1)

@@ -82,7 +82,7 @@ class Monomials:
 
         The inputs that it favours by themselves come too, as that changes with each term.
         """
-        found = [(at,) for at in self._favoured((), residual)]
+        found: list[Term] = [(at,) for at in self._favoured((), residual)]
         others = self._plain if len(self._plain) <= _BREADTH else []
         found += [(*term, at) for at in (*others, *self._favoured(term, residual))]
         for at in set(term):
@@ -128,7 +128,7 @@ class Monomials:
 
 def _padded(terms: Sequence[Term]) -> Ints:
     """One term a row, filled out with −1."""
-    columns = list(zip_longest(*terms, fillvalue=-1)) or [[-1] * len(terms)]
+    columns = list(zip_longest(*terms, fillvalue=-1)) or [(-1,) * len(terms)]
     return np.array(columns, dtype=np.int64).T
 
 

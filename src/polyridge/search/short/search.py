@@ -15,6 +15,7 @@ from ...model.scores import SizeScore
 from ...sums.rows import Rows
 from ...sums.training_data import TrainingData
 from ...support.arrays import Floats
+from ...support.note import Note
 from ...support.threads import each, single_blas
 from ...validation.far_rows import sharing_far_rows
 from ...validation.nested import Predict, nested_predictions
@@ -22,6 +23,7 @@ from ...validation.scores import HeldOut, score_on_sample
 from ...validation.splits import FEWER_FOLDS, splits_of
 from ..choice import Choice
 from ..heavy_rows import with_capped_weights
+from ..shapes.demands import Demands
 from ..task import Task
 from .fitting import fit_terms
 from .inputs import inputs_of, number_of
@@ -30,10 +32,6 @@ from .subsets import Subset, best_subsets
 
 # The search's time grows as the fourth power of the size, and nobody reads a longer equation.
 _LONGEST = 150
-_CAPPED = (
-    f"The search for a short equation stops at {_LONGEST} terms. "
-    "For a longer one, leave out --max-terms."
-)
 # Over a narrower ratio than this, a logarithm is all but a line.
 _LEAST_RATIO = 3
 # Where held-out errors choose the size, a longer equation must lower the RMSE by this share.
@@ -62,6 +60,8 @@ def choose_short(task: Task) -> Choice:
     That criterion takes rows to be independent. In groups or forecasts, held-out errors decide.
     """
     settings = task.settings
+    if isinstance(settings.pieces, tuple):
+        Demands.of(task)  # It refuses breaks that no curve could have.
     dependent = settings.forward or task.data.sample.groups is not None
     with single_blas():
         path, chosen = _with_logarithms(_search(task))
@@ -77,7 +77,7 @@ def choose_short(task: Task) -> Choice:
         *(task, fit, max(map(len, best.terms)), eta, settings.penalty, n_folds),
         cv=HeldOut(held_out[len(best.terms) - 1]) if held_out else None,
         chosen=(*chosen, *_derived(path, best)),
-        notes=(_CAPPED,) if capped else (),
+        notes=(Note("longest_equation", terms=_LONGEST),) if capped else (),
         by_terms=tuple(
             SizeScore(at + 1, score)
             for at, score in enumerate(scores or [None] * len(path.subsets))

@@ -35,7 +35,7 @@ _THREADLESS_TERMS = 32
 # The settings that a result records as they were given.
 _RECORDED = (
     *("automatic", "intercept", "solver", "forward", "robust"),
-    *("max_terms", "tolerance", "through", "monotone"),
+    *("max_terms", "tolerance", "tolerance_in_percent", "through", "monotone"),
 )
 
 

@@ -33,9 +33,7 @@ def fit_keeping_data(
     columns, said = assign_roles(request, settings)
     settings = settled(settings, request, columns)
     pieces = columns.pieces(table, passes)
-    split = None
-    if settings.test_size is not None:
-        split = split_off(settings.test_size, settings.seed, columns, pieces, passes)
+    split = split_off(settings, columns, pieces, passes)
     encoder, shape = survey(Side(columns, split), pieces, passes)
     training = Side(replace(columns, encoder=encoder), split)
     task, counts = gather_task(table, training, pieces, shape, settings, passes)

@@ -43,11 +43,11 @@ class Forward:
         errors = np.average(np.square(misses), axis=2, weights=rows.weights_or_ones()[tested])
         errors[np.isinf(errors)] = np.nan
         best = np.unravel_index(np.nan_to_num(errors, nan=np.inf).argmin(), errors.shape)
-        n_effective = _effective_count(misses[best])
+        n_effective = effective_count(misses[best])
         return Validation(len(self.splits), errors, n_effective, lambda d, e: forecasts[d, e])
 
 
-def _effective_count(misses: Floats) -> float:
+def effective_count(misses: Floats) -> float:
     """How many independent errors these are worth, given that neighbours in time are alike."""
     correlation = float(np.nan_to_num(misses[1:] @ misses[:-1] / (misses @ misses)))
     worth = len(misses) * (1 - correlation) / (1 + max(correlation, 0))
