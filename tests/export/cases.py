@@ -13,6 +13,7 @@ from export import runners
 import polyridge
 from polyridge.features.columns import Feature
 from polyridge.features.encoder import Encoder
+from polyridge.features.indicators import Indicators
 from polyridge.model.predictor import Predictor
 from polyridge.terms.polynomial.curve import Curve
 from polyridge.terms.polynomial.domain import Domain
@@ -307,11 +308,11 @@ def invented(n_features, degree, n_terms=None):
     deviation = series(x).std()
     x[:, 30:] *= 2
     features = tuple(Feature(f"x{at}", "number") for at in range(n_features))
+    encoder = Encoder("y", features)
     result = replace(
         synthetic("degree 20, linear").model._result,
-        predictor=Predictor(Encoder("y", features), Curve((series,))),
-        power_coef=np.zeros(len(terms)),
-        power_errors=None,
+        predictor=Predictor(encoder, Indicators(encoder).expansion(Curve((series,))), domain),
+        plain=None,
         degree=degree,
         y_deviation=deviation,
     )

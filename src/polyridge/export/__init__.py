@@ -9,6 +9,7 @@ from importlib import import_module
 from ..errors import DataError
 from ..model.fit_result import FitResult
 from ..support.checks import one_of
+from .subject import Subject
 
 # Each has a module of its name, loaded on use: every fit imports this package for its equation.
 LANGUAGES = ("python", "c", "excel", "sql", "latex")
@@ -43,5 +44,5 @@ def export(
                 f"The {language} export has only one precision. Export without --float32, or to c."
             )
         options["float32"] = True
-    text: str = import_module(f".{language}", __name__).write(result, **options)
+    text: str = import_module(f".{language}", __name__).write(Subject.of(result), **options)
     return text

@@ -7,32 +7,33 @@ import numpy as np
 
 from ..errors import DataError
 from ..features.columns import BLANK
-from ..model.fit_result import FitResult
-from . import tree
+from ..terms import tree
 from .c_names import NOT_FOR_ARGUMENTS, NOT_FOR_FUNCTIONS
 from .checking import checked
 from .header import block_comment, coded_levels, header
+from .inputs import Formula
 from .naming import ascii_word, distinct, variable_names
 from .precision import DOUBLE, SINGLE
-from .printing import ATOM, BREAK, Printer, wrapped
+from .printing import BREAK, Printer, wrapped
+from .subject import Subject
 
 _DATES = "Pass a date as days since 1970-01-01 UTC, which is Unix time / 86400.0."
 # All that C99 promises (5.2.4.1): parameters of a function, and names in a block. It tells names
 # apart by 63 characters, of which an argument's own takes this many.
 _MOST_PARAMETERS, _MOST_NAMES, _LONGEST_NAME = 127, 511, 48
+# From this many levels, their numbers are looked up in an array.
+_TABLE_LEVELS = 5
 
 
-def write(result: FitResult, name: str = "predict", float32: bool = False) -> str:
-    _check_name(name)
-    check, columns = (
-        checked(result, SINGLE if float32 else DOUBLE),
-        [f.name for f in result.features],
-    )
+def write(subject: Subject, name: str = "predict", float32: bool = False) -> str:
+    check_name(name)
+    check = checked(subject, SINGLE if float32 else DOUBLE)
+    columns = [feature.name for feature in subject.predictor.features]
     # Arguments are in lower case, as few macros are.
     wishes = (ascii_word(column).lower()[:_LONGEST_NAME].rstrip("_") for column in columns)
     names = distinct(wishes, NOT_FOR_ARGUMENTS | {f"{name}_array"}, columns)
     wide = len(names) > _MOST_PARAMETERS
-    printer = _C(result, [f"x[{at}]" for at in range(len(names))] if wide else names, float32)
+    printer = _C(subject, [f"x[{at}]" for at in range(len(names))] if wide else names, float32)
     body, real = list(printer.body(check.formula, names)), printer.type
 
     notes = []
@@ -51,11 +52,11 @@ def write(result: FitResult, name: str = "predict", float32: bool = False) -> st
         code += ["}", "#endif"]
     else:
         code = [*signature, "{", *body, "}"]
-    comment = block_comment(header(result, check, "NaN", _DATES, names, coded=True, notes=notes))
+    comment = block_comment(header(subject, check, "NaN", _DATES, names, coded=True, notes=notes))
     return "\n".join([*comment, "#include <math.h>", "", *code, ""])
 
 
-def _check_name(name: str) -> None:
+def check_name(name: str) -> None:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name) or "__" in name:
         raise DataError(
             f"{name!r} cannot name a C function. Use letters, digits and single underscores, and "
@@ -69,19 +70,20 @@ def _check_name(name: str) -> None:
 
 
 class _C(Printer):
-    def __init__(self, result: FitResult, arguments: list[str], float32: bool) -> None:
-        super().__init__(result)
+    def __init__(self, subject: Subject, arguments: list[str], float32: bool) -> None:
+        super().__init__(subject)
         self.arguments = arguments
         self.type, self.suffix = ("float", "f") if float32 else ("double", "")
         self.codes = [
             {level: code for code, level in enumerate(coded_levels(feature))}
-            for feature in result.features
+            for feature in self.features
         ]
         self.used: set[int] = set()
+        self.tables: list[str] = []
         self.needs_maths = False
 
-    def body(self, formula: tree.Formula, names: Sequence[str]) -> Iterator[str]:
-        self.names = variable_names(formula, names, ["x"])
+    def body(self, formula: Formula, names: Sequence[str]) -> Iterator[str]:
+        self.names = variable_names(formula.variables, names, ["x"])
         declared, lines = f"const {self.type} ", []
         if len(self.names) + min(len(names), _MOST_PARAMETERS) >= _MOST_NAMES:
             self.names = {variable: f"V[{at}]" for at, variable in enumerate(self.names)}
@@ -90,7 +92,7 @@ class _C(Printer):
         lines += (f"{declared}{name} = {self.write(v.value)};" for v, name in self.names.items())
         lines += [*self._refusals(formula.out_of_range), f"return {self.write(formula.value)};"]
         unused = (name for place, name in enumerate(self.arguments) if place not in self.used)
-        for line in [*(f"(void){name};" for name in unused), *lines]:
+        for line in [*(f"(void){name};" for name in unused), *self.tables, *lines]:
             yield from wrapped(line, " " * 8, first=" " * 4)
 
     def _refusals(self, tests: Iterable[tree.Test]) -> list[str]:
@@ -115,18 +117,23 @@ class _C(Printer):
         unseen = f"!({x} >= 0 && {x} < {len(codes)} && {x} == ({self.type})(long){x})"
         return f"{unseen} && !isnan({x})" if BLANK in self.features[place].levels else unseen
 
-    def call(self, function: tree.Function, of: tree.Node) -> str:
-        x, zero = self.write(of, ATOM), self.number(0.0)
-        if function == "reciprocal":
-            return f"({self.number(1.0)} / {x})"
-        if function == "square":
-            return self.cases([(f"{x} < {zero}", zero)], f"{x} * {x}")
-        self.needs_maths = True
-        return f"{function}{self.suffix}({self.write(of)})"
+    def by_level(self, place: int, values: dict[str | None, tree.Node]) -> str:
+        numbers = all(isinstance(own, tree.Number) for own in values.values())
+        if len(values) < _TABLE_LEVELS or not numbers:
+            return super().by_level(place, values)
+        table, zero = f"LEVELS_{len(self.tables) + 1}", tree.Number(0.0)
+        listed = f",{BREAK}".join(self.write(values.get(own, zero)) for own in self.codes[place])
+        self.tables.append(f"static const {self.type} {table}[] = {{{listed}}};")
+        odd = [BLANK, None] if BLANK in self.features[place].levels else [None]
+        branches = [(self.holds(place, own), self.write(values.get(own, zero))) for own in odd]
+        return self.cases(branches, f"{table}[(long){self.argument(place)}]")
 
-    def nearest(self, x: str, lower: str, upper: str) -> str:
-        # Not fmin and fmax, which would need the maths library at link time.
-        return self.cases([(f"{x} < {lower}", lower), (f"{x} > {upper}", upper)], x)
+    def call(self, function: str, of: str) -> str:
+        self.needs_maths = True
+        return f"{function}{self.suffix}({of})"
+
+    def raised(self, base: tree.Node, exponent: tree.Node) -> str:
+        return self.call("pow", f"{self.write(base)}, {self.write(exponent)}")
 
     def cases(self, branches: Sequence[tuple[str, str]], otherwise: str) -> str:
         chosen = "".join(f"{test} ? {value}{BREAK}: " for test, value in branches)

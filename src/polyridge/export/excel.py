@@ -1,18 +1,23 @@
 """A model as one spreadsheet formula on the cells A2, B2, …."""
 
+import math
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby
+from typing import ClassVar
 
 from ..errors import DataError
 from ..features.columns import BLANK
 from ..model.fit_result import FitResult
-from . import excel_cells, tree
-from .checking import checked, roughly_checked
+from ..terms import tree
+from . import excel_cells
+from .checking import checked
 from .excel_cells import address
+from .inputs import Formula
 from .precision import SPREADSHEET, SPREADSHEET_DIGITS
 from .printing import ATOM, Printer
-from .shortening import terms_that_fit
+from .spellings import missing_texts
+from .subject import Subject
 
 # Excel's limit on the characters in a formula.
 _MAX_LENGTH = 8192
@@ -24,51 +29,47 @@ _EPOCH = 25569
 # So where the whole range is this few days from 1970, a small serial number is not shifted.
 _LONGEST_DURATION = 1000
 _EARLIEST_DATE = 10000
-_FUNCTIONS = {"log": "LN({})", "square": "(MAX({},0)^2)", "reciprocal": "(1/({}))"}
+_FUNCTIONS = {"log": "LN", "floor": "INT"}
+# A short equation of this many terms fits, even with four or five features in each. The tangents
+# take most of the text, so without them there is room for the second number.
+_SHORT_TERMS, _CONTINUED_TERMS = 15, 50
 _OPPOSITES = {"<": ">=", "<=": ">", "==": "<>", ">": "<="}
 
 
-def write(result: FitResult) -> str:
-    text = _shortest(result, checked(result, SPREADSHEET).formula)
-    if _length(text) > _MAX_LENGTH and result.max_terms:
-        rough = roughly_checked(result, replace(SPREADSHEET, short_bounds=True))
-        text = min(text, _shortest(result, rough.formula), key=_length) if rough else text
+class TooLongError(DataError):
+    """A formula is longer than Excel allows."""
+
+
+def write(subject: Subject) -> str:
+    """The formula that reads every spelling of a level, or if that is too long the lean one."""
+    formula = checked(subject, SPREADSHEET).formula
+    text = _Excel(subject, lean=False).formula(formula)
     if _length(text) > _MAX_LENGTH:
-        raise DataError(
-            f"The formula for these {result.n_terms:,} terms takes {_length(text):,} "
-            f"characters, and Excel's limit is {_MAX_LENGTH:,}. {_advice(result)} Or let "
+        text = min(text, _Excel(subject, lean=True).formula(formula), key=_length)
+    if _length(text) > _MAX_LENGTH:
+        raise TooLongError(
+            f"The formula for these {subject.result.n_terms:,} terms takes {_length(text):,} "
+            f"characters, and Excel's limit is {_MAX_LENGTH:,}. "
+            f"{_advice(subject.result, _MAX_LENGTH / _length(text))} Or let "
             "`polyridge predict` write the predictions as CSV, or export to python, c or sql."
         )
     return text
 
 
-def _shortest(result: FitResult, formula: tree.Formula) -> str:
-    """The formula that reads every spelling of a level, or if that is too long the lean one."""
-    text = _Excel(result, lean=False).formula(formula)
-    if _length(text) <= _MAX_LENGTH:
-        return text
-    return min(text, _Excel(result, lean=True).formula(formula), key=_length)
-
-
-def _advice(result: FitResult) -> str:
-    def fits(short: FitResult, formula: tree.Formula) -> bool:
-        return _length(_shortest(short, formula)) <= _MAX_LENGTH
-
+def _advice(result: FitResult, share: float) -> str:
+    """What to do, where this share of the formula would fit."""
     if result.in_pieces or result.tolerance is not None:
         return "Fit again with fewer pieces, a lower degree or a wider tolerance."
     if result.through or result.monotone:
         return "Fit again with a lower degree."
-    n_terms = terms_that_fit(result, SPREADSHEET, fits)
-    if n_terms is None:
+    continued = result.predictor.extrapolation == "continue"
+    n_terms = _CONTINUED_TERMS if continued else _SHORT_TERMS
+    if result.max_terms or result.n_terms <= n_terms:
+        n_terms = min(n_terms, int(result.n_terms * share**2))
+    if n_terms < 2:
         return "Fit again with fewer features, or fewer levels."
     advice = f"Fit again with --max-terms {n_terms}, which leaves room for long terms."
-    predictor = result.predictor
-    if predictor.extrapolation in ("linear", "constant") and result.degree > 1:
-        continued = replace(predictor, curve=predictor.curve.extrapolating("continue"))
-        more = terms_that_fit(replace(result, predictor=continued), SPREADSHEET, fits) or 0
-        room = f"{more} terms" if more > n_terms else "more"
-        advice += f" With --extrapolation continue, there is room for {room}."
-    return advice
+    return advice + " With --extrapolation continue, there is room for more." * (not continued)
 
 
 def _length(text: str) -> int:
@@ -86,9 +87,10 @@ class _Excel(Printer):
     space = gap = ""
     times = "*"
     power = "{}^{}"
+    signs: ClassVar[dict[str, str]] = {"==": "="}
 
-    def __init__(self, result: FitResult, lean: bool) -> None:
-        super().__init__(result)
+    def __init__(self, subject: Subject, lean: bool) -> None:
+        super().__init__(subject)
         self.lean = {
             place
             for place, feature in enumerate(self.features)
@@ -97,14 +99,14 @@ class _Excel(Printer):
         self.brief: set[int] = set()
         self.switches: set[int] = set()
         for place, feature in enumerate(self.features):
-            low, high = (0, 0) if feature.kind == "text" else result.predictor.range_of(place)
+            low, high = (0, 0) if feature.kind == "text" else subject.predictor.range_of(place)
             if feature.kind == "date" and max(-low, high) < _LONGEST_DURATION:
                 self.brief.add(place)
             # TRUE and FALSE were read as 1 and 0, but MIN, MAX and < would not take them so.
             if feature.kind == "number" and {low, high} <= {0, 1}:
                 self.switches.add(place)
 
-    def formula(self, formula: tree.Formula) -> str:
+    def formula(self, formula: Formula) -> str:
         text = self.write(formula.value)
         first = [*self._readable(), *map(self._fails, formula.undefined)]
         # IF works out only the value that it takes, so no logarithm sees a value that is refused.
@@ -115,7 +117,7 @@ class _Excel(Printer):
         return f"={text}"
 
     def number(self, value: float) -> str:
-        return f"{value:.{SPREADSHEET_DIGITS}G}"
+        return "PI()" if value == math.pi else f"{value:.{SPREADSHEET_DIGITS}G}"
 
     def argument(self, place: int) -> str:
         cell = address(place)
@@ -149,13 +151,13 @@ class _Excel(Printer):
     def holds(self, place: int, level: str | None) -> str:
         return f"{self._code(place, [level])}=1"
 
-    def by_level(self, node: tree.ByLevel) -> tuple[str, int]:
-        levels, parts = list(node.values), []
+    def by_level(self, place: int, values: dict[str | None, tree.Node]) -> str:
+        levels, parts = list(values), []
         for start in range(0, len(levels), _MAX_CHOICES):
             some = levels[start : start + _MAX_CHOICES]
-            values = ",".join(self.write(node.values[level]) for level in some)
-            parts.append(f"CHOOSE(1+{self._code(node.place, some)},0,{values})")
-        return parts[0] if len(parts) == 1 else f"({'+'.join(parts)})", ATOM
+            choices = ",".join(self.write(values[level]) for level in some)
+            parts.append(f"CHOOSE(1+{self._code(place, some)},0,{choices})")
+        return parts[0] if len(parts) == 1 else f"({'+'.join(parts)})"
 
     def _code(self, place: int, levels: Sequence[str | None]) -> str:
         """The position of the cell's level among these, counted from 1, or 0."""
@@ -171,11 +173,18 @@ class _Excel(Printer):
             return text
         return f"IF({self.blank(place)},{codes.get(BLANK, 0) if BLANK in known else unseen},{text})"
 
-    def call(self, function: tree.Function, of: tree.Node) -> str:
-        return _FUNCTIONS.get(function, function.upper() + "({})").format(self.write(of))
+    def call(self, function: tree.Function, of: str) -> str:
+        return f"{_FUNCTIONS.get(function, function.upper())}({of})"
 
-    def nearest(self, x: str, lower: str, upper: str) -> str:
-        return f"MIN(MAX({x},{lower}),{upper})"
+    def raised(self, base: tree.Node, exponent: tree.Node) -> str:
+        return f"({self.write(base, ATOM)}^{self.write(exponent, ATOM)})"
+
+    def remainder(self, x: tree.Node, period: tree.Node) -> str:
+        return f"MOD({self.write(x)},{self.write(period)})"
+
+    def nearest(self, x: str, lower: str | None, upper: str | None) -> str:
+        x = f"MAX({x},{lower})" if lower else x
+        return f"MIN({x},{upper})" if upper else x
 
     def cases(self, branches: Sequence[tuple[str, str]], otherwise: str) -> str:
         opened = "".join(f"IF({test},{value}," for test, value in branches)
@@ -193,8 +202,11 @@ class _Excel(Printer):
         for single, run in groupby(every, (texts | singles).__contains__):
             places = list(run)
             if self.fills_blanks:
-                # A number that is stored as text must not pass for a blank.
-                stored = f"ISTEXT({_cells(places)})*ISNUMBER(-{_cells(places)})"
+                # A number that is stored as text, or has a unit, must not pass for a blank.
+                digits = f"FIND({{0;1;2;3;4;5;6;7;8;9}},{_cells(places)})"
+                stored = f"ISTEXT({_cells(places)})*ISNUMBER({digits})"
+                for text in filter(lambda own: re.search(r"\d", own), missing_texts(self.na)):
+                    stored += f"*(TRIM({_cells(places)})<>{excel_cells.literal(text)})"
                 yield from [] if single else [f"(SUMPRODUCT({stored})=0)"]
             elif not single and len(places) > 1:
                 yield f"(COUNT({_cells(places)})={len(places)})"

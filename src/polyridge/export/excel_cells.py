@@ -111,10 +111,10 @@ def _runs(texts: Sequence[str]) -> list[list[str]]:
 
 def _array(run: Sequence[str], between: str = ",") -> str:
     """A row of the texts, or with ";" a column."""
-    return _text(run[0]) if len(run) == 1 else "{" + between.join(map(_text, run)) + "}"
+    return literal(run[0]) if len(run) == 1 else "{" + between.join(map(literal, run)) + "}"
 
 
-def _text(level: str) -> str:
+def literal(level: str) -> str:
     """An expression for the text, on one line and in pieces that are short enough."""
     pieces = []
     for printable, run in groupby(level, str.isprintable):

@@ -2,17 +2,20 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
 
 from ..features.columns import BLANK, Feature
-from ..model.fit_result import FitResult
+from ..model.predictor import Predictor
 from ..notes.sentences import honest_error, residual_figures
 from ..support.text import counted
 from .checking import Checked
-from .equation import fill_rule
+from .equation import bounds_in_words, fill_rule
 from .precision import SINGLE
 from .quoting import quoted, visible
 from .spellings import missing_texts
+from .subject import Subject
 
 _WIDTH = 92
 _OUTSIDE = {
@@ -20,11 +23,12 @@ _OUTSIDE = {
     "continue": "continues the polynomial",
     "constant": "keeps its value at the nearest point in range",
     "error": "is {missing}",
+    None: "goes on as the fit chose, and as `polyridge predict` does",
 }
 
 
 def header(
-    result: FitResult,
+    subject: Subject,
     check: Checked,
     missing: str,
     dates: str,
@@ -38,22 +42,37 @@ def header(
     arguments: what it calls the features. coded: whether levels are passed by number.
     notes: whatever else its user must know.
     """
-    n_pieces = len(result.predictor.pieces)
-    shape = "A polynomial" if n_pieces == 1 else f"A polynomial in {counted(n_pieces, 'piece')}"
-    # Python looks for an encoding in the first two lines, so no name may come that early.
-    lines = [
-        f"{shape} of degree {'up to ' * (n_pieces > 1)}{result.degree}, fitted by polyridge. "
-        f"Rows: {result.rows:,}.",
-        "",
-        f"Predicts {quoted(result.target)} from:",
-    ]
-    for place, feature in enumerate(result.features):
+    lines = opening(subject)
+    for place, feature in enumerate(subject.predictor.features):
         label = quoted(feature.name)
         if arguments and arguments[place] != feature.name:
             label = f"{arguments[place]} (column {label})"
-        lines += _argument(result, place, label, coded)
-    usage = [*_usage(result, missing, dates, coded), *notes]
-    for paragraph in usage, _fit_errors(result), _rounding(result, check):
+        lines += _argument(subject.predictor, place, label, coded)
+    usage = [*_usage(subject, missing, dates, coded), *notes]
+    return lines + paragraphs(usage, fit_errors(subject), _rounding(subject, check))
+
+
+def opening(subject: Subject) -> list[str]:
+    """The comment's first lines, which lead up to the list of arguments."""
+    result = subject.result
+    shape = f"model of {counted(len(result.predictor.expansion.coef), 'term')}"
+    if result.plain is not None and not result.max_terms:
+        shape = "polynomial in pieces of degree up to" if result.in_pieces else "polynomial of degree"
+        shape += f" {result.degree}"
+    # Python looks for an encoding in the first two lines, so no name may come that early.
+    return [
+        f"{'The inverse of a' if subject.inverse else 'A'} {shape}, fitted by polyridge. "
+        f"Rows: {result.rows:,}.",
+        "",
+        f"{'Gives' if subject.inverse else 'Predicts'} "
+        f"{quoted(subject.predictor.encoder.target)} from:",
+    ]
+
+
+def paragraphs(*each: Iterable[str]) -> list[str]:
+    """Each sentence starts a line, and each paragraph follows an empty one."""
+    lines = []
+    for paragraph in each:
         lines.append("")
         for sentence in paragraph:
             lines += textwrap.wrap(sentence, _WIDTH, break_on_hyphens=False)
@@ -65,43 +84,52 @@ def coded_levels(feature: Feature) -> list[str]:
     return sorted(set(feature.levels) - {BLANK})
 
 
-def _argument(result: FitResult, place: int, label: str, coded: bool) -> Iterator[str]:
-    feature = result.features[place]
+def _argument(predictor: Predictor, place: int, label: str, coded: bool) -> Iterator[str]:
+    feature = predictor.features[place]
     if feature.kind == "text":
         yield f"  {label}, {'missing or ' * (BLANK in feature.levels)}one of:"
         for code, level in enumerate(coded_levels(feature)):
             yield f"    {code} for {quoted(level)}" if coded else f"    {quoted(level)}"
         return
-    lower, upper = map(feature.written, result.predictor.range_of(place))
+    lower, upper = map(feature.written, predictor.range_of(place))
     yield f"  {label}, in the range {lower} to {upper}"
-    if breaks := [feature.written(piece.lower) for piece in result.piece_equations or ()][1:]:
-        yield from (f"    {line}" for line in textwrap.wrap(f"with breaks at {', '.join(breaks)}"))
     if feature.fill_slopes:
-        rule = f"if it is missing, counts as {fill_rule(result, feature, quoted)}"
+        rule = f"if it is missing, counts as {fill_rule(predictor, feature, quoted)}"
         lines = textwrap.wrap(rule, _WIDTH - 4, break_on_hyphens=False, break_long_words=False)
         yield from (f"    {line}" for line in lines)
     elif feature.fill is not None:
         yield f"    counts as {feature.written(feature.fill)} if it is missing"
 
 
-def _usage(result: FitResult, missing: str, dates: str, coded: bool) -> Iterator[str]:
-    encoder, kinds = result.predictor.encoder, {feature.kind for feature in result.features}
+def _usage(subject: Subject, missing: str, dates: str, coded: bool) -> Iterator[str]:
+    result, predictor, encoder = subject.result, subject.predictor, subject.predictor.encoder
+    kinds = {feature.kind for feature in encoder.features}
+    if len(breaks := result.raw.pieces[1:] if result.in_pieces and result.raw.pieces else ()):
+        places = ", ".join(result.features[0].written(piece.lower) for piece in breaks)
+        yield f"The curve has breaks at {places}."
     if "date" in kinds:
         yield dates
     if "text" in kinds:
         yield f"Any other {'code' if coded else 'text'} predicts as the average level."
-    if kinds != {"text"}:
-        outside = _OUTSIDE[result.predictor.extrapolation].format(missing=missing)
+    if subject.inverse:
+        yield subject.inverse.replace("{missing}", missing)
+    elif kinds != {"text"}:
+        outside = _OUTSIDE[predictor.extrapolation].format(missing=missing)
         yield f"Out of range, the result {outside}."
-    transforms = [(feature.name, feature.transform) for feature in result.features]
-    transforms.append((result.target, encoder.target_transform))
+    ends = np.array(predictor.bounds)
+    ends = np.where(np.isfinite(ends), encoder.decode_target(ends), ends)
+    falling = encoder.target_transform and not encoder.target_transform.increasing
+    if not subject.inverse and (bounds := bounds_in_words(ends[:: -1 if falling else 1].tolist())):
+        yield f"The result is {bounds}."
+    transforms = [(feature.name, feature.transform) for feature in encoder.features]
+    transforms.append((encoder.target, encoder.target_transform))
     if applied := [each.label(quoted(name)) for name, each in transforms if each]:
         yield (
-            f"The polynomial was fitted in {', '.join(applied)}. The arguments and the result "
+            f"The model was fitted in {', '.join(applied)}. The arguments and the result "
             "are in their columns' own units."
         )
     for name, transform in transforms[:-1]:
-        if transform and transform.kind != "asinh":
+        if transform and transform.kind not in ("asinh", "logistic"):
             yield f"Unless {quoted(name)} is {transform.needs}, the result is {missing}."
     if encoder.fills_blanks:
         yield f"A value may be missing. Pass it as {missing}."
@@ -111,7 +139,8 @@ def _usage(result: FitResult, missing: str, dates: str, coded: bool) -> Iterator
         yield f"These also mean that a value is missing: {', '.join(map(quoted, own))}."
 
 
-def _fit_errors(result: FitResult) -> Iterator[str]:
+def fit_errors(subject: Subject) -> Iterator[str]:
+    result = subject.result
     # In ASCII, unless the user's own names are not.
     yield visible(honest_error(result)).replace("R² ", "R^2 ")
     if result.diagnostics.max_error:
@@ -121,10 +150,11 @@ def _fit_errors(result: FitResult) -> Iterator[str]:
         yield f"It was fitted to a tolerance of {result.tolerance:g}."
 
 
-def _rounding(result: FitResult, check: Checked) -> Iterator[str]:
-    single = check.precision == SINGLE
+def _rounding(subject: Subject, check: Checked) -> Iterator[str]:
+    result, single = subject.result, check.precision == SINGLE
     yield (
-        f"Rounding adds to that. It was measured against the model at {check.n_probes:,} points, "
+        f"Rounding{' and approximation add' if subject.inverse else ' adds'} to that. It was "
+        f"measured against the {'exact inverse' if subject.inverse else 'model'} at {check.n_probes:,} points, "
         f"in {'32' if single else '64'}-bit floating point"
         f"{', the rounding of the arguments included' * single}."
     )
@@ -137,7 +167,7 @@ def _rounding(result: FitResult, check: Checked) -> Iterator[str]:
             f"and {check.outside:.2g} up to half the range's width beyond it."
         )
     worst, tolerance = result.diagnostics.max_error, result.tolerance
-    if single and worst and tolerance is not None:
+    if single and not subject.inverse and worst and tolerance is not None:
         both = worst.value + check.inside
         verdict = "is within" if both <= tolerance else "may exceed"
         yield f"With the largest error that makes {both:.4g}, which {verdict} the tolerance."

@@ -1,29 +1,29 @@
 """A model as a LaTeX display, for amsmath."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import ClassVar
 
 from ..features.columns import BLANK
-from ..model.fit_result import FitResult
-from . import tree
+from ..terms import tree
 from .checking import checked
 from .header import header, line_comment
-from .printing import BREAK, PRODUCT, SUM, Printer, unbroken, wrapped
+from .printing import BREAK, ATOM, PRODUCT, Printer, unbroken, wrapped
 from .quoting import visible
+from .subject import Subject
 
 _DATES = "A date stands for the days since 1970-01-01 UTC."
 # Characters of source that fit the text width of the article class.
 _WIDTH = 72
-_LETTERS = {"input": "x", "near": r"\tilde{x}", "u": "u", "fitted": "f"}
+_LETTERS = {"input": "x", "near": r"\tilde{x}", "u": "u", "f": "g", "fitted": "f"}
 _OPPOSITES = {"<": r"\ge", "<=": ">", "==": r"\ne", ">": r"\le"}
 _FUNCTIONS = {
     "log": r"\ln(#)",
-    "exp": r"\exp(#)",
     "sqrt": r"\sqrt{#}",
-    "square": r"\max(#, 0)^{2}",
-    "reciprocal": r"\frac{1}{#}",
+    "log10": r"\log_{10}(#)",
+    "floor": r"\lfloor # \rfloor",
     "asinh": r"\operatorname{arsinh}(#)",
-    "sinh": r"\sinh(#)",
 }
 _ESCAPES = {
     **{char: "\\" + char for char in "#$%&_{}"},
@@ -38,33 +38,30 @@ _ESCAPES = {
 }
 
 
-def write(result: FitResult) -> str:
-    check = checked(result)
-    formula, printer = check.formula, _Latex(result)
-    variables = tree.variables_in([formula.value, *formula.out_of_range])
-    for variable in variables:
-        # Each piece has a u of its own.
-        alike = [other for other in variables if other.role == variable.role]
-        several = len(result.features) > 1 and variable.place is not None
-        index = (variable.place or 0) + 1 if several else alike.index(variable) + 1
-        ending = f"_{{{index}}}" if several or len(alike) > 1 else ""
-        printer.names[variable] = _LETTERS[variable.role] + ending
+def write(subject: Subject) -> str:
+    check = checked(subject)
+    formula, printer = check.formula, _Latex(subject)
+    variables = formula.variables
+    for role, letter in _LETTERS.items():
+        alike = [own for own in variables if own.role == role]
+        for index, variable in enumerate(alike, 1):
+            printer.names[variable] = letter + f"_{{{index}}}" * (len(alike) > 1)
 
-    rows = _rows(_text(result.target), printer.write(formula.value))
+    rows = _rows(_text(subject.predictor.encoder.target), printer.write(formula.value))
     # The transformed target comes last among the variables, but is what a reader wants first.
     for variable in sorted(variables, key=lambda each: each.role != "fitted"):
         text = printer.write(variable.value)
-        may_break = variable.role in ("fitted", "input")
+        may_break = variable.role in ("fitted", "input", "f")
         rows += _rows(printer.names[variable], text if may_break else unbroken(text))
     for test in (*formula.undefined, *formula.out_of_range):
         allowed = printer.write(test.x), _OPPOSITES[test.sign], printer.write(test.bound)
         rows.append(r"&\text{for } " + unbroken(" ".join(allowed)))
-    for place, feature in enumerate(result.features):
+    for place, feature in enumerate(printer.features):
         if feature.kind == "date":
             rows.append(rf"&{printer.argument(place)} \text{{ is in days since 1970-01-01}}")
     if printer.bracketed:
         rows.append(r"&[\cdots] \text{ is 1 if it holds, and 0 if not}")
-    comment = line_comment(header(result, check, "undefined", _DATES), "%")
+    comment = line_comment(header(subject, check, "undefined", _DATES), "%")
     return "\n".join([*comment, r"\begin{align*}", " \\\\\n".join(rows), r"\end{align*}", ""])
 
 
@@ -81,11 +78,13 @@ def _text(name: str) -> str:
 
 class _Latex(Printer):
     times = r" \, "
-    equals, at_most = "=", r"\le"
+    signs: ClassVar[dict[str, str]] = {"==": "=", "<=": r"\le", ">=": r"\ge"}
     power = "{}^{{{}}}"
     bracketed = False
 
     def number(self, value: float) -> str:
+        if value == math.pi:
+            return r"\pi"
         digits, _, exponent = repr(value).partition("e")
         return digits.removesuffix(".0") + (rf" \cdot 10^{{{int(exponent)}}}" if exponent else "")
 
@@ -100,29 +99,36 @@ class _Latex(Printer):
             return rf"{self.argument(place)} \text{{ was never seen}}"
         return self.blank(place) if level == BLANK else f"{self.argument(place)} = {_text(level)}"
 
-    def call(self, function: tree.Function, of: tree.Node) -> str:
-        return _FUNCTIONS[function].replace("#", unbroken(self.write(of)))
+    def call(self, function: tree.Function, of: str) -> str:
+        return _FUNCTIONS.get(function, rf"\{function}(#)").replace("#", unbroken(of))
 
-    def quotient(self, node: tree.Quotient) -> str:
-        return rf"\frac{{{self.write(node.above)}}}{{{self.write(node.below)}}}"
+    def raised(self, base: tree.Node, exponent: tree.Node) -> str:
+        return unbroken(f"({self.write(base)})^{{{self.write(exponent)}}}")
 
-    def nearest(self, x: str, lower: str, upper: str) -> str:
-        return rf"\min(\max({x}, {lower}), {upper})"
+    def quotient(self, above: tree.Node, below: tree.Node) -> str:
+        return unbroken(rf"\frac{{{self.write(above)}}}{{{self.write(below)}}}")
+
+    def remainder(self, x: tree.Node, period: tree.Node) -> str:
+        return rf"({self.write(x, ATOM)} \bmod {self.write(period)})"
+
+    def nearest(self, x: str, lower: str | None, upper: str | None) -> str:
+        x = rf"\max({x}, {lower})" if lower else x
+        return rf"\min({x}, {upper})" if upper else x
 
     def cases(self, branches: Sequence[tuple[str, str]], otherwise: str) -> str:
         chosen = "".join(
-            rf"{value} \text{{ if }} {test} \text{{, else }} " for test, value in branches
+            rf"{value}{BREAK}\text{{ if }} {test} \text{{, else }} " for test, value in branches
         )
         return f"({chosen}{otherwise})"
 
-    def when(self, test: str, value: tree.Node) -> str:
+    def chosen(self, branches: Sequence[tuple[str, tree.Node]]) -> str:
         self.bracketed = True
-        text = self.write(value, PRODUCT)
-        return f"[{test}]{self.times}" + (f"({text})" if text.startswith("-") else text)
+        texts = ((test, self.write(value, PRODUCT)) for test, value in branches)
+        terms = [f"[{t}]{self.times}" + (f"({v})" if v.startswith("-") else v) for t, v in texts]
+        return f"({f'{BREAK}+ '.join(terms)})"
 
-    def pieces(self, node: tree.Pieces) -> tuple[str, int]:
+    def pieces(self, x: tree.Node, breaks: Sequence[float], values: Sequence[tree.Node]) -> str:
         # A `cases` environment could not break its lines.
-        x, bounds = self.write(node.x), [self.write(bound) for bound in node.breaks]
-        tests = [rf"{x} \le {bounds[0]}", *(rf"{a} < {x} \le {b}" for a, b in pairwise(bounds))]
-        tests.append(f"{x} > {bounds[-1]}")
-        return f"{BREAK}+ ".join(map(self.when, tests, node.values)), SUM
+        own, bounds = self.write(x), list(map(self.number, breaks))
+        tests = [rf"{own} \le {bounds[0]}", *(rf"{a} < {own} \le {b}" for a, b in pairwise(bounds))]
+        return self.chosen(list(zip([*tests, f"{own} > {bounds[-1]}"], values, strict=True)))

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 
-from .tree import Formula, Variable, variables_in
+from ..terms.tree import Variable, place_of
 
 
 def ascii_word(name: str) -> str:
@@ -34,9 +34,11 @@ def distinct(
 
 
 def variable_names(
-    formula: Formula, arguments: Sequence[str], reserved: Collection[str] = ()
+    variables: Collection[Variable], arguments: Sequence[str], reserved: Collection[str] = ()
 ) -> dict[Variable, str]:
     """A name for each variable, such as u_speed, that no argument has."""
-    variables = variables_in([formula.value, *formula.out_of_range])
-    wishes = (v.role if v.place is None else f"{v.role}_{arguments[v.place]}" for v in variables)
+    wishes = (
+        own.role if own.role == "fitted" else f"{own.role}_{arguments[place_of(own)]}"
+        for own in variables
+    )
     return dict(zip(variables, distinct(wishes, [*arguments, *reserved]), strict=True))

@@ -3,16 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import ClassVar
 
-from ..model.fit_result import FitResult
-from . import tree
+from ..terms import tree
 from .spellings import missing_numbers
+from .subject import Subject
 
 # Marks a space where a line may break. No language lets this character of a name through.
 BREAK = "\0"
 # How tightly an expression holds together, loosest first.
 SUM, PRODUCT, ATOM = range(3)
 _WIDTH = 96
+# More pieces than this are halved before they are tried in turn, as each test nests the next.
+_LONGEST_CHAIN = 12
 
 
 class Printer(ABC):
@@ -21,15 +24,15 @@ class Printer(ABC):
     space = " "
     gap = BREAK
     times = " * "
-    equals = "=="
-    at_most = "<="
+    # The signs of comparison that the language writes otherwise.
+    signs: ClassVar[dict[str, str]] = {}
     # How a power is written, in a language that has an operator for it.
     power: str | None = None
 
-    def __init__(self, result: FitResult) -> None:
-        self.features = result.features
-        self.fills_blanks = result.predictor.encoder.fills_blanks
-        self.na, self.na_numbers = result.na, missing_numbers(result.na)
+    def __init__(self, subject: Subject) -> None:
+        self.features = subject.predictor.features
+        self.fills_blanks = subject.predictor.encoder.fills_blanks
+        self.na, self.na_numbers = subject.result.na, missing_numbers(subject.result.na)
         # A variable that is not named here is written out in full.
         self.names: dict[tree.Variable, str] = {}
 
@@ -40,13 +43,14 @@ class Printer(ABC):
     def blank(self, place: int) -> str: ...
 
     @abstractmethod
-    def holds(self, place: int, level: str | None) -> str: ...
+    def holds(self, place: int, level: str | None) -> str:
+        """Whether a text feature has this level, where None is any that was never seen."""
 
     @abstractmethod
-    def call(self, function: tree.Function, of: tree.Node) -> str: ...
+    def call(self, function: tree.Function, of: str) -> str: ...
 
     @abstractmethod
-    def nearest(self, x: str, lower: str, upper: str) -> str: ...
+    def raised(self, base: tree.Node, exponent: tree.Node) -> str: ...
 
     @abstractmethod
     def cases(self, branches: Sequence[tuple[str, str]], otherwise: str) -> str:
@@ -55,32 +59,63 @@ class Printer(ABC):
     def number(self, value: float) -> str:
         return repr(value)
 
-    def quotient(self, node: tree.Quotient) -> str:
-        return self.space.join([self.write(node.above, PRODUCT), "/", self.write(node.below)])
+    def quotient(self, above: tree.Node, below: tree.Node) -> str:
+        return self.space.join([self.write(above, PRODUCT), "/", self.write(below, ATOM)])
+
+    def remainder(self, x: tree.Node, period: tree.Node) -> str:
+        """It has the sign of the period."""
+        whole = tree.Call("floor", tree.over(x, period))
+        return self.write(tree.minus(x, tree.times(period, whole)), ATOM)
+
+    def nearest(self, x: str, lower: str | None, upper: str | None) -> str:
+        # C's fmin would need the maths library, and no two databases share such a function.
+        ends = (("<", lower), (">", upper))
+        return self.cases([(f"{x} {sign} {end}", end) for sign, end in ends if end], x)
 
     def filled(self, place: int, fill: str) -> str:
         return self.cases([(self.blank(place), fill)], self.argument(place))
 
-    def when(self, test: str, value: tree.Node) -> str:
-        return self.cases([(test, self.write(value))], self.number(0.0))
+    def by_level(self, place: int, values: dict[str | None, tree.Node]) -> str:
+        """The value for the cell's level, as in `holds`, or else 0."""
+        return self.chosen([(self.holds(place, level), own) for level, own in values.items()])
 
-    def by_level(self, node: tree.ByLevel) -> tuple[str, int]:
-        return self._bare(node.as_sum())
+    def chosen(self, branches: Sequence[tuple[str, tree.Node]]) -> str:
+        """The value of the one test that is true, if any is, and else 0."""
+        runs = [branches[at : at + _LONGEST_CHAIN] for at in range(0, len(branches), _LONGEST_CHAIN)]
+        texts = [self.cases([(t, self.write(v)) for t, v in run], self.number(0.0)) for run in runs]
+        return texts[0] if len(texts) == 1 else f"({f'{self.gap}+{self.space}'.join(texts)})"
 
-    def pieces(self, node: tree.Pieces) -> tuple[str, int]:
-        tests = (self.test(tree.Compared(node.x, "<=", bound)) for bound in node.breaks)
-        *others, last = map(self.write, node.values)
-        return self.cases(list(zip(tests, others, strict=True)), last), ATOM
+    def pieces(self, x: tree.Node, breaks: Sequence[float], values: Sequence[tree.Node]) -> str:
+        """The first of the values whose break x does not exceed, or else the last."""
+        if len(values) > _LONGEST_CHAIN:
+            cut = len(values) // 2
+            texts = [self.pieces(x, breaks[: cut - 1], values[:cut])]
+            texts.append(self.pieces(x, breaks[cut:], values[cut:]))
+            breaks = [breaks[cut - 1]]
+        else:
+            texts = list(map(self.write, values))
+        tests = (self.test(tree.Compared(x, "<=", tree.Number(own))) for own in breaks)
+        return self.cases(list(zip(tests, texts, strict=False)), texts[-1])
+
+    def switch(self, selector: tree.Node, values: dict[int, tree.Node]) -> str:
+        zero = tree.Number(0.0)
+        match selector:
+            case tree.Argument(place) if self.features[place].kind == "text":
+                levels = (*self.features[place].levels, None)
+                return self.by_level(place, {levels[code]: own for code, own in values.items()})
+            case tree.Stretch(x, breaks):
+                return self.pieces(x, breaks, [values.get(k, zero) for k in range(len(breaks) + 1)])
+            case tree.Blank() | tree.Compared():
+                otherwise, then = (self.write(values.get(code, zero)) for code in (0, 1))
+                return self.cases([(self.test(selector), then)], otherwise)
+        tests = (self.test(tree.Compared(selector, "==", tree.Number(float(k)))) for k in values)
+        return self.chosen(list(zip(tests, values.values(), strict=True)))
 
     def test(self, test: tree.Test) -> str:
-        match test:
-            case tree.Blank(place):
-                return self.blank(place)
-            case tree.Holds(place, level):
-                return self.holds(place, level)
-            case tree.Compared(x, sign, bound):
-                written = {"==": self.equals, "<=": self.at_most}.get(sign, sign)
-                return self.space.join([self.write(x), written, self.write(bound)])
+        if isinstance(test, tree.Blank):
+            return self.blank(test.place)
+        sign = self.signs.get(test.sign, test.sign)
+        return self.space.join([self.write(test.x), sign, self.write(test.bound)])
 
     def write(self, node: tree.Node, least: int = SUM) -> str:
         """The node, in brackets unless it holds together at least this tightly."""
@@ -103,21 +138,20 @@ class Printer(ABC):
                 return self.times.join(
                     [self.write(first, PRODUCT), *self._factors(others)]
                 ), PRODUCT
-            case tree.Difference(left, right):
+            case tree.Operation(left, "-", right):
                 return self.space.join([self.write(left), "-", self.write(right, ATOM)]), SUM
-            case tree.Quotient():
-                return self.quotient(node), PRODUCT
+            case tree.Operation(left, "/", right):
+                return self.quotient(left, right), PRODUCT
+            case tree.Operation(left, sign, right):
+                return (self.raised if sign == "^" else self.remainder)(left, right), ATOM
             case tree.Call(function, of):
-                return self.call(function, of), ATOM
+                return self.call(function, self.write(of)), ATOM
             case tree.Nearest(x, lower, upper):
-                return self.nearest(self.write(x), self.write(lower), self.write(upper)), ATOM
-            case tree.When(test, then):
-                return self.when(self.test(test), then), ATOM
-            case tree.ByLevel():
-                return self.by_level(node)
-            case tree.Pieces():
-                return self.pieces(node)
-        raise AssertionError(f"an empty sum or product: {node}")
+                ends = (end and self.write(end) for end in (lower, upper))
+                return self.nearest(self.write(x), *ends), ATOM
+            case tree.Switch(selector, cases):
+                return self.switch(selector, dict(cases)), ATOM
+        raise AssertionError(f"{node} is no value")
 
     def _factors(self, parts: Sequence[tree.Node]) -> Iterator[str]:
         for text, run in groupby(self.write(part, ATOM) for part in parts):
@@ -127,8 +161,7 @@ class Printer(ABC):
             )
 
     def _added(self, part: tree.Node) -> str:
-        # At most one level's value counts, so brackets around them would not change the rounding.
-        text = self.write(part, SUM if isinstance(part, tree.ByLevel) else PRODUCT)
+        text = self.write(part, PRODUCT)
         sign = "-" if text.startswith("-") else "+"
         return self.gap + sign + self.space + text.removeprefix("-")
 

@@ -1,11 +1,11 @@
-"""The rows on which an equation or an export is compared with the model."""
+"""The rows on which an export is compared with the model."""
 
 import numpy as np
 
-from ..features.columns import BLANK, Feature, Labels, Values
+from ..features.columns import BLANK, Labels, Values
 from ..features.transforms import restored
 from ..model.predictor import Predictor
-from ..support.arrays import Floats
+from ..model.rewriting import points_in_range
 
 # Rows outside the range go this many half-widths past an end, at most.
 _REACH = 1.0
@@ -20,47 +20,29 @@ _REFUSED_ROWS = 8
 def probes(predictor: Predictor, n_rows: int, outside: bool = False) -> list[Values]:
     """A column for each feature, the same at every call.
 
-    Numbers crowd towards the ends of their piece, where errors peak, and some lie on the ends.
-    With `outside`, many lie past an end, and some are blank, undefined or a level never seen.
+    With `outside`, many values lie past an end, and some are blank, undefined or never seen.
     """
-    random, encoder = np.random.default_rng(0), predictor.encoder
+    random, encoder, domain = np.random.default_rng(1), predictor.encoder, predictor.domain
+    points = points_in_range(predictor, n_rows)
     columns: list[Values] = []
     for feature, at in zip(predictor.features, encoder.firsts.tolist(), strict=True):
         blank = random.random(n_rows) < _BLANK_SHARE * encoder.fills_blanks
         spoiled = random.integers(_REFUSED_ROWS, size=2)
         blank[spoiled[0]] |= outside
         if feature.kind == "text":
-            known = [level for level in feature.levels if level != BLANK]
-            levels = (*known, *[max(feature.levels, key=len) + "?"] * (outside or not known))
-            codes = (random.permutation(n_rows) % len(levels)).astype(np.int32)
+            codes = points[at].astype(np.int32)
+            codes[outside & (random.random(n_rows) < _BLANK_SHARE)] = len(feature.levels)
             codes[blank & (outside or BLANK in feature.levels)] = -1
-            columns.append(Labels(codes, levels))
+            columns.append(Labels(codes, (*feature.levels, max(feature.levels, key=len) + "?")))
             continue
-        x = _numbers(predictor, feature, at, random, n_rows, outside)
+        margin = _MARGIN * domain.half[at] if feature.transform else 0
+        x = points[at].clip(domain.lower[at] + margin, domain.upper[at] - margin)
+        if outside:
+            steps = random.choice([-1, 1], n_rows) * (1 + random.uniform(0, _REACH, n_rows))
+            x = np.where(random.random(n_rows) < 0.5, domain.centre[at] + domain.half[at] * steps, x)
+        x = restored(feature.transform, x)
+        x[~np.isfinite(x)] = predictor.range_of(len(columns))[0]
         if outside and feature.transform:
             x[spoiled[1]] = -feature.transform.shift - random.integers(2)
         columns.append(np.where(blank, np.nan, x))
     return columns
-
-
-def _numbers(
-    predictor: Predictor,
-    feature: Feature,
-    at: int,
-    random: np.random.Generator,
-    n_rows: int,
-    outside: bool,
-) -> Floats:
-    ranges = [piece.basis.domain for piece in predictor.pieces]
-    ends = np.array(
-        [(own.lower[at], own.upper[at], own.centre[at], own.half[at]) for own in ranges]
-    )
-    lower, upper, centre, half = ends[np.arange(n_rows) % len(ends)].T
-    u = 1.01 * np.cos(random.uniform(0, np.pi, n_rows))
-    margin = _MARGIN * half if feature.transform else 0
-    x = np.clip(centre + half * u, lower + margin, upper - margin)
-    if outside:
-        steps = np.sign(u) * (1 + random.uniform(0, _REACH, n_rows))
-        far = predictor.domain.centre[at] + predictor.domain.half[at] * steps
-        x = np.where(random.random(n_rows) < 0.5, far, x)
-    return restored(feature.transform, x)

@@ -6,43 +6,42 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ..errors import DataError
 from ..features.columns import BLANK
-from ..model.fit_result import FitResult
-from . import tree
+from ..terms import tree
 from .checking import checked
 from .header import header, line_comment
+from .inputs import Formula
 from .naming import ascii_word, distinct, variable_names
 from .printing import ATOM, BREAK, Printer, unbroken, wrapped
 from .python_helpers import HELPERS
 from .quoting import quoted
 from .spellings import missing_texts
+from .subject import Subject
 
 _DATES = (
     "Pass a date as a date, a datetime (UTC unless it has a zone), ISO 8601 text, "
     "or a number of days since 1970-01-01."
 )
-_RESERVED = {*keyword.kwlist, "__debug__", "float", "min", "max", *HELPERS}
+_RESERVED = {*keyword.kwlist, "__debug__", "float", "min", "max", "math", *HELPERS}
 # The helpers need these too, so the function's name may not hide them.
-_GLOBALS = "math str bytes type isinstance hasattr ValueError OverflowError ZeroDivisionError"
+_GLOBALS = "str bytes type isinstance hasattr ValueError OverflowError ZeroDivisionError"
 
 
-def write(result: FitResult, name: str = "predict") -> str:
+def write(subject: Subject, name: str = "predict") -> str:
     if name != _identifier(name) or name in {*_RESERVED, *_GLOBALS.split()}:
         raise DataError(
             f"{name!r} cannot name this Python function. Use letters, digits and underscores, in "
             f"a word that Python has no use for, as in --name {ascii_word(name)}_model."
         )
-    check, encoder = checked(result), result.predictor.encoder
-    columns = [feature.name for feature in result.features]
-    imported = ["math"] if encoder.transforms else []
-    names = distinct(map(_identifier, columns), {*_RESERVED, *imported}, columns)
-    printer = _Python(result, names)
+    check, features = checked(subject), subject.predictor.features
+    columns = [feature.name for feature in features]
+    names = distinct(map(_identifier, columns), _RESERVED, columns)
+    printer = _Python(subject, names)
+    body = list(printer.body(check.formula))
 
-    lines = line_comment(header(result, check, "NaN", _DATES, names), "#")
-    lines += [f"import {module}\n\n" for module in imported]
-    lines += wrapped(f"def {name}({f',{BREAK}'.join(names)}):", " " * 8, first="")
-    lines += printer.body(check.formula)
-    called = {"_blank", "_stripped", *(f"_{feature.kind}" for feature in result.features)}
-    called |= {"_unbounded"} if encoder.target_transform else set()
+    lines = line_comment(header(subject, check, "NaN", _DATES, names), "#")
+    lines += ["import math\n\n"] if "math" in printer.called else []
+    lines += [*wrapped(f"def {name}({f',{BREAK}'.join(names)}):", " " * 8, first=""), *body]
+    called = {"_blank", "_stripped", *(f"_{feature.kind}" for feature in features), *printer.called}
     helpers = [source for helper, source in HELPERS.items() if helper in called]
     return "\n\n\n".join(["\n".join(lines), *helpers]) + "\n"
 
@@ -54,14 +53,15 @@ def _identifier(name: str) -> str:
 
 
 class _Python(Printer):
-    def __init__(self, result: FitResult, arguments: list[str]) -> None:
-        super().__init__(result)
+    def __init__(self, subject: Subject, arguments: list[str]) -> None:
+        super().__init__(subject)
         self.arguments = arguments
         # The text features that are tested for a level never seen, which is then made None.
         self.unseen: set[int] = set()
+        self.called: set[str] = set()
 
-    def body(self, formula: tree.Formula) -> Iterator[str]:
-        self.names = variable_names(formula, self.arguments)
+    def body(self, formula: Formula) -> Iterator[str]:
+        self.names = variable_names(formula.variables, self.arguments)
         steps = [(f"{name} =", self.write(v.value)) for v, name in self.names.items()]
         returned = self.write(formula.value)
         na = (*missing_texts(self.na), *self.na_numbers)
@@ -97,17 +97,37 @@ class _Python(Printer):
             return f"{self.argument(place)} is None"
         return f"{self.argument(place)} == {quoted(level)}"
 
-    def call(self, function: tree.Function, of: tree.Node) -> str:
-        x, of_target = self.write(of), isinstance(of, tree.Variable) and of.role == "fitted"
-        if function == "square":
-            return f"(0.0 if {x} < 0.0 else {x} * {x})"
-        if function == "reciprocal":
-            inverse = f"(1.0 / {self.write(of, ATOM)})"
-            return f"_unbounded(lambda z: 1.0 / z, {x})" if of_target else inverse
-        return f"_unbounded(math.{function}, {x})" if of_target else f"math.{function}({x})"
+    def by_level(self, place: int, values: dict[str | None, tree.Node]) -> str:
+        if len(values) < 2 or not all(isinstance(own, tree.Number) for own in values.values()):
+            return super().by_level(place, values)
+        self.unseen |= {place} if None in values else set()
+        pairs = (f"{None if k is None else quoted(k)}: {self.write(v)}" for k, v in values.items())
+        return f"{{{f',{BREAK}'.join(pairs)}}}.get({self.argument(place)}, 0.0)"
 
-    def nearest(self, x: str, lower: str, upper: str) -> str:
-        return f"min(max({x}, {lower}), {upper})"
+    def call(self, function: tree.Function, of: str) -> str:
+        self.called.add("math")
+        if function in ("exp", "sinh"):
+            return self._unbounded(f"math.{function}", of)
+        return f"math.{function}({of})"
+
+    def raised(self, base: tree.Node, exponent: tree.Node) -> str:
+        return self._unbounded("math.pow", f"{self.write(base)}, {self.write(exponent)}")
+
+    def quotient(self, above: tree.Node, below: tree.Node) -> str:
+        if isinstance(below, tree.Variable) and below.role == "fitted":
+            return self._unbounded(f"lambda z: {self.write(above, ATOM)} / z", self.write(below))
+        return super().quotient(above, below)
+
+    def remainder(self, x: tree.Node, period: tree.Node) -> str:
+        return f"({self.write(x, ATOM)} % {self.write(period)})"
+
+    def nearest(self, x: str, lower: str | None, upper: str | None) -> str:
+        x = f"max({x}, {lower})" if lower else x
+        return f"min({x}, {upper})" if upper else x
+
+    def _unbounded(self, function: str, of: str) -> str:
+        self.called |= {"math", "_unbounded"}
+        return f"_unbounded({function}, {of})"
 
     def cases(self, branches: Sequence[tuple[str, str]], otherwise: str) -> str:
         chosen = "".join(f"{value}{BREAK}if {test} else " for test, value in branches)

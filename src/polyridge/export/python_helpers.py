@@ -70,10 +70,10 @@ def _stripped(value):
     text = value.decode("utf-8", "surrogateescape") if isinstance(value, bytes) else str(value)
     return text.strip().strip({INVISIBLE!a}).strip()""",
     "_unbounded": '''\
-def _unbounded(function, z):
+def _unbounded(function, z, *others):
     """function(z), or infinity where that is too large for a float."""
     try:
-        return function(z)
+        return function(z, *others)
     except (OverflowError, ZeroDivisionError):
         return math.copysign(math.inf, z)''',
 }

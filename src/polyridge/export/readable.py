@@ -1,24 +1,29 @@
-"""Find the plainest form of a polynomial, and its shortest digits, that give its predictions.
+"""Find the plainest form of a model, and its shortest digits, that give its predictions.
 
-It is the first of three forms that reproduces the model in range once its digits are rounded:
-raw powers, powers of centred variables, or the model's own Chebyshev terms.
+It is the first form that reproduces the model in range once its digits are rounded.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..model import rewriting
 from ..model.fit_result import FitResult
-from ..model.rewriting import Polynomial
+from ..model.raw import plainest_forms
+from ..model.rewriting import (
+    Polynomial,
+    Rewriting,
+    TooLongError,
+    by_stretch,
+    own_terms,
+    points_in_range,
+    sum_and_size,
+)
 from ..support.arrays import Floats
-from .precision import DOUBLE, round_centring, significant
-from .probes import probes
-
-if TYPE_CHECKING:
-    from ..terms.polynomial.series import Series
+from ..terms.evaluating import Evaluator
+from ..terms.factor import Form
+from ..terms.tree import Mark, Node
+from .precision import DOUBLE, significant
 
 # The equation may miss a prediction by this share of the RMSE: a fifth of the 1% that we promise.
 _SHARE_OF_RMSE = 0.002
@@ -26,30 +31,23 @@ _SHARE_OF_RMSE = 0.002
 _SHARE_OF_DEVIATION = 1e-11
 # A coefficient that hardly matters still shows its size.
 _FEWEST_DIGITS = 3
-_N_PROBES = 200
+# On the way there may be this many times the terms that are printed, as others cancel.
+_MOST_GROWTH = 100
 
 
-@dataclass(frozen=True, eq=False)
-class Form:
-    """A polynomial whose variables are (x − centre) / half: in powers, or T_k of them."""
+@dataclass(frozen=True)
+class Readable:
+    """A polynomial in the inputs for each piece, with the mark of its stretch, or one for all."""
 
-    terms: Polynomial
-    centre: Floats
-    half: Floats
-    chebyshev: bool = False
-
-    def __call__(self, x: Floats) -> Floats:
-        u, total = (x - self.centre[:, None]) / self.half[:, None], np.zeros(x.shape[1])
-        for term, coefficient in self.terms.items():
-            total += coefficient * np.prod([u[at] ** k for at, k in term], axis=0)
-        return total
+    inputs: list[Node]
+    pieces: list[tuple[Mark | None, Polynomial]]
 
 
 @np.errstate(all="ignore")
-def readable_forms(result: FitResult) -> list[Form]:
-    """A form for each of the predictor's pieces."""
+def readable(result: FitResult, most_terms: int) -> Readable | None:
+    """None if every form that is accurate enough has too many terms."""
     predictor = result.predictor
-    x = predictor.encoder.encode(probes(predictor, _N_PROBES * len(predictor.pieces))).x
+    expected = predictor.expansion(x := points_in_range(predictor))
     allowed = _SHARE_OF_RMSE * result.train.rmse
     # An equation that was fitted to a tolerance still meets it as printed.
     if result.tolerance is not None and (worst := result.diagnostics.max_error):
@@ -59,61 +57,45 @@ def readable_forms(result: FitResult) -> list[Form]:
     if transform := predictor.encoder.target_transform:
         slopes = np.abs(transform.slope(predictor.evaluate(x)))
         scale = float(np.nan_to_num(np.fmin.reduce(slopes), posinf=0))
-    noise, forms = scale * _SHARE_OF_DEVIATION * result.y_deviation, []
-    for piece, raw in zip(predictor.pieces, rewriting.in_raw_powers(result), strict=True):
-        floor = max(noise, 8 * DOUBLE.epsilon * np.abs(piece.cheb_coef).sum())
-        tolerance, own = max(scale * allowed, floor), x[:, ~piece.basis.domain.outside(x)]
-        for form in _forms(result, piece, raw):
-            reach = _reach(piece, form)
-            form = replace(form, terms=_rounded(form.terms, reach, tolerance / 2, floor / 2))
-            # Another order of summing rounds differently, so leave room for any.
-            any_order = 2 * DOUBLE.epsilon * sum(abs(c) * reach[t] for t, c in form.terms.items())
-            if (
-                form.chebyshev
-                or np.abs(form(own) - piece(own)).max(initial=0) + any_order <= tolerance
-            ):
-                break
-        forms.append(form)
-    return forms
+    floor = scale * _SHARE_OF_DEVIATION * result.y_deviation
+    floor = max(floor, 8 * DOUBLE.epsilon * np.abs(predictor.expansion.coef).sum())
+    tolerance = max(scale * allowed, floor)
+    for form in _forms(result):
+        rewriting, pieces, miss = Rewriting.of_known_levels(predictor, form), [], 0.0
+        with suppress(TooLongError):
+            whole = rewriting.polynomial(own_terms(predictor.expansion), _MOST_GROWTH * most_terms)
+            for mark, terms in by_stretch(whole, rewriting.inputs):
+                rows = Evaluator(x)(mark) > 0 if mark else slice(None)
+                values = rewriting.values(x)[:, rows]
+                # A rare level may be at none of the points.
+                marks = [isinstance(own, Mark) for own in rewriting.inputs]
+                reach = np.maximum(np.abs(values).max(axis=1, initial=0), marks)
+                pieces.append((mark, _rounded(terms, reach, tolerance / 2, floor / 2)))
+                found, size = sum_and_size(pieces[-1][1], values)
+                # Another order of summing rounds differently, so leave room for any.
+                misses = np.abs(found - expected[rows]) + 2 * DOUBLE.epsilon * size
+                miss = misses.max(initial=miss)
+            short = sum(len(terms) for _, terms in pieces) <= most_terms + 1
+            if short and (miss <= tolerance or form == "chebyshev"):
+                return Readable(rewriting.inputs, pieces)
+    return None
 
 
-def _forms(result: FitResult, piece: "Series", raw: Polynomial) -> Iterator[Form]:
-    domain, numeric = piece.basis.domain, ~result.predictor.encoder.indicators
-    centre, half = np.zeros(len(numeric)), np.ones(len(numeric))
-    yield Form(raw, centre.copy(), half.copy())
-
-    # Indicators stay 0 or 1 in every form.
-    given, tables = rewriting.in_chebyshev(piece), {}
-    for at, top in rewriting.top_degrees(given).items():
-        if numeric[at]:
-            centre[at], half[at] = round_centring(domain, at)
-        tables[at] = rewriting.chebyshev_in_newton(piece, at, centre[at], half[at], np.zeros(top))
-    yield Form(rewriting.rebased(given, tables), centre, half)
-
-    tables = {at: np.eye(len(table)) if numeric[at] else table for at, table in tables.items()}
-    centre, half = np.where(numeric, domain.centre, 0), np.where(numeric, domain.half, 1)
-    yield Form(rewriting.rebased(given, tables), centre, half, chebyshev=True)
+def _forms(result: FitResult) -> list[Form]:
+    """An automatic call prints the form that its `coefficients` have."""
+    first = result.raw.form if result.automatic else plainest_forms(result)[0]
+    return [first, "scaled", "chebyshev"]
 
 
-def _reach(piece: "Series", form: Form) -> Polynomial:
-    """The largest size of each term in range."""
-    if form.chebyshev:
-        return dict.fromkeys(form.terms, 1.0)
-    domain = piece.basis.domain
-    farthest = np.maximum(form.centre - domain.lower, domain.upper - form.centre) / form.half
-    return {term: float(np.prod([farthest[at] ** k for at, k in term])) for term in form.terms}
-
-
-def _rounded(terms: Polynomial, reach: Polynomial, budget: float, noise: float) -> Polynomial:
-    """The shortest coefficients that move the sum by at most `budget`, given each term's reach.
+def _rounded(terms: Polynomial, reach: Floats, budget: float, noise: float) -> Polynomial:
+    """The shortest coefficients that move the sum by at most `budget`, given each input's reach.
 
     Terms that together stay below `noise` are what rounding left of a zero, and are left out.
     """
     short = {}
     for term, value in terms.items():
-        if abs(value) * reach[term] <= noise / len(terms):
-            continue
-        tries = (significant(value, digits) for digits in range(_FEWEST_DIGITS, 17))
-        near = (each for each in tries if abs(each - value) * reach[term] <= budget / len(terms))
-        short[term] = next(near, value)
+        share = reach[list(term)].prod() * len(terms)
+        if not abs(value) * share <= noise:
+            tries = (significant(value, digits) for digits in range(_FEWEST_DIGITS, 17))
+            short[term] = next((own for own in tries if abs(own - value) * share <= budget), value)
     return short

@@ -36,11 +36,21 @@ _DAYS = """\
       REPLACE(REPLACE(tail, ':', ''), 'UTC', '') AS shift
     FROM (SELECT {cell}, iso, LTRIM(SUBSTR(iso, 12), ' :.0123456789') AS tail
       FROM (SELECT {cell}, CASE WHEN {cell} LIKE '__:__%' THEN '1970-01-01 ' || {cell}
-          WHEN {cell} LIKE '____-__-__%' THEN {cell} END AS iso
+          WHEN {cell} LIKE '____-__-__%' THEN {cell}
+          WHEN LENGTH({cell}) = 8 AND LTRIM({cell}, '0123456789') = ''
+            OR {cell} LIKE '________T______%'
+          THEN SUBSTR({cell}, 1, 4) || '-' || SUBSTR({cell}, 5, 2) || '-' || SUBSTR({cell}, 7, 2)
+            || ' ' || SUBSTR({cell} || 'T000000', 10, 2) || ':' || SUBSTR({cell} || 'T000000', 12, 2)
+            || ':' || COALESCE(NULLIF(SUBSTR({cell}, 14), ''), '00') END AS iso
         FROM (SELECT TRIM(CAST({column} AS VARCHAR(64))) AS {cell}) AS given
       ) AS dated) AS split) AS parts)"""
 # How a missing number reads as text: NaN in each database, and what an imported file may hold.
 _NO_NUMBER = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "?", "-")
+_NUMERALS = "0123456789+-.e"
+# A larger number is a date in some other form, such as Unix time, and no count of days.
+_MOST_DAYS = 100_000
+# The other words that a database may have loaded as true and false.
+_TRUTH_WORDS = {"true": ("yes", "y", "t"), "false": ("no", "n", "f")}
 
 
 def quoted(text: str, mark: str = "'") -> str:
@@ -80,6 +90,39 @@ def no_number(column: str, na: Sequence[str]) -> str:
     return f"COALESCE({_lowered(column)}, ''){BREAK}{_among(texts)}"
 
 
+def misread(column: str, feature: Feature, na: Sequence[str], value: str, switch: bool) -> str:
+    """The WHEN and THEN that give a complaint about a cell that was not read, as `value`, rightly.
+
+    Where double quotes make a string, as in MySQL or for a column that SQLite cannot find, the cell
+    is the column's own name, which is complained of too.
+    """
+    cell, wanted = f"CAST({column} AS VARCHAR(4000))", "a plain number"
+    if feature.kind == "text":
+        wanted = "a level"
+        test = "1 = 0" if feature.name in feature.levels else f"{cell} = {quoted(feature.name)}"
+    elif feature.kind == "date":
+        wanted = "a date in ISO 8601"
+        huge = f"ABS({value}) > {_MOST_DAYS} AND LTRIM({_lowered(column)}, '{_NUMERALS}') = ''"
+        huge += f" AND LENGTH({cell}) <> 8 AND {cell} NOT LIKE '____-%'"
+        test = f"({value} IS NULL{BREAK}OR {huge}){BREAK}AND NOT {no_number(column, na)}"
+    else:
+        words = (*_NO_NUMBER, *TRUTHS * switch, *(text.lower() for text in missing_texts(na)))
+        rests = dict.fromkeys(word.lstrip(_NUMERALS) for word in words)
+        test = f"LTRIM({_lowered(column)}, '{_NUMERALS}'){BREAK}NOT {_among(rests)}"
+    complaint = quoted(f"The column {feature.name} needs {wanted}, and holds ")
+    return f"WHEN {test}{BREAK}THEN {complaint} || {cell}"
+
+
+def failure(complaints: Sequence[str]) -> list[str]:
+    """The lines of a value that is NULL, unless it ends the query with an error.
+
+    SQL has no way to raise one. So a complaint is cast to an integer, which most databases refuse
+    by quoting it. The others give 0, and then overflow.
+    """
+    lines = [line for own in complaints for line in wrapped(own, " " * 6, first=" " * 4)]
+    return ["ABS(CAST(CASE", *lines, "  END AS BIGINT) - 9223372036854775807 - 1)"]
+
+
 def _lowered(column: str) -> str:
     return f"LOWER(TRIM(CAST({column} AS VARCHAR(64))))"
 
@@ -90,6 +133,10 @@ def level(column: str, feature: Feature, na: Sequence[str]) -> str:
     branches = [(f"{cell} {_among(levels)}", cell)] if levels else []
     for known in levels:
         branches += [(test, quoted(known)) for test in _other_spellings(cell, known)]
+    for truth, words in _TRUTH_WORDS.items():
+        meant = [known for known in levels if known.lower() in words]
+        if len(meant) == 1 and len(levels) <= len(TRUTHS) and truth not in levels:
+            branches.append((f"{cell} = {quoted(truth)}", quoted(meant[0])))
     for text in missing_texts(na):
         tests = f"{cell} = {quoted(text)}", *_other_spellings(cell, text)
         branches += [(test, "''") for test in tests]

@@ -1,170 +1,179 @@
-"""Rewrite a predictor's polynomial in another basis, as an equation or an export needs it.
+"""Rewrite an expansion as a polynomial in plain inputs, such as x, max(0, x-2) and a level's mark.
 
-With knots z_0, z_1, …, Newton's basis is N_j(u) = (u − z_0)⋯(u − z_{j−1}), and
-
-    Σ a_j·N_j(u) = ((a_3·(u − z_2) + a_2)·(u − z_1) + a_1)·(u − z_0) + a_0.
-
-Knots that are all 0 give Horner's rule for plain powers, whose rounding error can grow as
-2.4^degree. Knots in Leja's order keep it small at any degree. Either takes one factor for each term
-and stores nothing, which suits a spreadsheet or a query. Chebyshev's own recurrence would not: it
-uses each value twice.
-
-A change of basis is a table for each input, whose entry (k, j) is the share of the new function j
-in the old function k. Function 0 is the constant 1 in every basis.
+Each factor says how its own functions are written. Here they are multiplied out.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from ..support.arrays import Floats, Ints
-from ..terms.polynomial.series import Series
-from .fit_result import FitResult
+from ..support.arrays import Floats
+from ..terms import tree
+from ..terms.design import Design
+from ..terms.evaluating import Evaluator
+from ..terms.expansion import Expansion
+from ..terms.factor import ROUNDING, Factor, Form, Written
+from ..terms.tree import Node
 from .predictor import Predictor
 
-# (at, j): function j ≥ 1 of the input at position `at`.
-Factor = tuple[int, int]
-# The coefficient of each term that is not 0. A term's factors are in the order of their inputs.
-Polynomial = dict[tuple[Factor, ...], float]
+# A rising list of codes of a design's functions, or of places among a rewriting's inputs.
+Term = tuple[int, ...]
+# Each term's coefficient. That may be an array, for several polynomials at once.
+Polynomial = dict[Term, Any]
+# A function's terms, and the share that it has of each.
+Row = list[tuple[Term, float]]
+# Enough points that an error of rounding, which is much alike everywhere, shows at some.
+_N_POINTS = 400
 
 
-def in_chebyshev(piece: Series) -> Polynomial:
-    """The piece in the T_k of each input, mapped from its range to [−1, 1]."""
-    return _sparse(piece.basis.terms.powers, piece.cheb_coef)
+class TooLongError(Exception):
+    """A polynomial has more terms than were allowed."""
 
 
-def in_raw_powers(result: FitResult) -> list[Polynomial]:
-    """Each piece in powers of the inputs themselves."""
-    pieces = result.predictor.pieces
-    own = np.split(result.power_coef, np.cumsum([len(piece.cheb_coef) for piece in pieces])[:-1])
-    return [
-        _sparse(piece.basis.terms.powers, coef) for piece, coef in zip(pieces, own, strict=True)
-    ]
+def own_terms(expansion: Expansion, values: Sequence[Any] | Floats | None = None) -> Polynomial:
+    """The expansion's coefficients, or other values for its terms, by their codes."""
+    found: Polynomial = defaultdict(float)
+    given = expansion.coef.tolist() if values is None else values
+    for codes, value in zip(expansion.design.terms.tolist(), given, strict=True):
+        found[tuple(sorted(filter(None, codes)))] += value
+    return found
 
 
-def _sparse(powers: Ints, coef: Floats) -> Polynomial:
-    return {
-        tuple((at, int(row[at])) for at in np.flatnonzero(row).tolist()): coefficient
-        for row, coefficient in zip(powers, coef.tolist(), strict=True)
-        if coefficient
-    }
+class Rewriting:
+    """The plain inputs of a design's factors, in one form.
 
-
-def top_degrees(polynomial: Polynomial) -> dict[int, int]:
-    """The highest function of each input that some term holds."""
-    return dict(sorted({factor for term in polynomial for factor in term}))
-
-
-def rebased(
-    polynomial: Polynomial, tables: Mapping[int, Floats], renamed: Mapping[int, int] | None = None
-) -> Polynomial:
-    """The polynomial with each input's function k replaced by row k of its table.
-
-    Inputs that `renamed` sends to one position share their new functions. No term may hold two.
+    argument: gives the expression for a factor's variable.
+    absent: inputs that are taken to be 0.
     """
-    by_first: dict[Factor, Polynomial] = defaultdict(dict)
-    for term, coefficient in polynomial.items():
-        if term:
-            by_first[term[0]][term[1:]] = coefficient
-    total: Polynomial = defaultdict(float)
-    # Small terms come first, and the constant, which may be huge, last.
-    for (at, k), cofactor in reversed(by_first.items()):
-        rest, new = rebased(cofactor, tables, renamed), (renamed or {}).get(at, at)
-        for j, share in enumerate(tables[at][k].tolist()):
-            if share:
+
+    def __init__(
+        self,
+        design: Design,
+        form: Form,
+        argument: Callable[[Factor], Node] = lambda factor: tree.Argument(factor.variable),
+        absent: Collection[Node] = (),
+    ) -> None:
+        self.design, self.form, self.argument, self.absent = design, form, argument, absent
+        self.inputs: list[Node] = []
+        self._places: dict[Node, int] = {}
+        self._written: dict[int, tuple[list[Term | None], Floats]] = {}
+        self._rows: dict[int, Row] = {}
+
+    @classmethod
+    def of_known_levels(cls, predictor: Predictor, form: Form) -> "Rewriting":
+        """Its arguments are the encoder's variables."""
+        pairs = zip(predictor.encoder.firsts.tolist(), predictor.features, strict=True)
+        unseen = {
+            tree.Mark(tree.Argument(at), len(own.levels)) for at, own in pairs if own.kind == "text"
+        }
+        return cls(predictor.expansion.design, form, absent=unseen)
+
+    def place(self, node: Node) -> int:
+        key = node.value if isinstance(node, tree.Variable) and node.role == "f" else node
+        if key not in self._places:
+            self._places[key] = len(self.inputs)
+            self.inputs.append(node)
+        return self._places[key]
+
+    def row(self, code: int) -> Row:
+        if code not in self._rows:
+            at = int(self.design.owners[code])
+            if at not in self._written:
+                factor = self.design.factors[at]
+                self._written[at] = self._numbered(factor.written(self.argument(factor), self.form))
+            terms, table = self._written[at]
+            shares = table[code - self.design.firsts[at]]
+            pairs = ((terms[j], float(shares[j])) for j in np.flatnonzero(shares).tolist())
+            self._rows[code] = [(term, share) for term, share in pairs if term is not None]
+        return self._rows[code]
+
+    def polynomial(self, given: Polynomial, most: float = math.inf) -> Polynomial:
+        """`multiplied_out`, without the terms that are only rounding."""
+        sizes = self.multiplied_out({term: abs(own) for term, own in given.items()}, most, abs)
+        found = self.multiplied_out(given, most).items()
+        return {term: own for term, own in found if own and not abs(own) < ROUNDING * sizes[term]}
+
+    def multiplied_out(
+        self, given: Polynomial, most: float = math.inf, each: Callable[[float], float] = float
+    ) -> Polynomial:
+        """A polynomial in the design's codes, as one in the inputs, with `each` of every share."""
+        by_first: dict[int, Polynomial] = defaultdict(dict)
+        for term, coefficient in given.items():
+            if term:
+                by_first[term[0]][term[1:]] = coefficient
+        found: Polynomial = defaultdict(float)
+        rows = {code: self.row(code) for code in by_first}
+        # Small terms come first, and the constant, which may be huge, last.
+        for code, cofactor in reversed(by_first.items()):
+            rest = self.multiplied_out(cofactor, most, each)
+            for inputs, share in rows[code]:
                 for term, coefficient in rest.items():
-                    total[((new, j), *term) if j else term] += share * coefficient
-    total[()] += polynomial.get((), 0.0)
-    return {term: coefficient for term, coefficient in total.items() if coefficient}
+                    found[tuple(sorted(inputs + term))] += each(share) * coefficient
+                if len(found) > most:
+                    raise TooLongError
+        if () in given:
+            found[()] += given[()]
+        return found
+
+    def values(self, x: Floats) -> Floats:
+        """Each input at the variables x, (n_inputs, n_rows)."""
+        return np.reshape(list(map(Evaluator(x), self.inputs)), (-1, x.shape[1]))
+
+    def _numbered(self, written: Written) -> tuple[list[Term | None], Floats]:
+        terms = [
+            None if monomial[0] in self.absent else tuple(map(self.place, monomial))
+            for monomial in written.monomials
+        ]
+        return [(), *terms], written.table
 
 
-def by_input(polynomial: Polynomial) -> dict[int, Polynomial]:
-    """For each input, the terms that hold it."""
-    holders: dict[int, Polynomial] = defaultdict(dict)
+def sum_and_size(polynomial: Polynomial, inputs: Floats) -> tuple[Floats, Floats]:
+    """The polynomial at these values of its inputs, and the sum of its terms' sizes."""
+    found, size = np.zeros((2, inputs.shape[1]))
     for term, coefficient in polynomial.items():
-        for at, _ in term:
-            holders[at][term] = coefficient
-    return dict(sorted(holders.items()))
+        value = coefficient * inputs[list(term)].prod(axis=0)
+        found, size = found + value, size + np.abs(value)
+    return found, size
 
 
-def substituted(holders: Polynomial, at: int, table: Floats) -> Polynomial:
-    """Terms that all hold one input, with its function k replaced by row k of the table."""
-    total: Polynomial = defaultdict(float)
-    rows = [[(j, share) for j, share in enumerate(row) if share] for row in table.tolist()]
-    for term, coefficient in holders.items():
-        place = next(place for place, factor in enumerate(term) if factor[0] == at)
-        before, after = term[:place], term[place + 1 :]
-        for j, share in rows[term[place][1]]:
-            total[(*before, (at, j), *after) if j else before + after] += share * coefficient
-    return {term: coefficient for term, coefficient in total.items() if coefficient}
+def points_in_range(predictor: Predictor, n_rows: int = _N_POINTS) -> Floats:
+    """Variables, the same at every call, with no level that was never seen.
 
-
-def leja_knots(count: int) -> Floats:
-    """0, then each time the point of [−1, 1] with the largest product of distances to the rest."""
-    grid = np.arange(1000, -1001, -1) / 1000
-    knots, distances = np.zeros(count), np.ones(len(grid))
-    for at in range(1, count):
-        distances *= np.abs(grid - knots[at - 1])
-        knots[at] = grid[distances.argmax()]
-    return knots
-
-
-def chebyshev_in_newton(
-    piece: Series, at: int, centre: float, half: float, knots: Floats
-) -> Floats:
-    """The table from an input's T_k to the N_j of u = (x − centre) / half."""
-    own = piece.basis.domain
-    scale, shift = half / own.half[at], (centre - own.centre[at]) / own.half[at]
-    table = np.eye(len(knots) + 1)
-    for k in range(1, len(table)):
-        table[k] = scale * _times_u(table[k - 1], knots) + shift * table[k - 1]
-        if k > 1:
-            table[k] = 2 * table[k] - table[k - 2]
-    return table
-
-
-def newton_slopes(knots: Floats) -> Floats:
-    """Entry (k, j) is the share of N_j in dN_k/du."""
-    table = np.zeros((len(knots) + 1,) * 2)
-    for k, knot in enumerate(knots):
-        # N_{k+1} = (u − z_k)·N_k
-        table[k + 1] = _times_u(table[k], knots - knot)
-        table[k + 1, k] += 1
-    return table
-
-
-def newton_values(knots: Floats, u: float) -> Floats:
-    """Each N_j(u)."""
-    return np.cumprod(np.append(1.0, u - knots))
-
-
-def _times_u(row: Floats, knots: Floats) -> Floats:
-    """u·N_j = N_{j+1} + z_j·N_j. The last entry of `row` is zero."""
-    return np.asarray(np.append(0, row[:-1]) + np.append(knots, 0) * row)
-
-
-def indicator_in_marks(level: int, shares: Sequence[float], every_level: bool) -> Floats:
-    """The table from a level's indicator to marks, which are 0 or 1.
-
-    Mark j is for level j − 1, and the last is for a level never seen, whose indicator is the
-    level's share. With `every_level` that last mark is not used, but the others all are.
+    Numbers crowd towards the ends, where errors peak, and some lie on them. Half are instead spread
+    evenly over the stretches between the factors' cuts, however narrow.
     """
-    table = np.eye(2, len(shares) + 2)
-    table[1] = 0
-    if every_level:
-        table[1, 0], table[1, 1:-1] = shares[level], -shares[level]
-    else:
-        table[1, -1] = shares[level]
-    table[1, 1 + level] += 1
-    return table
+    random, encoder, domain = np.random.default_rng(0), predictor.encoder, predictor.domain
+    u = 1.01 * np.cos(random.uniform(0, np.pi, (len(domain.lower), n_rows)))
+    x = domain.nearest(domain.centre[:, None] + domain.half[:, None] * u)
+    for factor in predictor.expansion.design.factors:
+        lower, upper = domain.lower[factor.variable], domain.upper[factor.variable]
+        if len(cuts := np.sort(factor.cuts(lower, upper))):
+            places = random.uniform(0, len(cuts) + 1, n_rows // 2)
+            edges = np.concatenate([[lower], cuts, [upper]])
+            x[factor.variable, : n_rows // 2] = np.interp(places, np.arange(len(edges)), edges)
+    for at in np.flatnonzero(encoder.coded):
+        x[at] = random.permutation(n_rows) % (len(encoder.features[encoder.owners[at]].levels) or 2)
+    return x
 
 
-def size_of_terms(predictor: Predictor, x: Floats) -> Floats:
-    """Σ|coefficient·term| at each row of inputs, on which the predictor's own rounding depends."""
-    sizes, owners = np.zeros(x.shape[1]), predictor.curve.owners(x)
-    for place, piece in enumerate(predictor.pieces):
-        rows = np.flatnonzero(owners == place)
-        for block, values in piece.basis.blocks(x[:, rows]):
-            sizes[rows[block]] = np.abs(piece.cheb_coef) @ np.fmax(np.abs(values), 1)
-    return sizes
+def by_stretch(
+    polynomial: Polynomial, inputs: Sequence[Node]
+) -> Iterator[tuple[tree.Mark | None, Polynomial]]:
+    """Each piece's mark and the polynomial there, or else None and the whole."""
+    marks = {
+        at: own
+        for at, own in enumerate(inputs)
+        if isinstance(own, tree.Mark) and isinstance(own.selector, tree.Stretch)
+    }
+    if len({mark.selector for mark in marks.values()}) != 1:
+        yield None, polynomial
+        return
+    for place, mark in marks.items():
+        found: Polynomial = defaultdict(float)
+        for term, coefficient in polynomial.items():
+            if all(at == place or at not in marks for at in term):
+                found[tuple(at for at in term if at != place)] += coefficient
+        yield mark, found

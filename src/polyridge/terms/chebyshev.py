@@ -8,8 +8,10 @@ import numpy as np
 
 from ..settings import MAX_DEGREE
 from ..support.arrays import Floats
-from .factor import Factor
+from .factor import Factor, Form, Written
 from .polynomial.domain import Domain
+from .powers import written_series
+from .tree import Node
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -42,6 +44,9 @@ class Chebyshev(Factor):
     def slopes(self, x: Floats) -> Floats:
         slopes = chebyshev_slopes(self.domain.mapped(x[None])[0], self.degree)
         return np.asarray(self._mixed(slopes) / self.domain.half)
+
+    def written(self, x: Node, form: Form) -> Written:
+        return written_series(self._mixed(np.eye(self.degree + 1)), self.domain, x, form, True)
 
     def is_well_formed(self) -> bool:
         fits = self.table is None or self.table.shape[1:] == (self.degree + 1,)

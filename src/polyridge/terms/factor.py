@@ -2,12 +2,19 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
 from ..settings import Extrapolation
 from ..support.arrays import Floats
+from .tree import Node
+
+# How a polynomial is written: in powers of x, of x less a round number, or of x mapped to about
+# [−1, 1]; in Newton's form; or as it is. The earlier read better, and the later lose fewer digits.
+Form = Literal["raw", "centred", "scaled", "newton", "chebyshev"]
+# A sum this much smaller than its parts is what a few dozen roundings have left of 0.
+ROUNDING = 16 * float(np.finfo(float).eps)
 
 _TANGENTS: dict[Extrapolation, float | None] = {
     "linear": 1.0,
@@ -15,6 +22,13 @@ _TANGENTS: dict[Extrapolation, float | None] = {
     "constant": 0.0,
     "continue": None,
 }
+
+
+class Written(NamedTuple):
+    """Function j is table[j, 0] + Σ table[j, 1 + i] · (the product of monomials[i])."""
+
+    monomials: list[tuple[Node, ...]]
+    table: Floats
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -50,6 +64,10 @@ class Factor(ABC):
     @abstractmethod
     def slopes(self, x: Floats) -> Floats:
         """The derivatives of `values`. At a kink they are those of the lower side."""
+
+    @abstractmethod
+    def written(self, x: Node, form: Form) -> Written:
+        """`values` as expressions in x. Exports, equations and coefficients all come from this."""
 
     @abstractmethod
     def is_well_formed(self) -> bool:

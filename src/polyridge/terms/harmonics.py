@@ -6,7 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from ..support.arrays import Floats, Ints
-from .factor import Factor, between
+from .factor import Factor, Form, Written, between
+from .tree import Call, Node, Number, Operation, Product, Variable, over
 
 # Over one whole wave, a Chebyshev series of this degree is exact to rounding.
 _ORDER_OF_A_WAVE = 20
@@ -42,6 +43,15 @@ class Harmonics(Factor):
     def cuts(self, start: float, end: float) -> Floats:
         wave = self.period / self.multiples.max()
         return between(wave * np.arange(np.floor(start / wave), np.ceil(end / wave)), start, end)
+
+    def written(self, x: Node, form: Form) -> Written:
+        period = Number(float(self.period))
+        x = Variable("f", Operation(x, "%", period)) if form == "newton" else x
+        monomials: list[tuple[Node, ...]] = []
+        for k in self.multiples.tolist():
+            angle = over(Product((Number(2.0 * k), Number(np.pi), x)), period)
+            monomials += [(Variable("f", Call("sin", angle)),), (Variable("f", Call("cos", angle)),)]
+        return Written(monomials, np.eye(self.size + 1)[1:])
 
     def is_well_formed(self) -> bool:
         listed = self.multiples.ndim == 1 and self.multiples.dtype.kind == "i"

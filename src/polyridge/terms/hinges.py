@@ -6,7 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from ..support.arrays import Floats, Ints
-from .factor import Factor, between
+from .factor import Factor, Form, Written, between
+from .tree import Compared, Mark, Node, Number, hinge
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,6 +40,13 @@ class Hinges(Factor):
 
     def cuts(self, start: float, end: float) -> Floats:
         return between(self.knots, start, end)
+
+    def written(self, x: Node, form: Form) -> Written:
+        monomials = [
+            (hinge(x, knot),) * int(power) or (Mark(Compared(x, ">=", Number(knot))),)
+            for knot, power in zip(self.knots.tolist(), self.powers, strict=True)
+        ]
+        return Written(monomials, np.eye(self.size + 1)[1:])
 
     def is_well_formed(self) -> bool:
         alike = self.knots.ndim == 1 and self.knots.shape == self.powers.shape

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..settings import Extrapolation
 from ..support.arrays import Floats
-from .factor import Factor
+from .factor import Factor, Form, Written
+from .tree import Mark, Node
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,6 +40,9 @@ class Levels(Factor):
     def slopes(self, x: Floats) -> Floats:
         return np.zeros((self.size, len(x)))
 
+    def written(self, x: Node, form: Form) -> Written:
+        return in_marks(self.table, x)
+
     def extrapolating(self, extrapolation: Extrapolation) -> Self:
         return self
 
@@ -61,3 +65,15 @@ class Levels(Factor):
         for row, (usual, codes, values) in zip(table, state["functions"], strict=True):
             row[:], row[codes] = usual, values
         return cls.of(state["variable"], table)
+
+
+def in_marks(table: Floats, selector: Node) -> Written:
+    """Functions of a code, as their values at one code and a step for each of the others.
+
+    That code is the first, unless the functions are indicators and would not stay so.
+    """
+    usual = int(np.argmin(table[:, :-1].any(axis=0))) if np.isin(table[:, :-1], (0, 1)).all() else 0
+    steps = table - table[:, [usual]]
+    codes = np.flatnonzero(steps.any(axis=0)).tolist()
+    marks: list[tuple[Node, ...]] = [(Mark(selector, code),) for code in codes]
+    return Written(marks, np.column_stack([table[:, usual], steps[:, codes]]))

@@ -10,8 +10,10 @@ import numpy as np
 from ..settings import MAX_DEGREE
 from ..support.arrays import Floats, Ints
 from .chebyshev import chebyshev_slopes, chebyshev_values
-from .factor import Factor, between
+from .factor import Factor, Form, Written, between
 from .polynomial.domain import Domain
+from .powers import written_series
+from .tree import Mark, Node, Stretch
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -48,6 +50,18 @@ class Pieces(Factor):
 
     def cuts(self, start: float, end: float) -> Floats:
         return between(self.breaks, start, end)
+
+    def written(self, x: Node, form: Form) -> Written:
+        selector = Stretch(x, tuple(self.breaks.tolist()))
+        monomials: list[tuple[Node, ...]] = []
+        table = np.zeros((self.size, 1 + self.size))
+        for piece, size in enumerate((self.degrees + 1).tolist()):
+            # A variable would be worked out for every piece, and not for the chosen one alone.
+            own = written_series(np.eye(size), self.stretches[piece : piece + 1], x, form, False)
+            start = len(monomials)
+            table[start : start + size, 1 + start : 1 + start + size] = own.table
+            monomials += [(Mark(selector, piece), *each) for each in [(), *own.monomials]]
+        return Written(monomials, table)
 
     def is_well_formed(self) -> bool:
         return bool(

@@ -6,7 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from ..support.arrays import Floats, Ints
-from .factor import Factor, between
+from .factor import ROUNDING, Factor, Form, Written, between
+from .tree import Node, Number, hinge, minus
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,6 +40,16 @@ class Spline(Factor):
 
     def cuts(self, start: float, end: float) -> Floats:
         return between(self.knots, start, end)
+
+    def written(self, x: Node, form: Form) -> Written:
+        """A line, and a hinge at each inner knot."""
+        start, widths = 0.0 if form == "raw" else float(self.knots[0]), np.diff(self.knots)
+        slopes, doubt = np.diff(self.table) / widths, ROUNDING * np.abs(self.table[:, 1:]) / widths
+        bends = np.diff(slopes)
+        bends[np.abs(bends) < doubt[:, 1:] + doubt[:, :-1]] = 0
+        level = self.table[:, 0] + slopes[:, 0] * (start - self.knots[0])
+        inputs = [minus(x, Number(start)), *(hinge(x, knot) for knot in self.knots[1:-1].tolist())]
+        return Written([(own,) for own in inputs], np.column_stack([level, slopes[:, 0], bends]))
 
     def is_well_formed(self) -> bool:
         rising = self.knots.size > 1 and bool((np.diff(self.knots) > 0).all())

@@ -6,7 +6,9 @@ from typing import ClassVar
 import numpy as np
 
 from ..support.arrays import Floats, Ints
-from .factor import Factor, between
+from .factor import Factor, Form, Written, between
+from .levels import in_marks
+from .tree import Call, Node, Number, Operation, Sum, Variable
 
 # Day 0, which is 1970-01-01, was this many days after a Monday.
 DAYS_AFTER_MONDAY = 3
@@ -36,6 +38,10 @@ class Weekdays(Factor):
 
     def cuts(self, start: float, end: float) -> Floats:
         return between(np.arange(np.floor(start), np.ceil(end), dtype=float), start, end)
+
+    def written(self, x: Node, form: Form) -> Written:
+        days = Sum((Call("floor", x), Number(float(DAYS_AFTER_MONDAY))))
+        return in_marks(self.table, Variable("u", Operation(days, "%", Number(7.0))))
 
     def is_well_formed(self) -> bool:
         return self.table.shape[1:] == (7,)
