@@ -73,7 +73,9 @@ def _equations(result: FitResult) -> Iterator[tuple[PieceEquation | None, list[_
         errors = [] if raw.standard_errors is None else raw.standard_errors.tolist()
         terms = list(zip_longest(raw.powers.tolist(), raw.coefficients.tolist(), errors))
         # Without an intercept, the constant is 0 by decree.
-        absent = plain is not None and raw.form == "raw" and not (result.intercept or result.max_terms)
+        absent = (
+            plain is not None and raw.form == "raw" and not (result.intercept or result.max_terms)
+        )
         yield None, [([0] * len(raw.inputs), 0.0, 0.0)] * absent + terms
     elif raw.pieces:
         split, scale = [], result.features[0].transform

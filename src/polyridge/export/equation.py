@@ -88,7 +88,9 @@ def _centred(speller: Speller, node: tree.Node) -> str:
 def _with_stretches(predictor: Predictor, stretch: tree.Stretch, lines: list[str]) -> Iterator[str]:
     """Each piece's line with the words that say where it holds, in the feature's own order."""
     feature = predictor.features[predictor.encoder.owners[tree.place_of(stretch)]]
-    for at, (ends, line) in enumerate(sorted(zip(edges_of(predictor, stretch), lines, strict=True))):
+    for at, (ends, line) in enumerate(
+        sorted(zip(edges_of(predictor, stretch), lines, strict=True))
+    ):
         lower, upper = map(feature.written, ends)
         yield f"{line}   for {lower} {'<' if at else '<='} {named(feature.name)} <= {upper}"
 

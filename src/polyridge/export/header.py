@@ -57,7 +57,9 @@ def opening(subject: Subject) -> list[str]:
     result = subject.result
     shape = f"model of {counted(len(result.predictor.expansion.coef), 'term')}"
     if result.plain is not None and not result.max_terms:
-        shape = "polynomial in pieces of degree up to" if result.in_pieces else "polynomial of degree"
+        shape = (
+            "polynomial in pieces of degree up to" if result.in_pieces else "polynomial of degree"
+        )
         shape += f" {result.degree}"
     # Python looks for an encoding in the first two lines, so no name may come that early.
     return [

@@ -87,7 +87,9 @@ class Inputs:
         """The prediction in the target's own units, and when there is none."""
         bounds = self.subject.predictor.bounds
         if np.isfinite(bounds).any():
-            lower, upper = (self.literal(float(end)) if np.isfinite(end) else None for end in bounds)
+            lower, upper = (
+                self.literal(float(end)) if np.isfinite(end) else None for end in bounds
+            )
             value = Nearest(Variable("fitted", value), lower, upper)
         if transform := self.encoder.target_transform:
             value = _undone(transform, Variable("fitted", value))

@@ -9,7 +9,7 @@ from ..features.columns import BLANK
 from ..terms import tree
 from .checking import checked
 from .header import header, line_comment
-from .printing import BREAK, ATOM, PRODUCT, Printer, unbroken, wrapped
+from .printing import ATOM, BREAK, PRODUCT, Printer, unbroken, wrapped
 from .quoting import visible
 from .subject import Subject
 

@@ -40,7 +40,9 @@ def nested(subject: Subject, form: Form, precision: Precision) -> Formula:
 def _without_idle_tangents(design: Design) -> Design:
     """A factor that runs straight beyond its range is its own tangent, unless it meets another."""
     sloped = np.array([*(bool(own.tangent) for own in design.factors), False])[design.owners]
-    meeting = set(design.owners[design.terms[sloped[design.terms].sum(axis=1) > 1]].ravel().tolist())
+    meeting = set(
+        design.owners[design.terms[sloped[design.terms].sum(axis=1) > 1]].ravel().tolist()
+    )
 
     def is_idle(own: Factor) -> bool:
         ends, steps = np.array([own.lower, own.upper]), np.array([-1, 1]) * (own.upper - own.lower)
@@ -102,7 +104,9 @@ class _Nest(Rewriting):
     def _in_inputs(self, given: Polynomial, most: float = np.inf, alone: int = 1) -> Polynomial:
         """Terms of up to `alone` functions are always multiplied out, as they merge into few."""
         marked = {
-            tuple(-c if len(term) > alone and self.owners[c] in self.whole else c for c in term): own
+            tuple(
+                -c if len(term) > alone and self.owners[c] in self.whole else c for c in term
+            ): own
             for term, own in given.items()
         }
         return self.polynomial(marked, most)

@@ -81,7 +81,9 @@ class Printer(ABC):
 
     def chosen(self, branches: Sequence[tuple[str, tree.Node]]) -> str:
         """The value of the one test that is true, if any is, and else 0."""
-        runs = [branches[at : at + _LONGEST_CHAIN] for at in range(0, len(branches), _LONGEST_CHAIN)]
+        runs = [
+            branches[at : at + _LONGEST_CHAIN] for at in range(0, len(branches), _LONGEST_CHAIN)
+        ]
         texts = [self.cases([(t, self.write(v)) for t, v in run], self.number(0.0)) for run in runs]
         return texts[0] if len(texts) == 1 else f"({f'{self.gap}+{self.space}'.join(texts)})"
 

@@ -39,7 +39,9 @@ def probes(predictor: Predictor, n_rows: int, outside: bool = False) -> list[Val
         x = points[at].clip(domain.lower[at] + margin, domain.upper[at] - margin)
         if outside:
             steps = random.choice([-1, 1], n_rows) * (1 + random.uniform(0, _REACH, n_rows))
-            x = np.where(random.random(n_rows) < 0.5, domain.centre[at] + domain.half[at] * steps, x)
+            x = np.where(
+                random.random(n_rows) < 0.5, domain.centre[at] + domain.half[at] * steps, x
+            )
         x = restored(feature.transform, x)
         x[~np.isfinite(x)] = predictor.range_of(len(columns))[0]
         if outside and feature.transform:

@@ -23,7 +23,7 @@ _DATABASES = (
     "This is for SQLite, PostgreSQL and DuckDB. Other databases, such as MySQL, end the query with "
     "an error, and so does a cell that cannot be read. SQLite calls that error an integer overflow."
 )
-# A model of plain numbers with up to this many terms needs no subquery, and so can be a column.
+# A polynomial in plain numbers with up to this many terms needs no subquery, and so can be a column.
 _SHORT_TERMS = 200
 # PostgreSQL takes 1,664 columns in a SELECT, and SQLite 2,000.
 _MOST_COLUMNS = 1600
@@ -62,7 +62,9 @@ class _Sql(Printer):
             if feature.kind == "number" and set(predictor.range_of(place)) <= {0, 1}
         }
         self.is_plain = (
-            len(predictor.expansion.coef) <= _SHORT_TERMS
+            subject.result.n_terms <= _SHORT_TERMS
+            and not subject.inverse
+            and bool(subject.result.plain or subject.result.max_terms)
             and not predictor.encoder.transforms
             and all(own.kind == "number" and not own.fill_slopes for own in self.features)
         )

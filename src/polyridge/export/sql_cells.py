@@ -40,7 +40,7 @@ _DAYS = """\
           WHEN LENGTH({cell}) = 8 AND LTRIM({cell}, '0123456789') = ''
             OR {cell} LIKE '________T______%'
           THEN SUBSTR({cell}, 1, 4) || '-' || SUBSTR({cell}, 5, 2) || '-' || SUBSTR({cell}, 7, 2)
-            || ' ' || SUBSTR({cell} || 'T000000', 10, 2) || ':' || SUBSTR({cell} || 'T000000', 12, 2)
+            || ' ' || SUBSTR({cell} || 'T00', 10, 2) || ':' || SUBSTR({cell} || 'T0000', 12, 2)
             || ':' || COALESCE(NULLIF(SUBSTR({cell}, 14), ''), '00') END AS iso
         FROM (SELECT TRIM(CAST({column} AS VARCHAR(64))) AS {cell}) AS given
       ) AS dated) AS split) AS parts)"""

@@ -116,7 +116,9 @@ def _pieces(result: "FitResult") -> tuple[PieceEquation, ...] | None:
         return None
     if marks[0] is None and not result.in_pieces:
         return None
-    edges = edges_of(predictor, marks[0].selector if marks[0] else tree.Stretch(tree.Argument(0), ()))
+    edges = edges_of(
+        predictor, marks[0].selector if marks[0] else tree.Stretch(tree.Argument(0), ())
+    )
     coefs = [np.bincount(list(map(len, own)), list(own.values()), 1) for own in parts]
     if plain is not None:
         coefs = np.split(plain.coef, np.flatnonzero(plain.powers[:, 0] == 0)[1:])
@@ -167,7 +169,9 @@ def _derived(result: "FitResult", form: Form, columns: list[str]) -> RawForm:
         polynomial.pop((), None)
     names = list(map(Speller(predictor.encoder), rewriting.inputs))
     used = {at for term in polynomial for at in term}
-    inputs = [names[at] for at in sorted(used, key=lambda i: (tree.place_of(rewriting.inputs[i]), i))]
+    inputs = [
+        names[at] for at in sorted(used, key=lambda i: (tree.place_of(rewriting.inputs[i]), i))
+    ]
     if not result.automatic or (result.max_terms and set(inputs) <= set(columns)):
         inputs = [*columns, *inputs]
     inputs = list(dict.fromkeys(inputs or columns))

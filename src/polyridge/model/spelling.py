@@ -64,7 +64,9 @@ class Speller:
             case tree.Argument(at):
                 feature = self.encoder.features[self.encoder.owners[at]]
                 name = self.name(feature.name)
-                return self.level(name, feature.levels[code]) if feature.levels else f"blank({name})"
+                return (
+                    self.level(name, feature.levels[code]) if feature.levels else f"blank({name})"
+                )
             case tree.Compared(x, sign, bound):
                 return f"({self(x)}{sign}{self(bound)})"
             case tree.Stretch(x, breaks):

@@ -50,7 +50,10 @@ class Harmonics(Factor):
         monomials: list[tuple[Node, ...]] = []
         for k in self.multiples.tolist():
             angle = over(Product((Number(2.0 * k), Number(np.pi), x)), period)
-            monomials += [(Variable("f", Call("sin", angle)),), (Variable("f", Call("cos", angle)),)]
+            monomials += [
+                (Variable("f", Call("sin", angle)),),
+                (Variable("f", Call("cos", angle)),),
+            ]
         return Written(monomials, np.eye(self.size + 1)[1:])
 
     def is_well_formed(self) -> bool:
