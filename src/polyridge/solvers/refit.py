@@ -4,19 +4,25 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..settings import Penalty
 from ..sums.grams import EXACT_TERMS
 from ..sums.row_sample import SAMPLE_ROWS
 from ..sums.rows import Rows
 from ..sums.training_data import TrainingData
 from ..terms.polynomial.digits import like, precision
+from ..terms.polynomial.series import Basis
 from .problem import Problem, bits_needed, problem_of
 from .ridge import Solution, solution_of, solve
 from .ridge_path import RidgePath
 
 # Raw coefficients with less doubt than this are right to float64's last digit.
 _NO_DOUBT = 1e-16
-# Bits that a degree may cost where x is clustered.
-_MOST_BITS = 128
+# Bits that a degree may cost: usually, where x is skewed, and at worst, where it is clustered.
+_BITS_PER_DEGREE = 4, 24, 128
+# A product of w-word numbers takes w to this power steps, and a fit gets a few seconds of them.
+_KARATSUBA, _MOST_WORK = 1.6, 1e9
+# A solve costs about as much as summing this many rows for each term.
+_SOLVE_IN_ROWS = 3
 # Many-digit sums take about a microsecond for each row and term, and are given a second or so.
 _MOST_VALUES = SAMPLE_ROWS * EXACT_TERMS // 2
 # Coefficients that sum to this many times y's range leave a prediction four digits in float64.
@@ -44,16 +50,27 @@ def _most_exact(
     if heavier > 1 or (resummable and not problem.grams.exact):
         problem = problem_of(data.grams(terms), settings)
     solution = solve(problem, degree, eta)
-    doubtful = solution.undetermined or solution.raw_doubt > _NO_DOUBT or heavier > 1
-    if resummable and doubtful and data.n_rows * len(terms) <= _MOST_VALUES:
-        basis = replace(problem.basis, terms=terms)
-        bits = bits_needed(basis, settings.penalty, _MOST_BITS) + 2 * int(np.log2(heavier))
-        problem = problem_of(data.grams(terms, bits=bits), settings)
-        solution = solve(problem, degree, eta)
+    if resummable and data.n_rows * len(terms) <= _MOST_VALUES:
+        ladder = _more_bits(replace(problem.basis, terms=terms), settings.penalty, data, heavier)
+        for step, bits in enumerate(ladder):
+            doubtful = solution.undetermined or solution.raw_doubt > _NO_DOUBT
+            if not (doubtful or (heavier > 1 and not step)):
+                break
+            problem = problem_of(data.grams(terms, bits=bits), settings)
+            solution = solve(problem, degree, eta)
     # Float64 sums leave a small error few digits, and one that a long table's cannot tell from 0
     # may yet be large beside y.
     blurred = not problem.grams.exact if data.held is not None else not solution.rmse
     return problem, _scored_on(data.sample, problem, solution) if blurred else solution
+
+
+def _more_bits(basis: Basis, penalty: Penalty, data: TrainingData, heavier: float) -> list[int]:
+    """Ever more bits, up to what the worst design could need or to what can be afforded."""
+    size, extra = len(basis.terms), 2 * int(np.log2(heavier))
+    products = (data.n_rows + _SOLVE_IN_ROWS * size) * size**2
+    affordable = int(64 * (_MOST_WORK / products) ** (1 / _KARATSUBA))
+    ladder = (bits_needed(basis, penalty, per_degree) + extra for per_degree in _BITS_PER_DEGREE)
+    return sorted({min(bits, affordable) for bits in ladder})
 
 
 def _usable(exact: Solution, path: RidgePath, sample: Rows, eta: float) -> Solution:

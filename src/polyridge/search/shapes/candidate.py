@@ -75,6 +75,10 @@ def _by_fold(
 
 
 def _merged(first: list[Floats], second: list[Floats]) -> list[Floats]:
-    """The triangular factor of each fold's rows from both."""
-    stacked = (np.vstack(both) for both in zip(first, second, strict=True))
-    return [np.asarray(np.linalg.qr(rows, mode="r")) if len(rows) else rows for rows in stacked]
+    return list(map(triangle, first, second))
+
+
+def triangle(*tables: Floats) -> Floats:
+    """A few rows that have the sums of products of all these."""
+    rows = np.vstack(tables)
+    return np.asarray(np.linalg.qr(rows, mode="r")) if len(rows) else rows

@@ -77,7 +77,7 @@ class Demands:
 
     @property
     def most_coefficients(self) -> int:
-        """Under `max_terms`, a shape has the lowest powers. No intercept is one coefficient less."""
+        """Under `max_terms`, a shape has the lowest powers. A constant of 0 does not count."""
         most = (self.settings.max_terms or MOST_COEFFICIENTS) + (not self.settings.intercept)
         return min(most, MOST_COEFFICIENTS)
 

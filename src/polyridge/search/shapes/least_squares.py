@@ -16,7 +16,7 @@ from ..by_degree.degree_search import too_few_to_validate
 from ..by_degree.folds import fold_count
 from ..by_degree.folds.forward import effective_count
 from ..by_degree.spectra import Spectra
-from .candidate import Candidate, compressed, scaled
+from .candidate import Candidate, compressed, scaled, triangle
 from .demands import Demands, degree_caps, known_rows
 from .kinks import candidate_breaks
 
@@ -105,7 +105,7 @@ class _Search:
             parts = compressed(curves, data, self.n_folds)
             self.table = np.vstack(parts)
             for at, part in enumerate(parts if self.n_folds > 1 else ()):
-                train = np.linalg.qr(np.vstack(parts[:at] + parts[at + 1 :]), mode="r")
+                train = triangle(*parts[:at], *parts[at + 1 :])
                 places = np.flatnonzero(data.units % self.n_folds == at)
                 self.folds.append(_Fold(train, part, places, self.columns[places]))
 
@@ -121,7 +121,7 @@ class _Search:
             if settings.extrapolation != "constant":
                 columns += (columns - curves.columns(nearest - _STEP * (x - nearest))) / _STEP
             table = np.column_stack([columns, rows.y[test]]) * np.sqrt(weights[test, None] / tested)
-            earlier = np.linalg.qr(scaled(curves, rows[train], tested), mode="r")
+            earlier = triangle(scaled(curves, rows[train], tested))
             folds.append(_Fold(earlier, table, test, columns))
         return folds
 
@@ -130,10 +130,10 @@ class _Search:
         top, fixed = int(self.tops.max()), self.demands.settings.degree is not None
         ladder = [np.minimum(self.tops, d).tolist() for d in range(top if fixed else 0, top + 1)]
         scored: list[tuple[float, Candidate]] = []
-        for found in filter(None, map(self.score, reversed(ladder))):
-            scored.insert(0, found)
+        for new in filter(None, map(self.score, reversed(ladder))):
+            scored.insert(0, new)
             # A fold shows no table of degrees, and lower ones can only be stiffer still.
-            if self.demands.settings.inner and found[0] > min(own[0] for own in scored) + _HOPELESS:
+            if self.demands.settings.inner and new[0] > min(own[0] for own in scored) + _HOPELESS:
                 break
         if not scored:
             return None
@@ -161,10 +161,9 @@ class _Search:
     def score(self, degrees: Sequence[int], bar: float = np.inf) -> tuple[float, Candidate] | None:
         """These degrees' merit at their best η. None if they allow no curve below the bar."""
         curves, etas, unit = self.demands.curves(self.edges, degrees), self.etas, self.unit
-        too_long = curves.size + len(degrees) - 1 > (self.demands.settings.max_terms or np.inf) + (
-            not self.demands.settings.intercept
-        )
-        if curves.through is None or too_long:
+        n_coefficients = curves.size + len(degrees) - 1
+        capped = self.demands.settings.max_terms and n_coefficients > self.demands.most_coefficients
+        if curves.through is None or capped:
             return None
         starts = 1 + np.cumsum(self.tops) - self.tops
         columns = np.concatenate([[0], *map(np.arange, starts, starts + degrees)])

@@ -61,9 +61,7 @@ class Toleranced:
         assert tolerance is not None
         enough, curve = self._enough(tolerance)
         y, unit = decode(self.rows.y), demands.tolerance_unit
-        largest = (
-            tolerance * np.abs((decode(curve(self.rows.x)) - y) / demands.tolerance_at(y)).max()
-        )
+        shares = np.abs(decode(curve(self.rows.x)) - y) / demands.tolerance_at(y)
         tried = f"degree {curves.degrees[0]}"
         if len(curves.bases) > 1:
             tried = f"{len(curves.bases)} pieces and {curve.starts[-1]} coefficients"
@@ -75,7 +73,7 @@ class Toleranced:
             cures.append("--pieces auto")
         raise DataError(
             f"No curve was found within ±{tolerance:g}{unit}. The best, with {tried}, has a largest "
-            f"error of {largest:.4g}{unit}. {reason}Try {', or '.join(cures)}."
+            f"error of {tolerance * shares.max():.4g}{unit}. {reason}Try {', or '.join(cures)}."
         )
 
     def _enough(self, tolerance: float) -> tuple[float, Curve]:
