@@ -27,7 +27,7 @@ from .settings import (
 )
 from .support.arrays import Floats
 from .tables import open_table
-from .workflows.apply.predicting import Query, counts_of, predict_table
+from .workflows.apply.predicting import Query, predict_table
 from .workflows.reading.passes import Passes
 from .workflows.reading.roles import shown_name
 
@@ -159,10 +159,10 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             normal = replace(
                 query.predictor, uncertainty=noise and replace(noise, residual_freedom=np.inf)
             )
-            found = predict_table(replace(query, predictor=normal), table, Passes())
-            refuse_blanks(counts_of(found)["blank"])
-            values.append(found.values)
-            deviations.append((found.upper - found.lower) / (2 * _QUANTILE))
+            found, _ = predict_table(replace(query, predictor=normal), table, Passes())
+            refuse_blanks(int((np.isnan(found["prediction"]) & ~found["extrapolated"]).sum()))
+            values.append(found["prediction"])
+            deviations.append((found["upper"] - found["lower"]) / (2 * _QUANTILE))
         several = isinstance(self.model_, list)
         mean, spread = (
             np.column_stack(each) if several else each[0] for each in (values, deviations)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ..errors import DataError
 from ..model.analysis import inverse
+from ..model.analysis.effects import Effect, Interaction
 from ..model.analysis.extremes import extremes
 from ..model.analysis.sensitivity import Sensitivity
 from ..model.file import storage
@@ -24,7 +25,8 @@ from ..support.wording import with_keywords
 from ..tables import Table, library_of, open_table
 from ..workflows.apply import inverting, scoring
 from ..workflows.apply.calculus import gradient_table, integral_between
-from ..workflows.apply.predicting import Query, counts_of, predict_table
+from ..workflows.apply.limits import Limits, limits_of, risks_of
+from ..workflows.apply.predicting import Added, Query, predict_table
 from ..workflows.reading.columns import TARGET, WEIGHTS
 from ..workflows.reading.passes import Passes
 from ..workflows.reading.remarks import reading_notes
@@ -40,7 +42,7 @@ class Interval(NamedTuple):
 
 
 class Model:
-    """A fitted polynomial, from `polyridge.fit` or `polyridge.load`.
+    """A fitted equation, from `polyridge.fit` or `polyridge.load`.
 
     Wherever a method takes X, that is whatever `fit` takes. Named columns are matched by name,
     and `reading` stands for the keywords `sheet`, `na`, `encoding`, `lines` and `header` of `fit`.
@@ -52,10 +54,14 @@ class Model:
         rows, dropped_rows: The rows fitted, and those left out for a missing value.
         degree, eta, penalty: What was chosen or given.
         powers, coefficients: Each term's exponents, one for each input, and its raw coefficient.
-        standard_errors: Of those coefficients. None where no degrees of freedom remain.
+        standard_errors, covariance: Of those coefficients. None without degrees of freedom.
         pieces: For a curve in pieces, each one's range, degree and coefficients.
         train, cv, nested, test: Scores with `.rmse` and `.r2`, or None: on the training rows; the
             winner's in the search; of the whole search on rows it never saw; on the test rows.
+        nested_all: The nested score with the rows in `set_aside`, counted from 1, too.
+        choices: What was chosen, each as the flag that would pin it and the reason.
+        effects: Each feature's size and main effect, the largest first.
+        interactions: The pairs of features that act most strongly together.
         by_degree: For each degree tried, its best η, its scores and its largest coefficient.
         by_terms: With `max_terms`, the held-out score of each size.
         importance: With several features, how much the held-out RMSE rises without each.
@@ -120,6 +126,14 @@ class Model:
         return list(self._result.by_degree)
 
     @property
+    def effects(self) -> list[Effect]:
+        return list(self._result.effects)
+
+    @property
+    def interactions(self) -> list[Interaction]:
+        return list(self._result.interactions)
+
+    @property
     def importance(self) -> list[Importance]:
         return list(self._result.importance)
 
@@ -131,10 +145,22 @@ class Model:
     def predict(self, X: Any, **reading: Any) -> Floats:
         """One prediction for each row. Warns of rows that are extrapolated, or that get NaN."""
         table, passes = self._open(X, **reading)
-        query = Query.of(self._result, table)
-        found = predict_table(query, table, passes)
-        warn([*reading_notes(table, passes), *query.remarks(counts_of(found))])
-        return found.values
+        found, said = predict_table(Query.of(self._result, table), table, passes)
+        warn([*reading_notes(table, passes), *said])
+        return found["prediction"]
+
+    @speaks_keywords
+    def explain(self, X: Any, **reading: Any) -> dict[str, Floats]:
+        """The arrays `baseline`, and `effect_NAME` for each feature, which add up to `predict`.
+
+        The effects are the equation's exact Shapley values, with the features independent and each
+        distributed as in training. Under a target's transform they are taken on its scale, and
+        rescaled to the target's own units.
+        """
+        table, passes = self._open(X, **reading)
+        found, said = predict_table(Query.of(self._result, table, explain=True), table, passes)
+        warn([*reading_notes(table, passes), *said])
+        return explained(found)
 
     @speaks_keywords
     def extrapolated(self, X: Any, **reading: Any) -> Flags:
@@ -142,7 +168,7 @@ class Model:
         table, passes = self._open(X, **reading)
         query = Query.of(self._result, table)
         query = replace(query, predictor=query.predictor.unguarded())
-        return predict_table(query, table, passes).extrapolated
+        return predict_table(query, table, passes)[0]["extrapolated"]
 
     @speaks_keywords
     def interval(
@@ -165,9 +191,9 @@ class Model:
             table, weights = table.with_column(WEIGHTS, weights, "weights"), None
         query = Query.of(self._result, table, level, band)
         query = query if weights is None else query.weighing(table, weights)
-        found = predict_table(query, table, passes)
-        warn(query.remarks(counts_of(found)))
-        return Interval(found.lower, found.upper)
+        found, said = predict_table(query, table, passes)
+        warn(said)
+        return Interval(found["lower"], found["upper"])
 
     @speaks_keywords
     def score(self, X: Any, y: Any = None, **reading: Any) -> Score:
@@ -224,6 +250,21 @@ class Model:
         inversion = inverting.Inversion.of(self._result, opened, feature, measurement)
         found = inverting.invert_table(inversion, opened, passes)
         warn([*reading_notes(opened, passes), *inversion.remarks(inverting.counts_of(found))])
+        return found
+
+    @speaks_keywords
+    def limits(
+        self, alpha: float = 0.05, beta: float = 0.05, k: float = 3, replicates: int = 1
+    ) -> Limits:
+        """{"decision", "detection", "quantification"}, in the one feature, which is 0 in a blank.
+
+        A blank passes the decision limit with the risk `alpha`, and a sample at the detection
+        limit stays below it with the risk `beta`. At the quantification limit, x is `k` times the
+        half width of its interval. A result is the mean of `replicates` readings. A limit beyond
+        the highest standard is None, with a warning.
+        """
+        found, said = limits_of(self._result, risks_of(alpha, beta, k, replicates))
+        warn(said)
         return found
 
     @speaks_keywords
@@ -317,6 +358,10 @@ class Model:
         from ..report import notebook_html
 
         return notebook_html(self._result)
+
+
+def explained(added: Added) -> dict[str, Floats]:
+    return {name: own for name, own in added.items() if name not in ("prediction", "extrapolated")}
 
 
 def _as_list(records: tuple[T, ...] | None) -> list[T] | None:

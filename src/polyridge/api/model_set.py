@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any, get_args
 
 from ..export.coefficient_table import coefficient_table
@@ -15,12 +16,14 @@ from ..support.files import FilePath, replacing
 from ..support.text import counted, for_stream
 from ..support.wording import with_keywords
 from ..tables import Table, open_table
+from ..workflows.apply.limits import Limits, limits_of_each, risks_of
+from ..workflows.apply.predicting import Query
 from ..workflows.reading.passes import Passes
 from ..workflows.reading.remarks import reading_notes
 from ..workflows.sets import routing
 from . import states
 from .boundary import passes_for, read_options, speaks_keywords, warn
-from .model import Interval, Model
+from .model import Interval, Model, explained
 
 
 class ModelSet(Mapping[Key, Model]):
@@ -62,7 +65,12 @@ class ModelSet(Mapping[Key, Model]):
 
         A row whose level has no model gets NaN, with a warning.
         """
-        return self._routed(X, None, "prediction", reading)["prediction"]
+        return self._routed(X, reading)["prediction"]
+
+    @speaks_keywords
+    def explain(self, X: Any, **reading: Any) -> dict[str, Floats]:
+        """`baseline` and each `effect_NAME`, shaped as `predict` is. See `Model.explain`."""
+        return explained(self._routed(X, reading, explain=True))
 
     @speaks_keywords
     def interval(
@@ -70,7 +78,7 @@ class ModelSet(Mapping[Key, Model]):
     ) -> Interval:
         """(lower, upper), each shaped as `predict` is. See `Model.interval`."""
         level, band = fraction("level", level, 0.95), one_of("band", band, get_args(Band))
-        columns = self._routed(X, level, band, reading)
+        columns = self._routed(X, reading, level=level, band=band)
         return Interval(columns["lower"], columns["upper"])
 
     @speaks_keywords
@@ -79,6 +87,15 @@ class ModelSet(Mapping[Key, Model]):
         scores, said = routing.score(self._results, *self._open(X, reading))
         warn(said)
         return {key: score or Score(float("inf"), None) for key, (score, _) in scores.items()}
+
+    @speaks_keywords
+    def limits(
+        self, alpha: float = 0.05, beta: float = 0.05, k: float = 3, replicates: int = 1
+    ) -> dict[Key, Limits]:
+        """The limits of each model. See `Model.limits`."""
+        found, said = limits_of_each(self._results, risks_of(alpha, beta, k, replicates))
+        warn(said)
+        return found
 
     def report(self, path: FilePath) -> None:
         """Write a page that compares the models, as one file that works offline."""
@@ -100,11 +117,9 @@ class ModelSet(Mapping[Key, Model]):
         """Write a CSV row for each model: its coefficients, their errors, its scores and ranges."""
         _write(path, coefficient_table(self._results.models))
 
-    def _routed(
-        self, X: Any, level: float | None, band: Band, reading: dict[str, Any]
-    ) -> dict[str, Floats]:
+    def _routed(self, X: Any, reading: dict[str, Any], **asked: Any) -> dict[str, Floats]:
         table, passes = self._open(X, reading)
-        router = routing.Router.of(self._results, table, level, band)
+        router = routing.Router.of(self._results, table, partial(Query.of, **asked))
         routed = routing.predict_table(router, table, passes)
         warn([*reading_notes(table, passes), *router.remarks(routed)], depth=1)
         several = len(self.targets) > 1

@@ -70,7 +70,17 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         "Columns are matched by name. A row with a missing value stays, blank.",
     )
     predict.add_argument("data", metavar="DATA", help=_DATA)
-    _interval(predict, "add `lower` and `upper`, the limits for a new row at this level")
+    _interval(predict, "add `lower` and `upper`, the limits at this level")
+    predict.add_argument(
+        "--band",
+        choices=["prediction", "confidence"],
+        help="the interval of a new row (default), or of the curve itself",
+    )
+    predict.add_argument(
+        "--explain",
+        action="store_true",
+        help="add `baseline` and each feature's `effect_NAME`, which add up to the prediction",
+    )
     predict.add_argument("--output", metavar="FILE", help="write here, not to standard output")
     _reading(predict)
 
@@ -100,6 +110,19 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     extremes = command("extremes", "Find the least and greatest prediction within the ranges.")
     _one_of_a_set(extremes)
     _json(extremes)
+
+    limits = command(
+        "limits",
+        "Give the limits of decision, detection and quantification.",
+        "For a model of one feature, an amount that is 0 in a blank. The limits are in its units.",
+    )
+    add = limits.add_argument
+    add("--alpha", metavar="0.05", type=_number, default=0.05, help="the risk of a false positive")
+    add("--beta", metavar="0.05", type=_number, default=0.05, help="the risk of a false negative")
+    add("--k", metavar="3", type=_number, default=3, help="quantified means known to ±1/k")
+    add("--replicates", metavar="N", type=_whole, default=1, help="a result averages N readings")
+    _one_of_a_set(limits)
+    _json(limits)
 
     export = command(
         "export", "Print a model as source text.", "Each export is checked against the model."

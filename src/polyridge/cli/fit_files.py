@@ -11,7 +11,7 @@ from ..model.fit_result import FitResult
 from ..model.model_set import ResultSet
 from ..support.files import replacing
 from ..tables import Table
-from ..workflows.apply.predicting import write_residuals
+from ..workflows.apply.predicting import Query, write_table
 from ..workflows.reading.passes import Passes
 from ..workflows.sets import routing
 from . import terminal
@@ -35,9 +35,12 @@ def write_files(
         if call.residuals is not None:
             stream = stack.enter_context(replacing(call.residuals))
             if isinstance(result, ResultSet):
-                routing.write_residuals(result, table, stream, Passes(terminal.progress))
+                router = routing.Router.of(result, table, Query.of_residuals)
+                routing.write_table(router, table, stream, Passes(terminal.progress))
             else:
-                write_residuals(result, table, stream, Passes(terminal.progress))
+                write_table(
+                    Query.of_residuals(result, table), table, stream, Passes(terminal.progress)
+                )
             stream.flush()
         try:
             with terminal.progress("Drawing", None):

@@ -10,7 +10,11 @@ from ..settings import Direction, Penalty, Solver
 from ..sums.rows import Rows
 from ..support.arrays import Floats, Ints
 from ..support.deferred import Deferred
+from .analysis.detection import StatedNoise
+from .analysis.effects import Effect, Explanation, Interaction, explanation_of, supposed_rows
+from .analysis.recovery import Recovery
 from .analysis.sensitivity import Sensitivity, sensitivity_of
+from .analysis.shapley import Explainer
 from .diagnostics import Diagnostics
 from .exploration import Exploration
 from .predictor import Predictor
@@ -51,6 +55,7 @@ class FitResult:
     freedom: the effective degrees of freedom.
     y_mean, y_deviation: the weighted mean and standard deviation of the training targets.
     ranking: gives `importance`, which costs about as much as the search.
+    explaining, recovering: give `explanation` and `worst_recovery`. Older files have neither.
     warnings: worded with the command's flags.
     na: the user's own spellings of missing, which hold for the tables it is used on too.
     typical: each variable's 1% quantile, median and 99% quantile. Version 1 lacks it.
@@ -96,6 +101,9 @@ class FitResult:
     in_pieces: bool = False
     through: tuple[tuple[float, float], ...] = ()
     monotone: Direction | None = None
+    explaining: Deferred[Explanation] | None = None
+    recovering: Deferred[Recovery | None] | None = None
+    stated_noise: StatedNoise = ()
     typical: Floats | None = None
     exploration: Exploration | None = None
     train_sample: Rows | None = None
@@ -143,6 +151,32 @@ class FitResult:
         return self.ranking()
 
     @cached_property
+    def explanation(self) -> Explanation:
+        if self.explaining is not None:
+            return self.explaining()
+        rows = self.train_sample
+        x = supposed_rows(self.predictor, self.typical) if rows is None else rows.x
+        return explanation_of(self.predictor, x)
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        return Explainer(self.predictor, self.explanation.means)
+
+    @property
+    def effects(self) -> tuple[Effect, ...]:
+        """One for each feature, the largest first."""
+        return self.explanation.effects
+
+    @property
+    def interactions(self) -> tuple[Interaction, ...]:
+        return self.explanation.interactions
+
+    @property
+    def worst_recovery(self) -> Recovery | None:
+        """With one feature that is a number, the standard whose recovery is furthest from 100%."""
+        return None if self.recovering is None else self.recovering()
+
+    @cached_property
     def sensitivity(self) -> tuple[Sensitivity, ...] | None:
         return sensitivity_of(self.predictor)
 
@@ -169,6 +203,8 @@ class FitResult:
             "choices": self.choices,
             "by_degree": self.by_degree,
             "by_terms": self.by_terms,
+            "effects": self.effects,
+            "interactions": self.interactions,
             "importance": self.importance,
             "sensitivity": self.sensitivity,
             "pieces": self.raw.pieces,

@@ -72,7 +72,7 @@ class Decomposition:
 
     @classmethod
     def of(cls, parts: Parts, means: Numbers) -> "Decomposition":
-        terms, coef = parts.terms, parts.coef * means[0]
+        terms, coef = parts.terms, parts.coef.astype(means.dtype)
         for place in range(terms.shape[1]):
             own = np.flatnonzero(terms[:, place])
             coef = np.append(coef, coef[own] * means[terms[own, place]])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,13 +11,15 @@ from ...errors import DataError
 from ...features.columns import Values
 from ...features.transforms import restored, transformed
 from ...support.arrays import Flags, Floats, Ints
-from ..fit_result import FitResult
 from ..predictor import Predictor
 from ..scores import Keyed, finite
 from .inverse_limits import ReadingBand
 from .parts import Split, terms_in
 from .roots import Path
 from .sections import EPSILON
+
+if TYPE_CHECKING:
+    from ..fit_result import FitResult
 
 # Readings are solved this many at a time, so that the working arrays stay in the cache.
 # They are fewer where the curve has so many stretches that those would hold more values than this.
@@ -255,7 +258,7 @@ def _limits(place: int, band: ReadingBand, inputs: Floats, rows: Ints) -> tuple[
     )
 
 
-def remarks(result: FitResult, y: float, roots: list[Root]) -> list[str]:
+def remarks(result: "FitResult", y: float, roots: list[Root]) -> list[str]:
     """What a user must know beside the roots: that there are none or several, or that f turns."""
     predictor, feature = result.predictor, result.features[0]
     path, z = own_path(predictor), _readings(predictor, np.array([y]))
@@ -289,7 +292,7 @@ def remarks(result: FitResult, y: float, roots: list[Root]) -> list[str]:
     return said
 
 
-def turning_remark(result: FitResult) -> str | None:
+def turning_remark(result: "FitResult") -> str | None:
     """For a model of one feature whose curve turns: where, and what that means for a reading."""
     predictor, feature = result.predictor, result.features[0]
     turns = np.sort(restored(feature.transform, own_path(predictor).turns(predictor.bounds)))

@@ -88,6 +88,9 @@ def _with_factors(new: dict[str, Any]) -> dict[str, Any]:
         "raw": raw | {"powers": new.pop("powers")},
         "automatic": False,
         "choices": [],
+        "stated_noise": [],
+        "explanation": None,
+        "worst_recovery": None,
         "set_aside": sorted(own["row"] for own in new["diagnostics"].get("outliers") or ())
         * new["robust"],
         "nested_all": None if new["diagnostics"].get("set_aside") else new["nested"],

@@ -24,6 +24,10 @@ from ...terms.expansion import Expansion
 from ...terms.factor import Factor
 from ...terms.kinds import KINDS
 from ...terms.polynomial.domain import Domain
+from ..analysis.anova import Parts
+from ..analysis.effects import Effect, Explanation, Interaction
+from ..analysis.parts import STEP
+from ..analysis.recovery import Recovery
 from ..diagnostics import Diagnostics
 from ..fit_result import Chosen, FitResult, PlainCoefficients
 from ..predictor import Predictor
@@ -73,6 +77,13 @@ class _SavedRaw(_Checked):
     powers: list[list[Degree]]
     coefficients: list[float | None]
     standard_errors: list[Size | None] | None
+
+
+class _SavedExplanation(_Checked):
+    means: list[float]
+    rises: list[float] | None
+    effects: tuple[Effect, ...]
+    interactions: tuple[Interaction, ...]
 
 
 class _SavedModel(_Checked):
@@ -128,6 +139,9 @@ class _SavedModel(_Checked):
     by_terms: tuple[SizeScore, ...] | None
     importance: tuple[Importance, ...]
     diagnostics: Diagnostics
+    worst_recovery: Recovery | None
+    stated_noise: tuple[tuple[float, Size], ...]
+    explanation: _SavedExplanation | None
     typical: tuple[list[float], list[float], list[float]] | None
     undetermined: list[list[float]] | None
     uncertainty: _SavedUncertainty | None
@@ -222,14 +236,32 @@ def _result(file: _SavedModel) -> FitResult:
         (-np.inf if least is None else least, np.inf if most is None else most),
     )
     shared = {name: value for name, value in file if name in FitResult.__dataclass_fields__}
-    shared["typical"] = file.typical and np.array(file.typical)
+    shared["typical"], worst = file.typical and np.array(file.typical), file.worst_recovery
     return FitResult(
         predictor,
         plain=None if file.raw is None else _plain(file.raw, n_terms, encoder),
         degree_table=Deferred(partial(tuple, file.by_degree)),
         ranking=Deferred(partial(tuple, file.importance)),
+        explaining=_explaining(file.explanation, predictor) if file.explanation else None,
+        recovering=Deferred(lambda: worst),
         **shared,
     )
+
+
+def _explaining(saved: _SavedExplanation, predictor: Predictor) -> Deferred[Explanation]:
+    names, n_parts = sorted(own.name for own in predictor.features), len(Parts.of(predictor).owners)
+    _require(
+        len(saved.means) == len(saved.rises or saved.means) == n_parts,
+        f"explanation.means must hold {n_parts} values",
+    )
+    _require(
+        sorted(own.feature for own in saved.effects) == names
+        and all(0 < len(own.at) == len(own.values) for own in saved.effects)
+        and all(len(set(names) & set(own.features)) == 2 for own in saved.interactions),
+        "the effects or interactions do not match the features",
+    )
+    means = np.array(saved.means) + (1j * STEP * np.array(saved.rises) if saved.rises else 0)
+    return Deferred(partial(Explanation, means, saved.effects, saved.interactions))
 
 
 def _plain(raw: _SavedRaw, n_terms: int, encoder: Encoder) -> PlainCoefficients:

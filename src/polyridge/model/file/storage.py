@@ -6,6 +6,7 @@ from typing import Any
 
 from ...features.columns import Feature
 from ...support.files import FilePath, replacing
+from ..analysis.parts import STEP
 from ..fit_result import FitResult, PlainCoefficients, as_json, numbers
 from ..scores import finite
 from ..uncertainty import Uncertainty
@@ -19,11 +20,11 @@ _PLAIN = (
     *("groups", "time", "named", "na", "rows", "dropped_rows", "test_rows", "folds", "forward"),
     *("degree", "eta", "penalty", "intercept", "solver", "robust", "max_terms", "tolerance"),
     *("in_pieces", "through", "monotone", "freedom", "y_mean", "y_deviation", "warnings"),
-    *("automatic", "set_aside", "tolerance_in_percent"),
+    *("automatic", "set_aside", "stated_noise", "tolerance_in_percent"),
 )
 _RECORDS = (
     *("train", "cv", "nested", "nested_all", "test"),
-    *("choices", "by_degree", "by_terms", "importance", "diagnostics"),
+    *("choices", "by_degree", "by_terms", "importance", "diagnostics", "worst_recovery"),
 )
 
 
@@ -64,9 +65,20 @@ def document_of(result: FitResult, lossless: bool = False) -> dict[str, Any]:
         "term_coefficients": expansion.coef.tolist(),
         "raw": plain and _plain(plain),
         **{key: as_json(getattr(result, key)) for key in _RECORDS},
+        "explanation": _explanation(result),
         "typical": None if result.typical is None else result.typical.tolist(),
         "undetermined": None if undetermined is None else undetermined.T.tolist(),
         "uncertainty": noise and _uncertainty(noise, result.rows, lossless),
+    }
+
+
+def _explanation(result: FitResult) -> dict[str, Any]:
+    means = result.explanation.means
+    return {
+        "means": means.real.tolist(),
+        "rises": (means.imag / STEP).tolist() if means.imag.any() else None,
+        "effects": as_json(result.effects),
+        "interactions": as_json(result.interactions),
     }
 
 

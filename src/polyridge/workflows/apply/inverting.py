@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import DataError
-from ...features.columns import Batch, Kind, Labels
+from ...features.columns import Batch, Kind
 from ...model.analysis import inverse
 from ...model.analysis.inverse import Measurement
 from ...model.fit_result import FitResult
@@ -22,9 +22,7 @@ from ...support.wording import option
 from ...tables import Piece, Reading, Table, alike, listed
 from ..reading.columns import numbers_of
 from ..reading.passes import Passes
-from .predicting import interval_remarks, write_added
-
-Added = dict[str, NDArray[Any]]
+from .predicting import Added, interval_remarks, no_rows, write_added
 
 
 def measurement_of(level: Any, weight: Any, replicates: Any) -> Measurement:
@@ -192,11 +190,7 @@ def counts_of(added: Mapping[str, NDArray[Any]]) -> Counter[str]:
 def invert_table(inversion: Inversion, table: Table, passes: Passes) -> Added:
     pieces = table.pieces(inversion.wanted, nonnegative=inversion.weights)
     parts = passes.run("Solving", pieces, partial(_invert_piece, inversion), add)
-    if not parts:
-        no_labels = Labels(np.empty(0, np.int32), ())
-        return inversion(
-            {n: no_labels if k == "text" else np.empty(0) for n, k in inversion.wanted.items()}
-        )
+    parts = parts or [inversion(no_rows(inversion.wanted))]
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 

@@ -1,8 +1,8 @@
-"""Predict the rows of a table, into arrays or into a stream of CSV."""
+"""Predict and explain the rows of a table, into arrays or into a stream of CSV."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import add
 from typing import Any, BinaryIO
@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import DataError
-from ...features.columns import Batch, Kind
+from ...features.columns import Batch, Kind, Labels
+from ...model.analysis.recovery import has_recovery, recovered
+from ...model.analysis.shapley import Explainer
 from ...model.fit_result import FitResult
 from ...model.predictor import Prediction, Predictor
 from ...model.uncertainty import Band
@@ -20,6 +22,9 @@ from ...support.checks import number
 from ...tables import Piece, Reading, Table, alike, listed, resolve, write_predictions
 from ..reading.columns import WEIGHTS, numbers_of
 from ..reading.passes import Passes
+
+# The columns that are added to a table.
+Added = dict[str, NDArray[Any]]
 
 _OUTSIDE = {
     "linear": "Outside the range, predictions follow the tangent.",
@@ -32,7 +37,10 @@ _OUTSIDE = {
 
 @dataclass(frozen=True)
 class Query:
-    """What to predict of one table's batches, and where in them the features and weights are."""
+    """What to predict of one table's batches, and where in them the features and weights are.
+
+    explainer: adds the baseline and the effects. target: the column that adds the residuals.
+    """
 
     predictor: Predictor
     names: Sequence[str]
@@ -40,10 +48,17 @@ class Query:
     band: Band = "prediction"
     weights: str | None = None
     common_weight: float | None = None
+    explainer: Explainer | None = None
+    target: str | None = None
 
     @classmethod
     def of(
-        cls, result: FitResult, table: Table, level: float | None = None, band: Band = "prediction"
+        cls,
+        result: FitResult,
+        table: Table,
+        level: float | None = None,
+        band: Band = "prediction",
+        explain: bool = False,
     ) -> "Query":
         """Weights given beside the table are its column WEIGHTS, and win over the model's own."""
         matched, weighting = table.match(result.features, result.named), result.predictor.weighting
@@ -55,7 +70,13 @@ class Query:
             )
             weights = next(iter(found), None)
         names = [matched[feature.name] for feature in result.features]
-        return cls(result.predictor, names, level, band, weights)
+        explainer = result.explainer if explain else None
+        return cls(result.predictor, names, level, band, weights, explainer=explainer)
+
+    @classmethod
+    def of_residuals(cls, result: FitResult, table: Table) -> "Query":
+        target = table.match(result.features, result.named, result.target)[result.target]
+        return cls(result.predictor.unguarded(), cls.of(result, table).names, target=target)
 
     def weighing(self, table: Table, weights: Any) -> "Query":
         """The query with the user's own weights: a column's name, or one number for all rows."""
@@ -67,13 +88,35 @@ class Query:
 
     @property
     def wanted(self) -> dict[str, Kind]:
-        weights: dict[str, Kind] = {} if self.weights is None else {self.weights: "number"}
+        numbers: dict[str, Kind] = {
+            n: "number" for n in (self.weights, self.target) if n is not None
+        }
         kinds = (feature.kind for feature in self.predictor.features)
-        return weights | dict(zip(self.names, kinds, strict=True))
+        return numbers | dict(zip(self.names, kinds, strict=True))
 
     def __call__(self, batch: Batch) -> Prediction:
         columns = [batch[name] for name in self.names]
         return self.predictor.predict(columns, self.level, self.band, self._weights(batch))
+
+    def added(self, batch: Batch) -> tuple[Added, Counter[str]]:
+        """The columns that `predict` adds to a table, and their `counts_of`."""
+        found, predictor, given = self(batch), self.predictor, [batch[name] for name in self.names]
+        added: Added = {"prediction": found.values, "extrapolated": found.extrapolated}
+        if self.level is not None:
+            added |= {"lower": found.lower, "upper": found.upper}
+        if self.explainer is not None:
+            lacking = np.where(np.isfinite(found.values), 0.0, np.nan)
+            shares = self.explainer.shares(predictor.encoder.encode(given).x) + lacking
+            names = (f"effect_{feature.name}" for feature in predictor.features)
+            added["baseline"] = self.explainer.baseline + lacking
+            added |= zip(names, shares, strict=True)
+        if self.target is not None:
+            y = numbers_of(batch[self.target])
+            added["residual"] = y - found.values
+            if has_recovery(predictor):
+                x = numbers_of(given[0])
+                added["back_calculated"], added["recovery"] = recovered(predictor, x, y)
+        return added, counts_of(found)
 
     def remarks(self, counts: Counter[str]) -> list[str]:
         """What a user should be told of predictions with these `counts_of`."""
@@ -154,54 +197,43 @@ def counts_of(found: Prediction) -> Counter[str]:
     )
 
 
-def predict_table(query: Query, table: Table, passes: Passes) -> Prediction:
+def no_rows(wanted: Mapping[str, Kind]) -> Batch:
+    no_labels = Labels(np.empty(0, np.int32), ())
+    return {name: no_labels if kind == "text" else np.empty(0) for name, kind in wanted.items()}
+
+
+def predict_table(query: Query, table: Table, passes: Passes) -> tuple[Added, list[str]]:
+    """The added columns for the whole table, and what a user should be told."""
     pieces = table.pieces(query.wanted, nonnegative=query.weights)
     parts = passes.run("Predicting", pieces, partial(_predict_piece, query), add)
-    if not parts:
-        numbers, flags = np.empty(0), np.empty(0, dtype=bool)
-        return Prediction(numbers, flags, flags, flags, numbers, numbers)
-    names = [field.name for field in fields(Prediction)]
-    return Prediction(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+    columns, counts = zip(*parts or [query.added(no_rows(query.wanted))], strict=True)
+    joined = {name: np.concatenate([own[name] for own in columns]) for name in columns[0]}
+    return joined, query.remarks(sum(counts, Counter[str]()))
 
 
-def prediction_columns(found: Prediction, with_limits: bool) -> dict[str, NDArray[Any]]:
-    """The columns that `predict` adds to a table."""
-    columns: dict[str, NDArray[Any]] = {
-        "prediction": np.where(np.isfinite(found.values), found.values, np.nan),
-        "extrapolated": found.extrapolated,
-    }
-    return columns | ({"lower": found.lower, "upper": found.upper} if with_limits else {})
+def without_overflows(added: Added) -> Added:
+    """For a file, in which a prediction too large for a number is blank."""
+    values = {name: added[name] for name in ("prediction", "residual") if name in added}
+    return added | {name: np.where(np.isinf(own), np.nan, own) for name, own in values.items()}
 
 
 def write_table(query: Query, table: Table, stream: BinaryIO, passes: Passes) -> list[str]:
     """Write the table's rows with their predictions, and return what a user should be told."""
     counts = Counter[str]()
 
-    def added(batch: Batch) -> Mapping[str, NDArray[Any]]:
-        found = query(batch)
-        counts.update(counts_of(found))
-        return prediction_columns(found, query.level is not None)
+    def added(batch: Batch) -> Added:
+        columns, own = query.added(batch)
+        counts.update(own)
+        return without_overflows(columns)
 
     write_added(table, query.wanted, added, stream, passes)
     return query.remarks(counts)
 
 
-def write_residuals(result: FitResult, table: Table, stream: BinaryIO, passes: Passes) -> None:
-    """Write the table as `write_table` does, with each row's target less its prediction."""
-    query = Query(result.predictor.unguarded(), Query.of(result, table).names)
-    target = table.match(result.features, result.named, result.target)[result.target]
-
-    def added(batch: Batch) -> Mapping[str, NDArray[Any]]:
-        columns = prediction_columns(query(batch), with_limits=False)
-        return columns | {"residual": numbers_of(batch[target]) - columns["prediction"]}
-
-    write_added(table, query.wanted | {target: "number"}, added, stream, passes)
-
-
 def write_added(
     table: Table,
     wanted: Mapping[str, Kind],
-    added: Callable[[Batch], Mapping[str, NDArray[Any]]],
+    added: Callable[[Batch], Added],
     stream: BinaryIO,
     passes: Passes,
 ) -> None:
@@ -212,5 +244,7 @@ def write_added(
     passes.notes += reading.notes
 
 
-def _predict_piece(query: Query, piece: Piece, place: int, reading: Reading) -> list[Prediction]:
-    return [query(batch) for batch in piece.batches(reading)]
+def _predict_piece(
+    query: Query, piece: Piece, place: int, reading: Reading
+) -> list[tuple[Added, Counter[str]]]:
+    return [query.added(batch) for batch in piece.batches(reading)]

@@ -2,9 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from ...model.analysis.detection import stated_noise
+from ...model.analysis.effects import explanation_of
+from ...model.analysis.recovery import worst_recovery
 from ...model.fit_result import FitResult
 from ...model.predictor import Predictor
 from ...notes.remarks import with_notes
@@ -13,6 +17,7 @@ from ...search.nesting import Nested, nested_score
 from ...search.procedure import choose
 from ...search.task import Task
 from ...sums.rows import Rows
+from ...support.deferred import Deferred
 from ...support.threads import single_blas
 from ...validation.residuals import Residuals
 from ...validation.scores import held_out_score
@@ -95,7 +100,8 @@ def _result(
 ) -> FitResult:
     settings, data = task.settings, choice.task.data
     explored, train = explore(choice), training_score(choice)
-    sample = choice.recoded(task, task.data.thinned_sample())
+    sample = _renumbered(choice.recoded(task, task.data.thinned_sample()), origin)
+    set_aside = tuple(sorted(map(origin.row_number, choice.set_aside.tolist())))
     y_mean, y_deviation = target_spread(choice)
     ranks = np.rint(np.array([0.01, 0.5, 0.99]) * (len(data.sample) - 1)).astype(np.int64)
     return FitResult(
@@ -117,7 +123,7 @@ def _result(
         nested=held_out_score(data, choice.nested) if settings.nested else None,
         nested_all=nested.score_of_all if settings.nested else None,
         choices=choice.chosen,
-        set_aside=tuple(sorted(map(origin.row_number, choice.set_aside.tolist()))),
+        set_aside=set_aside,
         degree_table=deferred_by_degree(choice, explored),
         by_terms=choice.by_terms,
         ranking=deferred_ranking(choice),
@@ -125,7 +131,10 @@ def _result(
         in_pieces=settings.pieces is not None,
         typical=np.partition(data.sample.x, ranks, axis=1)[:, ranks].T,
         exploration=explored,
-        train_sample=_renumbered(sample, origin),
+        explaining=Deferred(partial(explanation_of, predictor, data.sample.x)),
+        recovering=Deferred(partial(worst_recovery, predictor, sample, set_aside)),
+        stated_noise=stated_noise(predictor, data.sample),
+        train_sample=sample,
         **{name: getattr(settings, name) for name in _RECORDED},
     )
 

@@ -1,25 +1,23 @@
 """Predict and score a table with a set, sending each row to the models of its level."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from operator import add
 from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...errors import DataError
 from ...features.columns import Batch, Kind, Labels
+from ...model.fit_result import FitResult
 from ...model.model_set import Key, ResultSet, some_of
 from ...model.scores import Score
-from ...model.uncertainty import Band
 from ...support.text import counted
 from ...tables import Piece, Reading, Table, resolve
 from ..apply import scoring
-from ..apply.predicting import Query, counts_of, prediction_columns, write_added
-from ..reading.columns import numbers_of
+from ..apply.predicting import Added, Query, no_rows, without_overflows, write_added
 from ..reading.passes import Passes
 from ..reading.remarks import reading_notes
 from .common_warnings import said_once, titled
@@ -33,7 +31,7 @@ class Routed:
     counts: `counts_of` each model's rows. strays: the rows of each level that lacks a model.
     """
 
-    columns: dict[str, NDArray[Any]]
+    columns: Added
     counts: dict[Key, Counter[str]] = field(default_factory=dict)
     strays: Counter[Key] = field(default_factory=Counter)
 
@@ -50,16 +48,21 @@ class Router:
     queries: Mapping[Key, Query]
     by: str | None
     targets: list[str]
-    with_limits: bool
 
     @classmethod
     def of(
-        cls, models: ResultSet, table: Table, level: float | None = None, band: Band = "prediction"
+        cls, models: ResultSet, table: Table, query_of: Callable[[FitResult, Table], Query]
     ) -> "Router":
         by = _level_column(models, table)
         rest = without(table, [by or ""])
-        queries = {key: Query.of(own, rest, level, band) for key, own in models.models.items()}
-        return cls(queries, by, models.targets, level is not None)
+        queries = {key: query_of(own, rest) for key, own in models.models.items()}
+        return cls(queries, by, models.targets)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The names of the added columns. Models of the same features add the same ones."""
+        unlike = {tuple(query.names): query for query in self.queries.values()}.values()
+        return list({name: 0 for query in unlike for name in query.added(no_rows(query.wanted))[0]})
 
     @property
     def wanted(self) -> dict[str, Kind]:
@@ -71,8 +74,7 @@ class Router:
     def __call__(self, batch: Batch) -> Routed:
         """A row without a model is blank, and is flagged as extrapolated."""
         shape = len(next(iter(batch.values()))), len(self.targets)
-        columns = {"prediction": np.full(shape, np.nan), "extrapolated": np.full(shape, True)}
-        columns |= {end: np.full(shape, np.nan) for end in ("lower", "upper") if self.with_limits}
+        columns = {n: np.full(shape, True if n == "extrapolated" else np.nan) for n in self.names}
         routed = Routed(columns)
         places: dict[Any, Any] = {None: np.arange(shape[0])}
         if self.by is not None and isinstance(labels := batch[self.by], Labels):
@@ -83,11 +85,12 @@ class Router:
                     routed.strays[level, target] = len(rows)
                     continue
                 try:
-                    found = query(taken(batch, rows))
+                    found, routed.counts[level, target] = query.added(taken(batch, rows))
                 except DataError as error:
                     raise DataError(f"For {self._title((level, target))}: {error}") from None
-                routed.counts[level, target] = counts_of(found)
-                for name, values in prediction_columns(found, self.with_limits).items():
+                # A feature that this model does not read has no effect in it.
+                unread: Added = {n: np.zeros(1) for n in self.names if n.startswith("effect_")}
+                for name, values in (unread | without_overflows(found)).items():
                     columns[name][rows, at] = values
         return routed
 
@@ -104,7 +107,7 @@ class Router:
             lines.append(f"There is no model for {names}, {outcome} {n_rows}.")
         return lines
 
-    def named(self, columns: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    def named(self, columns: Added) -> Added:
         """The columns for a file. With several targets, all but `extrapolated` name theirs."""
         flat: dict[str, Any] = {}
         for name, values in columns.items():
@@ -122,7 +125,7 @@ def predict_table(router: Router, table: Table, passes: Passes) -> Routed:
     wanted, weights = router.wanted, next(iter(router.queries.values())).weights
     pieces = table.pieces(wanted, nonnegative=weights)
     parts = passes.run("Predicting", pieces, partial(_route_piece, router), add)
-    parts.append(router({name: np.empty(0) for name in wanted}))
+    parts.append(router(no_rows(wanted)))
     whole = Routed({n: np.concatenate([p.columns[n] for p in parts]) for n in parts[0].columns})
     for part in parts:
         whole.count(part)
@@ -133,28 +136,13 @@ def write_table(router: Router, table: Table, stream: BinaryIO, passes: Passes) 
     """Write the table's rows with their predictions, and return what a user should be told."""
     total = Routed({})
 
-    def added(batch: Batch) -> Mapping[str, NDArray[Any]]:
+    def added(batch: Batch) -> Added:
         routed = router(batch)
         total.count(routed)
         return router.named(routed.columns)
 
     write_added(table, router.wanted, added, stream, passes)
     return router.remarks(total)
-
-
-def write_residuals(models: ResultSet, table: Table, stream: BinaryIO, passes: Passes) -> None:
-    """Write the training table as `write_table` does, with each target less its prediction."""
-    router = Router.of(models, table)
-    queries = {k: replace(q, predictor=q.predictor.unguarded()) for k, q in router.queries.items()}
-    router = replace(router, queries=queries)
-
-    def added(batch: Batch) -> Mapping[str, NDArray[Any]]:
-        columns = router(batch).columns
-        observed = np.column_stack([numbers_of(batch[name]) for name in router.targets])
-        return router.named(columns | {"residual": observed - columns["prediction"]})
-
-    targets: dict[str, Kind] = dict.fromkeys(router.targets, "number")
-    write_added(table, router.wanted | targets, added, stream, passes)
 
 
 def score(
