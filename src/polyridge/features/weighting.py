@@ -25,19 +25,28 @@ class Weighting:
 
     mean: the training rows' mean weight. A model file of version 1 does not have it.
     chosen: whether the fit chose it as the noise's law. It then has no say in any score.
+    floor: a formula's variable v counts as √(v² + floor²), so that the noise at 0 is not 0.
     """
 
     kind: Literal["column", "formula", "uncertainty"]
     name: str
     mean: float | None = None
     chosen: bool = False
+    floor: float = 0.0
 
     @property
     def described(self) -> str:
         """What follows "weighted by" in a sentence."""
         if self.kind == "uncertainty":
             return f"1/{self.name or 'uncertainty'}^2"
+        if self.floor:
+            variable, power = FORMULAS[self.name]
+            return f"1/{'sqrt' * (power == 1)}({variable}^2+{self.floor:g}^2)"
         return self.name or "the weights given"
+
+    def of_values(self, values: Floats) -> Floats:
+        """A formula's weights, where its variable has these values."""
+        return np.asarray(1 / np.hypot(values, self.floor) ** FORMULAS[self.name][1])
 
     @np.errstate(all="ignore")
     def of_rows(self, encoder: Encoder, x: Floats, z: Floats, column: Floats | None) -> Floats:
@@ -46,9 +55,8 @@ class Weighting:
         `column` holds the rows' weights or uncertainties, unless there is a formula.
         """
         if self.kind == "formula":
-            variable, power = FORMULAS[self.name]
-            values = encoder.decode(0, x) if variable == "x" else encoder.decode_target(z)
-            return np.asarray(1 / np.abs(values) ** power)
+            of_x = FORMULAS[self.name][0] == "x"
+            return self.of_values(encoder.decode(0, x) if of_x else encoder.decode_target(z))
         assert column is not None
         if self.kind == "column":
             return column

@@ -33,6 +33,7 @@ class Choice:
     A wrapper that chooses anything must drop both of these.
     train: the score on all of a long table's rows, if the sums do not give it.
     set_aside: the positions of the rows that were left out as bad.
+    together: a number for each row of the given sample. Outer folds keep equal ones together.
     chosen, notes: what was chosen, and what else a user should know.
 
     prior: the size that the penalty expects of each coefficient after the constant, unless it
@@ -56,6 +57,7 @@ class Choice:
     twin: Refit | None = None
     train: Score | None = None
     set_aside: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int64))
+    together: Ints | None = None
     chosen: tuple[Chosen, ...] = ()
     notes: tuple[Note, ...] = ()
     by_degree: tuple[DegreeScore, ...] = ()

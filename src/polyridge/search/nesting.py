@@ -65,6 +65,8 @@ def nested_score(procedure: Procedure, task: Task, choice: Choice) -> Nested:
 
 def _outer_splits(task: Task, choice: Choice) -> tuple[list[Split], int]:
     data, settings = task.data, task.settings
+    if choice.together is not None:
+        data = data.of_rows(replace(data.sample, groups=choice.together.astype(np.uint64)))
     stalled = choice.trace is not None and choice.cv is None
     if too_few_to_validate(data, settings) or data.n_rows < 2 or stalled:
         return [], 0

@@ -6,12 +6,15 @@ from ..features.encoder import Encoder
 from ..settings import Settings
 from .by_degree.choose import choose_degree
 from .choice import Choice, Procedure
+from .curves.choose import choose_curve, has_choices
 from .task import Task, is_curve
 
 
 def choose(task: Task) -> Choice:
     """The whole procedure, from the rows to the winner."""
     procedure = _terms_for(task)
+    if task.is_curve and has_choices(task):
+        return choose_curve(task, procedure)
     if task.settings.robust:
         from .robust import without_outliers
 

@@ -1,0 +1,148 @@
+"""Find a few knots at which a line bends or steps, or a cubic changes, beside any cycles."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from ...support.arrays import Floats, Ints
+from ...terms.hinges import Hinges
+from .frame import Frame
+from .polynomials import powers
+from .rounding import AFFORDABLE, roundest, roundings
+from .score import Curve, Part, centred, columns_of, ridge
+
+# The places at which knots are first tried, and the most knots that are kept.
+_PLACES, _MOST_KNOTS = 100, 40
+# A knot has this many points on each side, so that it cannot serve one bad row alone.
+_LEAST_BEYOND = 2
+# A peak takes several knots before any of them pays, so the search goes on for this many.
+_PATIENCE = 4
+# Each knot is then tried at these shares of the way to the next place, ever more finely.
+_NUDGES, _REFINEMENTS = np.array([-0.75, -0.5, -0.25, 0.25, 0.5, 0.75]), 3
+
+
+def best_hinges(frame: Frame, degree: int, cycles: tuple[Part, ...] = ()) -> Curve | None:
+    """Hinges of this power on a polynomial of this degree. A line may also have steps."""
+    u, base = np.unique(frame.u), powers(frame, degree)
+    fixed = columns_of(base + cycles, frame.u)
+    most = min(_MOST_KNOTS, (len(u) - len(fixed) - 2) * 2 // 3)
+    if most < 1 or len(u) <= 2 * _LEAST_BEYOND:
+        return None
+    inner = u[_LEAST_BEYOND - 1 : len(u) - _LEAST_BEYOND]
+    picks = np.unique(np.linspace(0, len(inner) - 1, _PLACES).round().astype(np.int64))
+    knots, exponents = inner[picks][1:], np.full(len(picks) - 1, degree)
+    if degree == 1:
+        steps = (inner / 2 + u[_LEAST_BEYOND : len(u) - _LEAST_BEYOND + 1] / 2)[picks]
+        knots, exponents = np.append(knots, steps), np.append(exponents, np.zeros(len(steps), int))
+    offered = Hinges(knots=knots, powers=exponents, tangent=1.0, **frame.ends)
+    chosen = _Selection.of(frame, fixed, offered).grown(most)
+    if not chosen:
+        return None
+    hinges = _some(offered, chosen)
+    widths = np.interp(hinges.knots, inner[picks], np.gradient(inner[picks]))
+    for _ in range(_REFINEMENTS):
+        nudged = (hinges.knots + _NUDGES[:, None] * widths).clip(inner[0], u[-1 - _LEAST_BEYOND])
+        knots, exponents = np.append(hinges.knots, nudged), np.tile(hinges.powers, 1 + len(nudged))
+        offered = replace(hinges, knots=knots, powers=exponents)
+        chosen = _Selection.of(frame, fixed, offered).swapped(list(range(hinges.size)))[0]
+        hinges, widths = _some(offered, chosen, ordered=False), widths / 4
+    found = ridge(frame, (*base, (_some(hinges, list(range(hinges.size))),)), cycles)
+    return found.charged(_charge(len(u), len(fixed) + 1, hinges.size), hinges.size)
+
+
+def with_round_knots(curve: Curve) -> Curve:
+    """All the knots together may cost what one round number may."""
+    frame, hinges = curve.frame, curve.trend[-1][0]
+    assert isinstance(hinges, Hinges)
+    others = columns_of(curve.trend[:-1] + curve.cycles, frame.u)
+    target, knots = centred(frame, frame.z), hinges.knots.copy()
+
+    def cost(rest: Floats, basis: Floats, at: int, knot: float) -> float:
+        knots[at] = knot
+        own = centred(frame, _some(replace(hinges, knots=knots), [at]).values(frame.u)[0])
+        own -= basis @ (own @ basis)
+        misfit = np.square(rest - own * (own @ rest / (own @ own))).sum()
+        return len(target) * float(np.log(misfit + frame.floor))
+
+    for at, knot in enumerate(hinges.knots):
+        columns = np.vstack(
+            [others, np.delete(replace(hinges, knots=knots).values(frame.u), at, 0)]
+        )
+        basis = np.linalg.qr(centred(frame, columns).T)[0]
+        own = partial(cost, target - basis @ (target @ basis), basis, at)
+        most = own(knot) + AFFORDABLE / hinges.size
+        knots[at] = roundest(roundings(knot, np.ptp(frame.u) / 10), own, most)
+    found = ridge(frame, (*curve.trend[:-1], (replace(hinges, knots=knots),)), curve.cycles)
+    return found.charged(curve.charge, curve.learned)
+
+
+def _charge(n_points: int, n_fixed: int, n_knots: int) -> float:
+    """A knot is the best of many places. Such luck gains more where few points are to spare."""
+    spare = max(n_points - n_fixed - 1.5 * n_knots - 1, 0.5)
+    return float(n_knots * (np.log(min(n_points, _PLACES)) + 1) * n_points / spare)
+
+
+def _some(hinges: Hinges, chosen: list[int], ordered: bool = True) -> Hinges:
+    places: Ints = np.array(sorted(chosen, key=hinges.knots.__getitem__) if ordered else chosen)
+    return replace(hinges, knots=hinges.knots[places], powers=hinges.powers[places])
+
+
+@dataclass(frozen=True, eq=False)
+class _Selection:
+    """Least squares on some of the `offered` columns, from which the fixed ones are projected out.
+
+    n_points, n_fixed: the counts before that, and before the rows were compressed.
+    """
+
+    offered: Floats
+    target: Floats
+    n_points: int
+    n_fixed: int
+    floor: float
+
+    @classmethod
+    def of(cls, frame: Frame, fixed: Floats, hinges: Hinges) -> "_Selection":
+        columns = centred(frame, np.vstack([fixed, hinges.values(frame.u), frame.z]))
+        columns[:-1] /= np.linalg.norm(columns[:-1], axis=1, keepdims=True) + 1e-300
+        rest = np.linalg.qr(columns.T, mode="r")[len(fixed) :, len(fixed) :]
+        return cls(rest[:, :-1], rest[:, -1], len(frame.u), len(fixed) + 1, frame.floor)
+
+    def grown(self, most: int) -> list[int]:
+        """Add the best column, swap while that helps, and keep the size of least criterion."""
+        n, fixed = self.n_points, self.n_fixed
+        chosen, best, least = list[int](), list[int](), np.inf
+        while len(chosen) <= min(most, len(best) + _PATIENCE):
+            chosen, misfit, following = self.swapped(chosen)
+            criterion = n * np.log(misfit / (n - fixed - len(chosen))) + 2 * len(chosen)
+            criterion += _charge(n, fixed, len(chosen))
+            if criterion < least:
+                best, least = chosen, criterion
+            if following is None:
+                break
+            chosen = [*chosen, following]
+        return best
+
+    def swapped(self, chosen: list[int]) -> tuple[list[int], float, int | None]:
+        """The columns after the swaps that help, their misfit, and the best one to add."""
+        for _ in range(2 * len(chosen) + 1):
+            basis, triangle = np.linalg.qr(self.offered[:, chosen])
+            inside, along = basis.T @ self.offered, self.target @ basis
+            outside, rest = self.offered - basis @ inside, self.target - basis @ along
+            lengths, pulls = np.einsum("ij,ij->j", outside, outside), rest @ outside
+            misfit = float(rest @ rest) + self.floor
+            usable = lengths > 1e-22
+            gains = np.where(usable, np.square(pulls) / lengths, 0)
+            if not chosen:
+                break
+            # Row j is the direction that column j alone adds to the others.
+            alone = np.linalg.inv(triangle)
+            alone /= np.linalg.norm(alone, axis=1, keepdims=True)
+            shares, lost = alone @ inside, (alone @ along)[:, None]
+            swaps = np.square(pulls + shares * lost) / (lengths + np.square(shares)) - lost**2
+            out, into = np.unravel_index(np.where(usable, swaps, 0).argmax(), swaps.shape)
+            if not (usable[into] and swaps[out, into] > misfit / self.n_points / 2):
+                break
+            chosen = [*chosen[:out], int(into), *chosen[out + 1 :]]
+        following = int(gains.argmax())
+        return chosen, misfit, following if gains[following] and following not in chosen else None

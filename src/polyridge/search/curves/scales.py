@@ -1,0 +1,66 @@
+"""The scales and the laws of the noise that the rows allow, and what each is charged."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...features.transforms import Logistic, Transform
+from ...features.weighting import FORMULAS, Weighting
+from ...support.arrays import Floats
+from .frame import Scales
+from .points import Points
+
+# About 2·log of the odds against each, set so that under 5% of plain polynomials leave their scales.
+_X_CHARGES = {"log": 6.0, "sqrt": 8.0, "reciprocal": 8.0, "logistic": 8.0, "loglogistic": 7.0}
+_Y_CHARGE, _SHIFT_CHARGE = 6.0, 2.0
+_LAW_CHARGES = {"1/y^2": 5.0, "1/x^2": 5.5, "1/y": 7.0, "1/x": 7.5}
+# Over a smaller ratio of the largest value to the least, a scale or a law changes little.
+_LEAST_RATIO = 2.0
+# Floors are tried this many times apart, and are at least this share of the largest value.
+_FLOOR_STEP, _LEAST_FLOOR = 3.0, 1e-6
+
+
+def charge_of(scales: Scales) -> float:
+    x, law = scales.x, scales.law
+    charge = _Y_CHARGE * bool(scales.y)
+    charge += _X_CHARGES[x.kind] + _SHIFT_CHARGE * bool(x.shift) if x else 0
+    return charge + (_LAW_CHARGES[law.name] + _SHIFT_CHARGE * bool(law.floor) if law else 0)
+
+
+def scales_of_x(x: Floats) -> Iterator[Transform]:
+    """x is ascending. Where the rows come near 0, new ones may be 0, so its log must be defined."""
+    positive = x[x > 0]
+    yield Logistic("logistic")
+    if x[0] < 0 or not len(positive) or x[-1] < _LEAST_RATIO * positive[0]:
+        return
+    yield from (Transform("sqrt"), Logistic("loglogistic"))
+    if x[0] > 0:
+        yield from (Transform("log"), Transform("reciprocal"))
+    if x[0] < np.diff(np.unique(x))[:3].mean():
+        shifts = (positive[0], np.quantile(positive, 0.2))
+        yield from (Transform("log", shift) for shift in dict.fromkeys(map(_short, shifts)))
+
+
+def scales_of_y(y: Floats) -> Iterator[Transform]:
+    if y.max() > _LEAST_RATIO**0.5 * y.min() > 0:
+        yield Transform("log")
+
+
+def laws(name: str, points: Points, floored: bool) -> Iterator[Weighting]:
+    """Those of this formula: with each floor that may serve, or else with only as many as need be."""
+    values = points.y if FORMULAS[name][0] == "y" else points.x
+    sizes = np.abs(values)
+    if not sizes.max() > _LEAST_RATIO * sizes.min() or values.min() < -0.1 * values.max():
+        return
+    if values.min() > 0:
+        yield Weighting("formula", name, chosen=True)
+        if not floored:
+            return
+    floor = max(sizes[sizes > 0].min(), -3 * values.min(), _LEAST_FLOOR * sizes.max())
+    while floor < sizes.max() / _LEAST_RATIO:
+        yield Weighting("formula", name, chosen=True, floor=_short(floor))
+        floor *= _FLOOR_STEP if floored else _FLOOR_STEP**2
+
+
+def _short(value: float) -> float:
+    return float(f"{value:.2g}")

@@ -1,0 +1,191 @@
+"""The one score by which all curves compete, whatever their scales, weights and terms.
+
+It is the mean of −2·log evidence and −2·log leave-one-out density, both of y in its own units.
+Each departure from a plain polynomial adds a charge, which stands for the search that found it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from itertools import product
+
+import numpy as np
+
+from ...features.transforms import restored
+from ...support.arrays import Floats
+from ...terms.design import Design
+from ...terms.factor import Factor
+from .frame import Frame
+
+# Terms: all products of one function from each of these factors.
+Part = tuple[Factor, ...]
+
+# The prior's variance over the noise's, from a flat line to an exact fit.
+_STRENGTHS = np.logspace(-3, 29, 81)
+# The charge for an error that replicates share, which is one more variance.
+_SHARED_CHARGE = 2.0
+
+
+def columns_of(parts: Sequence[Part], u: Floats) -> Floats:
+    """The terms at u, by the factors' own formulas: (n_terms, n_values)."""
+
+    def times(first: Floats, second: Floats) -> Floats:
+        return np.asarray((first[:, None] * second).reshape(-1, len(u)))
+
+    blocks = [reduce(times, (factor.values(u) for factor in part)) for part in parts]
+    return np.vstack([np.empty((0, len(u))), *blocks])
+
+
+def design_of(parts: Sequence[Part]) -> Design:
+    """The constant, and then the terms in the order of `columns_of`."""
+    factors = tuple(factor for part in parts for factor in part)
+    firsts = iter(np.cumsum([1, *(factor.size for factor in factors)]).tolist())
+    codes = [[next(firsts) + np.arange(own.size) for own in part] for part in parts]
+    width = max(map(len, parts), default=1)
+    terms = [(), *(term for part in codes for term in product(*part))]
+    return Design(factors, np.array([(*term, *[0] * (width - len(term))) for term in terms]))
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A ridge fit to a frame's z. The terms are those of `trend`, and then those of `cycles`.
+
+    variances: each term's prior variance, over that of the noise.
+    means: the terms' weighted means. spread: F, where `coef` has the covariance σ²·F·F'.
+    residuals, left: each point's residual, and one minus its leverage.
+    variance: σ², for a point's weight of 1. shared: whether replicates share an error.
+    learned: how many knots, periods and the like were fitted besides the coefficients.
+    """
+
+    frame: Frame
+    trend: tuple[Part, ...]
+    cycles: tuple[Part, ...]
+    variances: Floats
+    means: Floats
+    coef: Floats
+    spread: Floats
+    residuals: Floats
+    left: Floats
+    variance: float
+    shared: bool
+    score: float
+    charge: float = 0.0
+    learned: int = 0
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return self.trend + self.cycles
+
+    @property
+    def freedom(self) -> float:
+        return float(len(self.left) - self.left.sum())
+
+    @cached_property
+    def errors(self) -> Floats:
+        """The points' held-out errors, each as large as the noise of a weight of 1."""
+        return np.asarray(self.residuals * np.sqrt(self.frame.w / self.left))
+
+    def at(self, u: Floats) -> tuple[Floats, Floats]:
+        """The curve at u, and its variance over σ²."""
+        centred, w = columns_of(self.parts, u) - self.means[:, None], self.frame.w
+        values = w @ self.frame.z / w.sum() + self.coef @ centred
+        return values, 1 / w.sum() + np.square(self.spread.T @ centred).sum(axis=0)
+
+    def fitted(self) -> Floats:
+        """The curve at each row's point, in y's own units."""
+        return self.decoded(self.frame.z - self.residuals)[self.frame.points.owners]
+
+    def decoded(self, z: Floats) -> Floats:
+        centre, unit = self.frame.standard
+        return restored(self.frame.scales.y, centre + unit * z)
+
+    def charged(self, charge: float, learned: int = 0) -> "Curve":
+        totals = self.score + charge, self.charge + charge, self.learned + learned
+        return replace(self, score=totals[0], charge=totals[1], learned=totals[2])
+
+
+def best_of(*curves: Curve | None) -> Curve:
+    """Ties go to the first."""
+    return min(filter(None, curves), key=lambda curve: curve.score)
+
+
+def centred(frame: Frame, columns: Floats) -> Floats:
+    """Rows of values at the points, weighted, and with the constant projected out."""
+    return np.asarray((columns - (columns @ frame.w / frame.w.sum())[..., None]) * frame.roots)
+
+
+def ridge(
+    frame: Frame,
+    trend: tuple[Part, ...],
+    cycles: tuple[Part, ...],
+    sizes: Floats | None = None,
+    columns: Floats | None = None,
+) -> Curve:
+    """The fit at the strength of greatest evidence. `columns` are the terms, if they are at hand.
+
+    `sizes` are the coefficients' expected sizes. By default they are those of least squares, as
+    suits a few terms that were each chosen on their merit.
+    """
+    columns = columns_of(trend + cycles, frame.u) if columns is None else columns
+    design, target, n = centred(frame, columns).T, centred(frame, frame.z), len(frame.z)
+    sizes = _own_sizes(design, target) if sizes is None else sizes
+    axes, singular, turn = np.linalg.svd(design * sizes, full_matrices=False)
+    rank = min(n - 1, int((singular > 1e-14 * singular.max(initial=0)).sum()))
+    axes, singular, turn = axes[:, :rank], singular[:rank], turn[:rank]
+    along, has_rest = target @ axes, rank < n - 1
+    rest = (target - axes @ along) * has_rest
+
+    strengths = _STRENGTHS / frame.w.sum()
+    shrinkages = 1 / (1 + np.square(singular)[:, None] * strengths)
+    misfits = rest @ rest + np.square(along) @ shrinkages + frame.floor
+    likelihoods, shares = _likelihoods(frame, misfits)
+    evidences = likelihoods - np.log(shrinkages).sum(axis=0)
+    best = int(evidences.argmin())
+    shrinkage, shared = shrinkages[:, best], bool(shares[best])
+
+    residuals, squares = rest + axes @ (shrinkage * along), np.square(axes)
+    unspanned = np.maximum(1 - frame.w / frame.w.sum() - squares.sum(axis=1), 1e-15) * has_rest
+    left = unspanned + squares @ shrinkage
+    total, freedom = misfits[best] + frame.within * (not shared), n - 1 + frame.spare * (not shared)
+    # Student's t for each point, with the noise that the other points show.
+    added = np.square(residuals) / left
+    others = np.maximum(total - added, 1e-12 * total)
+    densities = np.log(others / (freedom - 1) / left) + freedom * np.log1p(added / others)
+    held_out = densities.sum() + _of_replicates(frame, None if shared else total / freedom)
+    score = float(evidences[best] + held_out) / 2 + frame.offset
+    spread = sizes[:, None] * turn.T * (np.sqrt(1 - shrinkage) / singular)
+    return Curve(
+        *(frame, trend, cycles, np.square(sizes) * strengths[best]),
+        means=columns @ frame.w / frame.w.sum(),
+        coef=spread @ (np.sqrt(1 - shrinkage) * along),
+        spread=spread,
+        residuals=residuals / frame.roots,
+        left=left,
+        variance=float(total / freedom),
+        shared=shared,
+        score=score if np.isfinite(score) else np.inf,
+    )
+
+
+def _likelihoods(frame: Frame, misfits: Floats) -> tuple[Floats, Floats]:
+    """−2·log likelihood at the best σ, and whether it takes an error that replicates share."""
+    n, spare = len(frame.z), frame.spare
+    pooled = (n - 1 + spare) * np.log((misfits + frame.within) / (n - 1 + spare)) + n + spare
+    apart = (n - 1) * np.log(misfits / (n - 1)) + n + _of_replicates(frame, None) + _SHARED_CHARGE
+    shared = (apart < pooled) & (misfits * spare > frame.within * (n - 1))
+    return np.where(shared, apart, pooled), shared
+
+
+def _of_replicates(frame: Frame, variance: float | None) -> float:
+    """−2·log density of the replicates about their means, at this variance or else their own."""
+    if not frame.spare:
+        return 0.0
+    variance = variance or frame.within / frame.spare
+    return float(frame.spare * np.log(variance) + frame.within / variance)
+
+
+def _own_sizes(design: Floats, target: Floats) -> Floats:
+    lengths = np.linalg.norm(design, axis=0) + 1e-300
+    coef = np.linalg.lstsq(design / lengths, target, rcond=1e-13)[0]
+    noise = np.linalg.norm(target - design / lengths @ coef) / len(target) ** 0.5
+    return np.asarray(np.hypot(coef, noise + 1e-14) / lengths)
