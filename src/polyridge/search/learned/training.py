@@ -1,0 +1,117 @@
+"""Training rows in the units that the learner works in, and a set of terms evaluated on them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...sums.folds import rank_keys
+from ...sums.rows import Rows
+from ...support.arrays import Floats, Ints, Numbers
+from ...terms.design import products
+from ..task import Task
+from . import term_sets
+from .dictionary import Dictionary
+
+# From this many terms for each row, the dual form takes fewer operations than the primal.
+_DUAL_RATIO = 1.6
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """Distinct rows, in an order that depends only on their values.
+
+    values: the dictionary's functions at the rows. roots: the square roots of the weights, whose mean is 1.
+    unit_weight: the user's weight that counts as 1 here.
+    y: the target less `y_offset`, over `y_scale` and times `roots`, with a mean square of 1.
+    places: where each of the rows that were given stands among these.
+    """
+
+    dictionary: Dictionary
+    values: Floats
+    roots: Floats
+    y: Floats
+    y_offset: float
+    y_scale: float
+    unit_weight: float
+    intercept: bool
+    places: Ints
+    n_variables: int
+
+    @classmethod
+    def of(cls, task: Task, rows: Rows) -> "Training":
+        intercept = task.settings.intercept
+        # Copies become weight. As separate rows, they would pass for a fit without noise.
+        _, firsts, places = np.unique(rank_keys(rows, 0), return_index=True, return_inverse=True)
+        weights = np.bincount(places, rows.weights_or_ones()).astype(np.float64)
+        unit_weight = float(weights.mean())
+        weights = weights / unit_weight
+        rows = Rows(rows.x[:, firsts], rows.y[firsts], weights)
+        offset = float(rows.y[0] + (rows.y - rows.y[0]) @ (weights / len(rows))) * intercept
+        y = (rows.y - offset) * np.sqrt(weights)
+        scale = float(np.hypot.reduce(y)) / len(y) ** 0.5 or 1.0
+        dictionary = Dictionary.of(task, rows)
+        values = dictionary.design.functions(rows.x)
+        about = offset, scale, unit_weight, intercept, places, len(rows.x)
+        return cls(dictionary, values, np.sqrt(weights), y / scale, *about)
+
+    @cached_property
+    def rough_values(self) -> Numbers:
+        """`values` in float32, which is enough to rank candidates."""
+        return self.values.astype(np.float32)
+
+    @cached_property
+    def origin(self) -> Floats:
+        """The functions where every variable is 0, (n_codes, 1)."""
+        return self.dictionary.design.functions(np.zeros((self.n_variables, 1)))
+
+    @cached_property
+    def log_sizes(self) -> Floats:
+        """The logarithm of each function's mean square, over a full swing's and at most 0."""
+        return np.log((4 * np.square(self.values).mean(axis=1)).clip(1e-12, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """B, (n_terms, n_rows): the terms less their `offsets`, times the roots of the weights.
+
+    The offsets are the terms' means, which leaves the intercept free, or without an intercept
+    their values at the origin. `gram` is B·B', or None where the dual form is cheaper.
+    """
+
+    terms: Ints
+    offsets: Floats
+    columns: Floats
+    gram: Floats | None
+
+    @classmethod
+    def of(cls, training: Training, terms: Ints, earlier: "Columns | None" = None) -> "Columns":
+        """The terms that `earlier` holds are taken from it, and come first."""
+        known = term_sets.places(terms, terms[:0] if earlier is None else earlier.terms)
+        kept, new = np.sort(known[known >= 0]), terms[known < 0]
+        new = new[np.argsort(np.count_nonzero(new, axis=1), kind="stable")]
+        columns, n_kept = np.empty((len(terms), len(training.y))), len(kept)
+        added = products(training.values, new)
+        if training.intercept:
+            offsets = added @ training.roots**2 / len(training.y)
+        else:
+            offsets = products(training.origin, new)[:, 0]
+        added -= offsets[:, None]
+        added = np.multiply(added, training.roots, out=columns[n_kept:])
+        if earlier is not None:
+            np.take(earlier.columns, kept, axis=0, out=columns[:n_kept], mode="clip")
+            new, offsets = (
+                np.vstack([earlier.terms[kept], new]),
+                np.append(earlier.offsets[kept], offsets),
+            )
+        if len(terms) > _DUAL_RATIO * len(training.y):
+            gram = None
+        elif earlier is None or earlier.gram is None:
+            gram = columns @ columns.T
+        else:
+            gram = np.empty((len(terms), len(terms)))
+            gram[:n_kept, :n_kept] = earlier.gram[kept][:, kept]
+            gram[n_kept:, n_kept:] = added @ added.T
+            gram[n_kept:, :n_kept] = added @ columns[:n_kept].T
+            gram[:n_kept, n_kept:] = gram[n_kept:, :n_kept].T
+        return cls(new, offsets, columns, gram)
