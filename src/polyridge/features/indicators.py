@@ -19,9 +19,13 @@ from .encoder import Encoder
 
 @dataclass(frozen=True)
 class Indicators:
-    """The way from an encoder's variables to those inputs, and back. Without text they agree."""
+    """The way from an encoder's variables to those inputs, and back. Without text they agree.
+
+    typical: whether a level never seen is the mean of the levels, and not of the rows.
+    """
 
     encoder: Encoder
+    typical: bool = False
 
     @cached_property
     def names(self) -> list[str]:
@@ -120,4 +124,6 @@ class Indicators:
         feature, so it predicts the mean of the known levels' predictions, weighted by their shares.
         """
         shares = self._shares(at)
-        return np.column_stack([np.eye(len(shares)), shares])[1:]
+        return np.column_stack(
+            [np.eye(len(shares)), [1 / len(shares)] * len(shares) if self.typical else shares]
+        )[1:]

@@ -92,7 +92,7 @@ Procedure = Callable[[Task], Choice]
 
 def polynomial_fit(task: Task, solution: Solution) -> LinearFit:
     """A plain polynomial, or its pieces, as an expansion in the task's variables."""
-    inputs = Indicators(task.encoder)
+    inputs = Indicators(task.encoder, typical=task.settings.automatic)
     return LinearFit(
         inputs.expansion(solution.curve),
         inputs.ranges(solution.curve.domain),

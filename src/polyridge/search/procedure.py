@@ -15,11 +15,25 @@ def choose(task: Task) -> Choice:
     procedure = _terms_for(task)
     if task.is_curve and has_choices(task):
         return choose_curve(task, procedure)
+    if not task.is_curve:
+        return _around_a_table(procedure, task.settings)(task)
     if task.settings.robust:
         from .robust import without_outliers
 
         procedure = partial(without_outliers, procedure)
     return procedure(task)
+
+
+def _around_a_table(procedure: Procedure, settings: Settings) -> Procedure:
+    if settings.chooses("transform"):
+        from .learned.scales import with_scales
+
+        procedure = partial(with_scales, procedure)
+    if settings.robust or settings.chooses("robust"):
+        from .learned.gross_rows import without_gross_rows
+
+        procedure = partial(without_gross_rows, procedure)
+    return procedure
 
 
 def starts_from_sums(encoder: Encoder, settings: Settings) -> bool:
@@ -37,4 +51,9 @@ def _terms_for(task: Task) -> Procedure:
         from .shapes import choose_shape
 
         return choose_shape
+    learns = task.settings.automatic or bool(task.settings.periods)
+    if task.settings.penalty == "adaptive" or (learns and not task.is_curve):
+        from .learned.search import choose_learned
+
+        return choose_learned
     return choose_degree

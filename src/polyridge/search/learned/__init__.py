@@ -1,4 +1,4 @@
-"""The adaptive penalty: learn which terms a polynomial has, and how hard each is penalized.
+"""Learn which products of factors a model has, and how hard each is penalized.
 
 docs/learned-terms.md gives the method and its reasons.
 """

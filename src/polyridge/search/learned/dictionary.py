@@ -12,7 +12,6 @@ from ...terms.design import Design
 from ..task import Task
 from . import families
 from .families import Column, Family
-from .knobs import K
 
 # Of a wide table, only this many numbers may pass the low degree, so that memory stays in bounds.
 _ROUGH_VARIABLES, _LOW_DEGREE = 64, 3
@@ -38,14 +37,18 @@ class Dictionary:
         found = [
             family
             for at in order
-            for family in _offered(task, Column(at, rows.x[at], shares, lower[at], upper[at]), at in rough)
+            for family in _offered(
+                task, Column(at, rows.x[at], shares, lower[at], upper[at]), at in rough
+            )
         ]
         top = task.settings.top_degree
         return cls(tuple(found), np.inf if top is None else top)
 
     @cached_property
     def design(self) -> Design:
-        return Design.additive([own.factor_of(np.arange(len(own.degrees))) for own in self.families])
+        return Design.additive(
+            [own.factor_of(np.arange(len(own.degrees))) for own in self.families]
+        )
 
     @property
     def owners(self) -> Ints:
@@ -87,16 +90,20 @@ def _offered(task: Task, column: Column, rough: bool) -> Iterator[Family]:
     if task.encoder.coded[column.variable]:
         yield from families.levels(column)
         return
-    top, is_date = families.TOP_DEGREE if rough else _LOW_DEGREE, task.encoder.features[place].kind == "date"
-    bends = settings.chooses("pieces") and rough and K.get("spline", 1)
-    if K.get("poly", 1) or not bends or len(np.unique(column.x)) < 3:
-        yield from families.polynomials(column, top, stable=bool(bends))
+    top, is_date = (
+        families.TOP_DEGREE if rough else _LOW_DEGREE,
+        task.encoder.features[place].kind == "date",
+    )
+    bends = settings.chooses("pieces") and rough
+    yield from families.polynomials(column, top, stable=bends)
     if bends:
         yield from families.splines(column, top)
     for period in task.periods_of(place):
         yield from families.cycle(column, period)
     if is_date and settings.chooses("period"):
-        yield from (own for own in families.calendar(column) if own.aspect not in task.periods_of(place))
+        yield from (
+            own for own in families.calendar(column) if own.aspect not in task.periods_of(place)
+        )
 
 
 def _explained(rows: Rows, shares: Floats) -> Floats:

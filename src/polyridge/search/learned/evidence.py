@@ -45,7 +45,12 @@ class Rejected:
 
 
 def tune(
-    training: Training, design: Columns, prior: Prior, excess: Floats, rejected: Rejected, steps: int
+    training: Training,
+    design: Columns,
+    prior: Prior,
+    excess: Floats,
+    rejected: Rejected,
+    steps: int,
 ) -> tuple[Prior, Posterior]:
     """A better prior, and its posterior. Each term's log variance is the prior's plus `excess`."""
 

@@ -12,7 +12,6 @@ from ...terms.harmonics import Harmonics
 from ...terms.levels import Levels
 from ...terms.spline import Spline
 from ...terms.weekdays import Weekdays, weekday_of
-from .knobs import K
 
 # Higher degrees gained nothing on the tuning tables.
 TOP_DEGREE = 24
@@ -27,7 +26,7 @@ _MOST_KNOTS = 32
 # A spline's warp is this share of the variable's rank, and for the rest the variable itself.
 _RANK_SHARE = 0.7
 # Only this many of a category's levels get functions. `rare_levels.py` sees to the others.
-_MOST_LEVELS = 256
+MOST_LEVELS = 256
 YEAR = 365.25
 # A cycle is offered if the rows span this many periods, with up to this many harmonics.
 _LEAST_PERIODS, _MOST_HARMONICS = 1.5, 24
@@ -77,7 +76,7 @@ def polynomials(column: Column, top: int, stable: bool) -> Iterator[Family]:
     top = min(top, np.count_nonzero(np.diff(ordered)))
     if stable and top:
         widest = -np.diff(np.arccos(ordered.clip(-1, 1)), prepend=np.pi, append=0).min()
-        top = min(top, int(K.get("waves", _HALF_WAVES_IN_GAP) * np.pi / widest))
+        top = min(top, int(_HALF_WAVES_IN_GAP * np.pi / widest))
     if not top:
         return
     k, values = np.arange(top + 1), chebyshev_values(u, top)
@@ -93,7 +92,9 @@ def polynomials(column: Column, top: int, stable: bool) -> Iterator[Family]:
 
     def factor_of(own: Ints) -> Factor:
         degree = int(own.max()) + 1
-        return Chebyshev(**column.placed, tangent=1.0, degree=degree, table=table[own, : degree + 1])
+        return Chebyshev(
+            **column.placed, tangent=1.0, degree=degree, table=table[own, : degree + 1]
+        )
 
     yield Family(factor_of, k[1:], "polynomial")
 
@@ -105,21 +106,22 @@ def splines(column: Column, top: int) -> Iterator[Family]:
     """
     ordered = np.sort(np.append(column.x, [column.lower, column.upper]))
     knots = np.unique(ordered)
-    if len(knots) > (most := K.get("knots", _MOST_KNOTS)):
-        places = np.linspace(0, len(ordered) - 1, most)[1:-1].astype(np.int64)
+    if len(knots) > _MOST_KNOTS:
+        places = np.linspace(0, len(ordered) - 1, _MOST_KNOTS)[1:-1].astype(np.int64)
         middles = ordered[places] / 2 + ordered[places + 1] / 2
         knots = np.unique([column.lower, *middles, column.upper])
     if len(knots) < 3:
         return
     ranks = (ordered.searchsorted(knots) + ordered.searchsorted(knots, "right")) / len(ordered)
-    share = K.get("rank", _RANK_SHARE)
-    warp = share * _unit(_unit(ranks) + np.linspace(0, 1, len(knots))) + (1 - share) * _unit(knots)
+    warp = _RANK_SHARE * _unit(_unit(ranks) + np.linspace(0, 1, len(knots)))
+    warp += (1 - _RANK_SHARE) * _unit(knots)
     k = np.arange(1, min(top, len(knots) - 1) + 1)
     table = np.cos(np.pi * k[:, None] * warp)
     table[0] = 1 - 2 * warp
-    if K.get("quad", 1) and len(k) > 1:
-        table[1] = 2 * table[0] ** 2 - 1
-    table -= (Spline(**column.placed, knots=knots, table=table).values(column.x) @ column.shares)[:, None]
+    table[1] = 2 * table[0] ** 2 - 1
+    table -= (Spline(**column.placed, knots=knots, table=table).values(column.x) @ column.shares)[
+        :, None
+    ]
     yield Family(
         lambda own: Spline(**column.placed, tangent=0.0, knots=knots, table=table[own]), k, "spline"
     )
@@ -132,7 +134,7 @@ def levels(column: Column) -> Iterator[Family]:
     """
     codes = column.x.astype(np.int64)
     shares = np.bincount(codes, column.shares, int(column.upper) + 1)
-    seen = np.argsort(-shares, kind="stable")[: min(np.count_nonzero(shares), _MOST_LEVELS)]
+    seen = np.argsort(-shares, kind="stable")[: min(np.count_nonzero(shares), MOST_LEVELS)]
     table = np.zeros((len(seen), len(shares)))
     table[np.arange(len(seen)), seen] = 2
     if len(seen) == 2:
@@ -143,11 +145,11 @@ def levels(column: Column) -> Iterator[Family]:
         yield Family(lambda own: Levels.of(column.variable, table[own]), degrees, "levels")
 
 
-def cycle(column: Column, period: float, top: int = _MOST_HARMONICS) -> Iterator[Family]:
+def cycle(column: Column, period: float) -> Iterator[Family]:
     """As many harmonics as the widest gap between the rows' phases leaves room for."""
     phases = np.sort(column.x % period / period)
     widest = np.diff(phases, append=phases[0] + 1).max()
-    multiples = np.arange(1, 1 + min(top, int(0.5 / widest + 1e-6)))
+    multiples = np.arange(1, 1 + min(_MOST_HARMONICS, int(0.5 / widest + 1e-6)))
 
     def factor_of(own: Ints) -> Factor:
         return Harmonics(**column.placed, period=period, multiples=multiples[own[::2] // 2])
@@ -161,7 +163,7 @@ def calendar(column: Column) -> Iterator[Family]:
     days = column.upper - column.lower
     for period in 1.0, YEAR:
         if days >= _LEAST_PERIODS * period:
-            yield from cycle(column, period, K.get("harm", _MOST_HARMONICS))
+            yield from cycle(column, period)
     shares = np.bincount(weekday_of(column.x), column.shares, 7)
     if days >= _LEAST_PERIODS * 7 and np.median(np.diff(np.unique(column.x))) < 7:
         # The weekend comes first, and then each day alone.

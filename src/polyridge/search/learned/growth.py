@@ -106,7 +106,9 @@ def _candidates(
     low = [prior.readiest(np.flatnonzero((degrees > 0) & (degrees <= top))) for top in (1, 2, 3)]
     # One code stands for each aspect at first, so that one category's levels leave room for others.
     firsts = np.sort(np.unique(dictionary.aspects[low[0]], return_index=True)[1])
-    relevant = low[0][np.union1d(firsts[:_RELEVANT_INPUTS], np.arange(min(len(low[0]), _RELEVANT_INPUTS // 2)))]
+    relevant = low[0][
+        np.union1d(firsts[:_RELEVANT_INPUTS], np.arange(min(len(low[0]), _RELEVANT_INPUTS // 2)))
+    ]
     share = int(_CANDIDATES_PER_TERM * count)
     # Each has about four neighbours in its own inputs, and one and a half for each other input.
     parents = strong[: max(8, int(share / (1.5 * len(relevant) + 4)))]
@@ -123,7 +125,10 @@ def _candidates(
     residual = (posterior.residual * training.roots / posterior.noise**0.5).astype(np.float32)
     found.append(_screened(training, residual, strong[:_SCREENED_TERMS], low[1], count // 4))
     if with_pairs:
-        codes = next((codes for codes in low[::-1] if len(codes) <= _SCREENED_FACTORS), low[0][:_MOST_SCREENED])
+        codes = next(
+            (codes for codes in low[::-1] if len(codes) <= _SCREENED_FACTORS),
+            low[0][:_MOST_SCREENED],
+        )
         found.append(_screened(training, residual, term_sets.singles(codes), codes, count // 2))
         # So are the products of a relevant input and any two others.
         some = term_sets.singles(relevant[: _SCREENED_FACTORS // len(low[0])])

@@ -1,26 +1,28 @@
 """One run of the learner: rounds of choosing terms and tuning their prior, in growing stages."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from ...support.arrays import Floats, Ints
+from ...support.lapack import lower_times
 from . import growth, term_sets
 from .evidence import Rejected, tune
 from .posterior import Posterior
 from .prior import Prior
-from .knobs import K
 from .training import Columns, Training
 
 # Pruning up to 5% of the freedom cost nothing on the tuning tables.
 _PRUNED_SHARE = 0.02
+# The first round sees every function alone, the readiest first, up to this many.
 _MOST_FIRST_TERMS = 1200
 # A set of this many terms takes milliseconds. A larger one has at most _ROOM terms for each row,
 # and for each term that the last stage had a use for.
 _SMALL_SET, _ROOM = 300, 3
-_FAR_MORE = 1.7
 # Newton's steps in a round, for a small set and for a large one, which starts near its optimum.
 _STEPS = 3, 1
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -40,37 +42,32 @@ class Stage:
 class Member:
     """One stage's fit, less the terms that it had next to no use for.
 
-    misses: each training row's leave-one-out residual, in the units of `Training.y`.
+    misses: each row's residual when it is held out with its group, in the units of `Training.y`.
     """
 
     posterior: Posterior
     misses: Floats
-    complements: Floats
 
     @property
     def terms(self) -> Ints:
         return self.posterior.design.terms
 
+    @cached_property
+    def merit(self) -> float:
+        """The logarithm of the held-out error, raised since every row helped to pick the terms."""
+        error = float(np.mean(self.misses**2)) + np.finfo(float).tiny
+        return float(np.log(error) + self.posterior.freedom.sum() / len(self.misses))
+
 
 class Learner:
     """Each stage starts from the terms and the prior that the last one left."""
 
-    def __init__(self, training: Training) -> None:
+    def __init__(self, training: Training, splines: bool = True) -> None:
         self.training = training
-        self.prior = Prior.initial(training.dictionary, training.log_sizes)
+        self.prior = Prior.initial(training.dictionary, training.log_sizes, splines)
         self.posterior: Posterior | None = None
         self._room = _SMALL_SET
         self._random = np.random.default_rng(0)
-
-    @property
-    def can_learn(self) -> bool:
-        """Whether the target and some input vary."""
-        return bool(self.training.dictionary.families and self.training.y.any())
-
-    @property
-    def is_cramped(self) -> bool:
-        """Whether the next stage may have far more terms than the last had."""
-        return self.posterior is None or self._room > _FAR_MORE * len(self.posterior.design.terms)
 
     def advance(self, stage: Stage) -> Member:
         for size in stage.sizes:
@@ -86,8 +83,9 @@ class Learner:
         if last is None or not stage.grows:
             terms = prior.likeliest(size)
             if last is None:
-                # The first round sees every input, and so learns which ones matter.
-                lines = term_sets.singles(np.flatnonzero((prior.dictionary.degrees > 0) & (prior.dictionary.degrees <= K.get('first',1))))
+                lines = term_sets.allowed(
+                    prior.dictionary, term_sets.singles(prior.likeliest_alone())
+                )
                 terms = term_sets.distinct(terms, lines)[:_MOST_FIRST_TERMS]
             design = Columns.of(training, terms, earlier)
             excess, rejected = np.zeros(len(terms)), Rejected(terms[:0], np.zeros(0), np.zeros(0))
@@ -96,7 +94,7 @@ class Learner:
             design = Columns.of(training, scored.best(prior, size), earlier)
             excess = scored.excess(prior, design.terms)
             rejected = scored.without(prior, design.terms)
-        steps = K.get('steps',_STEPS)[size > _SMALL_SET]
+        steps = _STEPS[size > _SMALL_SET]
         self.prior, posterior = tune(training, design, prior, excess, rejected, steps)
         return posterior
 
@@ -117,7 +115,12 @@ def _pruned(training: Training, posterior: Posterior) -> Member:
         design, terms=design.terms[kept], offsets=design.offsets[kept], columns=columns, gram=gram
     )
     found = Posterior.of(training, design, 2 * np.log(posterior.deviations[kept]))
-    leverages = np.square(found.inverse @ (columns * found.deviations[:, None])).sum(axis=0)
-    leverages += training.intercept * training.roots**2 / len(training.y)
-    complements = np.maximum(1 - leverages, 1e-9)
-    return Member(found, found.residual / complements, complements)
+    # With H the hat matrix, held-out residuals are (I − H)⁻¹·r within each group.
+    constant = training.intercept * training.roots / len(training.y) ** 0.5
+    roots = np.vstack([constant, lower_times(found.inverse, columns * found.deviations[:, None])])
+    misses = found.residual / np.maximum(1 - np.square(roots).sum(axis=0), _ROUNDING)
+    for rows in training.groups:
+        left, singular, _ = np.linalg.svd(roots[:, rows].T, full_matrices=False)
+        gains = 1 / np.maximum(1 - singular**2, _ROUNDING) - 1
+        misses[rows] = found.residual[rows] + left @ (found.residual[rows] @ left * gains)
+    return Member(found, misses)

@@ -20,7 +20,6 @@ import numpy as np
 from ...support.arrays import Floats, Ints
 from . import term_sets
 from .dictionary import Dictionary
-from .knobs import K
 
 _N_SHARED, _N_OWN = 9, 4
 _KINDS = "levels", "spline", "cycle"
@@ -28,6 +27,7 @@ _KINDS = "levels", "spline", "cycle"
 # tables did best with narrow scales and exact functions with broad ones; heavy tails serve both.
 _SHARED_SCALES, _OWN_SCALES = (10.0, 1.5, 3.0, 1.0, 2.0, 1.5, 2.0, 1.5, 1.0), (0.9, 0.55, 0.4, 0.8)
 _STUDENT = 2
+_GEOMETRIC_IN_WAVES, _ALGEBRAIC_IN_WAVES = 0.2, 2
 # With this chance, a term's log variance is higher by an exponential amount of this mean. A share
 # of 0.1 to 0.5 does as well; a mean of 3 follows the noise of small tables.
 _TAIL_SHARE, _TAIL_MEAN = 0.3, 1.5
@@ -49,8 +49,10 @@ class Prior:
     log_sizes: Floats
 
     @classmethod
-    def initial(cls, dictionary: Dictionary, log_sizes: Floats) -> "Prior":
-        return cls(dictionary, _centre(dictionary), _traits(dictionary), log_sizes)
+    def initial(cls, dictionary: Dictionary, log_sizes: Floats, splines: bool) -> "Prior":
+        parameters = _centre(dictionary)
+        parameters[_N_SHARED - 3] -= LOG_LIMIT / 2 * (not splines)
+        return cls(dictionary, parameters, _traits(dictionary), log_sizes)
 
     def cost(self) -> tuple[float, Floats, Floats]:
         """−log of the parameters' own prior, with its slope and a curvature in each of them."""
@@ -65,6 +67,10 @@ class Prior:
         """How readily each family enters a product."""
         own = self.parameters[_N_SHARED:].reshape(-1, _N_OWN)
         return np.asarray(own[:, 0] + own[:, -1])
+
+    def likeliest_alone(self) -> Ints:
+        """Every code, the smoothest first."""
+        return 1 + np.lexsort((-self.log_sizes[1:], self.dictionary.degrees[1:]))
 
     def readiest(self, codes: Ints) -> Ints:
         """These codes, those first that would add most to a product."""
@@ -152,20 +158,26 @@ class Prior:
 def _centre(dictionary: Dictionary) -> Floats:
     """The parameters' own prior mean: the more variables there are, the less each one matters."""
     order = -np.log(len(np.unique(dictionary.aspects)) - 1 or 1) - 0.5
-    shared = [2, 0, order, -0.7, -1, K.get("lev", 0), K.get("spl", -1), 0, K.get("splr", 0.5)]
+    shared = [2, 0, order, -0.7, -1, 0, -1, 0, 0.5]
     return np.append(shared, np.zeros(_N_OWN * len(dictionary.families)))
 
 
 def _traits(dictionary: Dictionary) -> Floats:
     """What each code multiplies by the shared parameters, and by its family's own."""
     k = dictionary.degrees.clip(1)
-    ones, logs, roughness = np.ones(len(k)), np.log(k), np.log(k) / 2 + (k - 1) / 4
+    ones, logs = np.ones(len(k)), np.log(k)
     traits = np.array([*(own.trait for own in dictionary.families), ""])[dictionary.owners]
-    # Only a polynomial's own roughness may be geometric.
-    slowed = np.where(traits == "polynomial", k - 1, K.get("geo", 0.2) * (k - 1))
-    roughness = np.where(traits == "polynomial", roughness, logs / 2 + slowed / 4)
-    logs2 = np.where(traits == "polynomial", logs, K.get("alg", 2) * logs)
-    shared = [ones, slowed, logs2, *(traits == kind for kind in _KINDS), (traits == "spline") * roughness]
+    # A smooth function's polynomial terms fall off geometrically, and a kink's waves as a power.
+    geometric = np.where(traits == "polynomial", 1, _GEOMETRIC_IN_WAVES) * (k - 1)
+    algebraic = np.where(traits == "polynomial", 1, _ALGEBRAIC_IN_WAVES) * logs
+    roughness = logs / 2 + geometric / 4
+    shared = [
+        ones,
+        geometric,
+        algebraic,
+        *(traits == kind for kind in _KINDS),
+        (traits == "spline") * roughness,
+    ]
     own = [ones, roughness, (-1.0) ** k / 2 * (dictionary.steps > 0), ones]
     return np.asarray(np.column_stack([*shared, *own]) * (dictionary.degrees > 0)[:, None])
 

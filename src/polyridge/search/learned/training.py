@@ -7,7 +7,7 @@ import numpy as np
 
 from ...sums.folds import rank_keys
 from ...sums.rows import Rows
-from ...support.arrays import Floats, Ints, Numbers
+from ...support.arrays import Floats, Ints, Keys, Numbers
 from ...terms.design import products
 from ..task import Task
 from . import term_sets
@@ -25,6 +25,7 @@ class Training:
     unit_weight: the user's weight that counts as 1 here.
     y: the target less `y_offset`, over `y_scale` and times `roots`, with a mean square of 1.
     places: where each of the rows that were given stands among these.
+    groups: the rows of each group that has several.
     """
 
     dictionary: Dictionary
@@ -37,6 +38,7 @@ class Training:
     intercept: bool
     places: Ints
     n_variables: int
+    groups: tuple[Ints, ...]
 
     @classmethod
     def of(cls, task: Task, rows: Rows) -> "Training":
@@ -46,13 +48,14 @@ class Training:
         weights = np.bincount(places, rows.weights_or_ones()).astype(np.float64)
         unit_weight = float(weights.mean())
         weights = weights / unit_weight
+        groups = () if rows.groups is None else _several_rows(rows.groups[firsts])
         rows = Rows(rows.x[:, firsts], rows.y[firsts], weights)
         offset = float(rows.y[0] + (rows.y - rows.y[0]) @ (weights / len(rows))) * intercept
         y = (rows.y - offset) * np.sqrt(weights)
         scale = float(np.hypot.reduce(y)) / len(y) ** 0.5 or 1.0
         dictionary = Dictionary.of(task, rows)
         values = dictionary.design.functions(rows.x)
-        about = offset, scale, unit_weight, intercept, places, len(rows.x)
+        about = offset, scale, unit_weight, intercept, places, len(rows.x), groups
         return cls(dictionary, values, np.sqrt(weights), y / scale, *about)
 
     @cached_property
@@ -69,6 +72,12 @@ class Training:
     def log_sizes(self) -> Floats:
         """The logarithm of each function's mean square, over a full swing's and at most 0."""
         return np.log((4 * np.square(self.values).mean(axis=1)).clip(1e-12, 1))
+
+
+def _several_rows(groups: Keys) -> tuple[Ints, ...]:
+    order = np.argsort(groups, kind="stable")
+    runs = np.split(order, 1 + np.flatnonzero(np.diff(groups[order])))
+    return tuple(run for run in runs if len(run) > 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,62 @@
+"""Fit learned terms again, with their prior as it is, to any rows: in one pass and flat memory."""
+
+import operator
+from functools import partial
+
+import numpy as np
+
+from ...solvers.linear import LinearFit
+from ...sums.rows import Rows
+from ...sums.training_data import TrainingData
+from ...support.arrays import Floats
+from ...support.lapack import lower_inverse
+from ...support.threads import each
+from ...terms.design import Design
+from ...terms.expansion import Expansion
+from .posterior import factorized, log_ceiling
+
+# Rows are summed on threads in runs of this many. Their number, not the threads', sets the rounding.
+_RUN_ROWS = 2**15
+
+
+def refitted(data: TrainingData, design: Design, variances: Floats, like: LinearFit) -> LinearFit:
+    """`fit_design`, from sums of products. That is quicker, and a prior keeps them sound."""
+    intercept, n_rows = data.plan.settings.intercept, data.n_rows
+    offset, unit = float(data.domain.centre[-1]) * intercept, float(data.domain.half[-1])
+    work = partial(_gram, design, offset, unit, data.total_weight / n_rows)
+    gram = data.scan(work, operator.add)
+    origin = np.append(design.at(np.zeros((len(data.sample.x), 1))), 0)
+    means = gram[0] / gram[0, 0] if intercept else origin
+    gram = gram - np.outer(means, gram[0]) - np.outer(gram[0] - gram[0, 0] * means, means)
+    # The same noise floor as the learner's, for this many rows.
+    over, lower = max(0, np.log(variances.max()) - log_ceiling(n_rows)), None
+    while lower is None:
+        deviations = np.sqrt(variances * np.exp(-over))
+        lower, over = factorized(gram[1:-1, 1:-1], deviations), over + 2
+    inverse = lower_inverse(lower)
+    own = (inverse * deviations).T
+    slopes = own @ (along := gram[1:-1, -1] @ own)
+    coef = unit * np.append(means[-1] - means[1:-1] @ slopes, slopes)
+    coef[0] += offset
+    factor = np.zeros((len(coef), len(coef)))
+    factor[0], factor[1:, 1:] = np.append(intercept / n_rows**0.5, -means[1:-1] @ own), own
+    misfit = gram[-1, -1] - along @ along - np.square(along @ inverse).sum()
+    rmse = unit * (max(misfit, np.finfo(float).eps * gram[-1, -1]) / n_rows) ** 0.5
+    freedom = len(own) - float(np.square(inverse).sum()) + intercept
+    return LinearFit(Expansion(design, coef), like.domain, factor * n_rows**0.5, freedom, rmse)
+
+
+def _gram(design: Design, offset: float, unit: float, mean_weight: float, rows: Rows) -> Floats:
+    def of_run(start: int) -> Floats:
+        run, gram = rows[start : start + _RUN_ROWS], np.zeros((len(design) + 1,) * 2)
+        for block, values in design.blocks(run.x):
+            target = (run.y[block] - offset) / unit
+            if run.weights is not None:
+                roots = np.sqrt(run.weights[block] / mean_weight)
+                values, target = np.multiply(values, roots, out=values), target * roots
+            gram[:-1, :-1] += values @ values.T
+            gram[-1] += np.append(values @ target, target @ target)
+        gram[:, -1] = gram[-1]
+        return gram
+
+    return np.asarray(sum(each(of_run, range(0, len(rows), _RUN_ROWS))))

@@ -1,0 +1,59 @@
+"""The plain polynomial as the learner's rival, which wins unless it is clearly beaten."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...features.indicators import Indicators
+from ...sums.grams import EXACT_TERMS
+from ...sums.rows import Rows
+from ...terms.polynomial.series import Basis
+from ..task import Task
+from .learner import Member
+
+# A polynomial of a higher degree rings, and no one would read it. It has two rows for each term.
+_TOP_DEGREE, _ROWS_PER_TERM = 5, 2
+# A held-out error below this share of the target's variance is under the learner's noise floor.
+_EXACT = 1e-12
+# Learned terms must lower the logarithm of the error by the first number, and by the second over
+# the number of rows, after their own freedom is charged once more.
+_LEAST_GAIN, _CHARGE = 0.01, 6.0
+
+
+@dataclass(frozen=True)
+class Rival:
+    """The best degree without a penalty, and its merit as `Member` has one."""
+
+    degree: int
+    merit: float
+    n_rows: int
+
+    @classmethod
+    @np.errstate(divide="ignore", invalid="ignore")
+    def of(cls, task: Task, rows: Rows) -> "Rival":
+        most = min(EXACT_TERMS, len(rows) / _ROWS_PER_TERM)
+        degrees = [d for d in range(1, _TOP_DEGREE + 1) if task.shape.count(d) <= most]
+        if not degrees or rows.groups is not None:
+            return cls(0, np.inf, len(rows))
+        terms, intercept = task.shape.terms(degrees[-1]), task.settings.intercept
+        inputs = Rows(Indicators(task.encoder).spread(rows.x), rows.y)
+        basis = Basis(terms, inputs.domain(not intercept)[:-1])
+        columns, roots = basis.at(inputs.x), np.sqrt(rows.weights_or_ones())
+        columns -= (not intercept) * basis.at(np.zeros((len(inputs.x), 1)))
+        y = (rows.y - intercept * np.average(rows.y, weights=rows.weights)) * roots
+        y /= np.abs(y).max() or 1
+        merits = []
+        for degree in degrees:
+            left, singular, _ = np.linalg.svd((columns[: terms.count(degree)] * roots).T, False)
+            left = left[:, singular > 1e-10 * singular[0]]
+            misses = (y - left @ (y @ left)) / np.maximum(1 - np.square(left).sum(axis=1), 1e-9)
+            merits.append(np.log(max(misses @ misses / (y @ y), _EXACT / 2)))
+        return cls(degrees[int(np.argmin(merits))], float(min(merits)), len(rows))
+
+    @property
+    def is_exact(self) -> bool:
+        return self.merit < np.log(_EXACT)
+
+    def withstands(self, member: Member) -> bool:
+        charge = _LEAST_GAIN + (_CHARGE + member.posterior.freedom.sum()) / self.n_rows
+        return bool(self.merit < member.merit + charge)
