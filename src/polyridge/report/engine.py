@@ -21,6 +21,8 @@ import json, sys
 sys.path[:], function, version, arguments = json.load(sys.stdin)
 import vl_convert
 version = version if version in vl_convert.get_vegalite_versions() else None
+if hasattr(vl_convert, "configure"):  # From release 2 on, the process has one list of addresses.
+    vl_convert.configure(allowed_base_urls=arguments.pop("allowed_base_urls", []))
 drawn = getattr(vl_convert, function)(vl_version=version, **arguments)
 sys.stdout.buffer.write(drawn.encode() if isinstance(drawn, str) else drawn)
 """
