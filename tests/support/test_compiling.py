@@ -4,7 +4,11 @@ import os
 import subprocess
 import sys
 
+import numba
 import pytest
+
+from polyridge.errors import DataError
+from polyridge.support.compiling import kernel
 
 PROGRAM = """
 import numpy, sys
@@ -51,3 +55,26 @@ def test_a_full_disk_means_compiling_on_each_run(run, tmp_path):
     run()
     next(tmp_path.rglob("*.nbi")).write_bytes(b"")
     assert not run("full")
+
+
+@pytest.mark.parametrize("importing", ["from .steps import STEP", "from . import steps"])
+def test_a_change_in_an_imported_file_is_compiled_anew(tmp_path, importing):
+    package = tmp_path / "package"
+    package.mkdir()
+    (package / "steps.py").write_text("from .sizes import SIZE\nSTEP = SIZE")
+    (package / "main.py").write_text(
+        f"from polyridge.support.compiling import kernel\n{importing}\n"
+        f"print(kernel(lambda: {'STEP' if 'STEP' in importing else 'steps.STEP'})())"
+    )
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "NUMBA_DEBUG_CACHE": "1"}
+    for size, loads in [(1, False), (1, True), (2, False)]:
+        (package / "sizes.py").write_text(f"SIZE = {size}")
+        line = [sys.executable, "-B", "-m", "package.main"]
+        printed = subprocess.check_output(line, env=env, cwd=tmp_path, text=True)
+        assert (int(printed.split()[-1]), "data loaded" in printed) == (size, loads)
+
+
+def test_a_disabled_compiler_is_named(monkeypatch):
+    monkeypatch.setattr(numba.config, "DISABLE_JIT", 1)
+    with pytest.raises(DataError, match="NUMBA_DISABLE_JIT is set"):
+        kernel(lambda: 1)()

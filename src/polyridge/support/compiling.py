@@ -1,24 +1,29 @@
 """Compile kernels once for each processor, and say so when that makes a user wait.
 
-No kernel uses fastmath: reordering would turn every recovered rounding error into zero. numba
-notices an edit only in a kernel's own file, so after editing a helper elsewhere, delete the
-`.nbi` files in `__pycache__`.
+No kernel uses fastmath: reordering would turn every recovered rounding error into zero.
 """
 
+import hashlib
+import inspect
 import logging
+import re
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, wraps
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 
+from ..errors import DataError
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Each entry point that numba builds for a function costs compile time, and C never calls ours.
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_RELATIVE_IMPORT = re.compile(r"^from (\.+)([\w.]*) import ([\w, ]*)", re.MULTILINE)
 _repairing = threading.Lock()
 
 
@@ -27,12 +32,16 @@ def kernel(function: Function) -> Function:
 
     It must raise nothing once it has begun: after any error, it is compiled and called again.
     """
+    if numba.config.DISABLE_JIT:
+        return cast(Function, _refuse_without_jit)
     uncached = numba.njit(nogil=True, **_OPTIONS)(function)
     try:
         cached = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
     except RuntimeError:
         # Neither the package's folder nor the user's cache is writable: compile on each run.
         return cast(Function, uncached)
+    # numba compares only the kernel's own file, and would keep the old code of a changed helper.
+    cached._cache._cache_file._source_stamp = _digest(Path(inspect.getfile(function)))
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
@@ -48,6 +57,27 @@ def kernel(function: Function) -> Function:
         return uncached(*arguments)
 
     return cast(Function, call)
+
+
+@cache
+def _digest(file: Path) -> str:
+    """A hash of a source file and of all those that it reaches by relative imports."""
+    texts, waiting = dict[Path, str](), [file]
+    while waiting:
+        if (path := waiting.pop()) not in texts and path.is_file():
+            texts[path] = path.read_text("utf-8")
+            for dots, module, names in _RELATIVE_IMPORT.findall(texts[path]):
+                base = path.parents[len(dots) - 1].joinpath(*module.split("."))
+                waiting += [base / f"{name.strip()}.py" for name in names.split(",")]
+                waiting.append(base.with_suffix(".py"))
+    return hashlib.sha256("".join(texts.values()).encode()).hexdigest()
+
+
+def _refuse_without_jit(*arguments: Any) -> None:
+    raise DataError(
+        "NUMBA_DISABLE_JIT is set, but polyridge's kernels use the processor's vector "
+        "instructions, and run only when compiled. Unset it, or set it to 0."
+    )
 
 
 def helper(function: Function) -> Function:
