@@ -2,6 +2,7 @@
 
 import zipfile
 from datetime import date, datetime
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -139,3 +140,15 @@ def test_merged_cells_of_opendocument(tmp_path, read):
     index = pd.MultiIndex.from_product([["a", "b"], [1, 2, 3]], names=["lot", "x"])
     pd.DataFrame({"y": range(6)}, index).to_excel(tmp_path / "book.ods")
     assert read(tmp_path / "book.ods").columns["lot"] == [*"aaabbb"]
+
+
+def test_a_panic_in_the_reader_is_a_damaged_file(monkeypatch, read):
+    class PanicException(BaseException):
+        """As PyO3 raises it."""
+
+    def panic(*arguments):
+        raise PanicException("index out of bounds")
+
+    monkeypatch.setattr("polyridge.tables.formats.workbook._choose_sheet", panic)
+    with pytest.raises(DataError, match="not a workbook that can be read"):
+        read(Path(__file__).parent / "instruments" / "merged.xlsx")

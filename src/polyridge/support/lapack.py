@@ -15,7 +15,7 @@ _pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char
 
 def cholesky(matrix: Floats) -> Floats | None:
     """The lower factor of a symmetric matrix, which may be overwritten. None if it has none."""
-    lower, size, failed = np.asfortranarray(matrix.T), len(matrix), np.zeros(1, np.intc)
+    lower, size, failed = np.asfortranarray(matrix.T), len(matrix), _status()
     _call("dpotrf", b"L", size, lower, max(size, 1), failed)
     if failed[0]:
         return None
@@ -25,7 +25,7 @@ def cholesky(matrix: Floats) -> Floats | None:
 
 def lower_inverse(lower: Floats) -> Floats:
     inverse, size = np.array(lower, order="F"), len(lower)
-    _call("dtrtri", b"L", b"N", size, inverse, max(size, 1), np.zeros(1, np.intc))
+    _call("dtrtri", b"L", b"N", size, inverse, max(size, 1), _status())
     return inverse
 
 
@@ -43,7 +43,7 @@ def tridiagonalise(matrix: Floats) -> tuple[Floats, Floats, Floats]:
     """The two diagonals, and the factors of the reflectors that are left in the matrix."""
     size = len(matrix)
     diagonal, beside, factors, work = (np.empty(n) for n in (size, size - 1, size - 1, 16 * size))
-    outputs = diagonal, beside, factors, work, len(work), np.zeros(1, np.intc)
+    outputs = diagonal, beside, factors, work, len(work), _status()
     _call("dsytrd", b"L", size, matrix, size, *outputs)
     return diagonal, beside, factors
 
@@ -54,9 +54,22 @@ def reflected(matrix: Floats, factors: Floats, vectors: Floats, transposed: bool
     # With no room to spare, LAPACK skips the blocking that one vector would not repay.
     work = np.empty(64 * (n_vectors + 65) if n_vectors > 1 else 1)
     flags = b"L", b"L", b"T" if transposed else b"N"
-    outputs = product, size, work, len(work), np.zeros(1, np.intc)
+    outputs = product, size, work, len(work), _status()
     _call("dormtr", *flags, size, n_vectors, matrix, size, factors, *outputs)
     return product
+
+
+def _status() -> Any:
+    return np.zeros(1, _integer())
+
+
+@cache
+def _integer() -> Any:
+    """The C type of LAPACK's whole numbers. From 1.18 on, SciPy may be built with wide ones."""
+    import scipy
+
+    blas = scipy.show_config(mode="dicts")["Build Dependencies"]["blas"]
+    return ctypes.c_int64 if blas.get("cython blas ilp64") else ctypes.c_int
 
 
 def _call(name: str, *arguments: Any) -> None:
@@ -64,7 +77,7 @@ def _call(name: str, *arguments: Any) -> None:
 
     def reference(value: Any) -> Any:
         if isinstance(value, int):
-            return ctypes.byref(ctypes.c_int(value))
+            return ctypes.byref(_integer()(value))
         return value if isinstance(value, bytes) else value.ctypes.data
 
     _routine(name, len(arguments))(*map(reference, arguments))

@@ -9,14 +9,16 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+_CGROUP = Path("/sys/fs/cgroup")
 _in_worker = ContextVar("in_worker", default=False)
 _lock = threading.Lock()
 # BLAS's thread count belongs to the process: the first user lowers it, and the last restores it.
@@ -29,7 +31,23 @@ def thread_count() -> int:
         return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     limits = [os.environ.get(name, "") for name in ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS")]
-    return min([cores or 1, *(int(n) for n in limits if n.isdecimal() and int(n))])
+    asked = (int(n) for n in limits if n.isdecimal() and int(n))
+    return min([cores or 1, *asked, *_quotas(_CGROUP)])
+
+
+@cache
+def _quotas(cgroup: Path) -> list[int]:
+    """The cores' worth of time that a container may use, in either version of Linux's cgroups.
+
+    Such a container still sees every core of its host. Without a quota, the file has max or -1.
+    """
+    found = []
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with suppress(OSError, ValueError):
+            quota, period = (int(n) for name in names for n in (cgroup / name).read_text().split())
+            if quota > 0:
+                found.append(-(-quota // period))
+    return found
 
 
 def each(

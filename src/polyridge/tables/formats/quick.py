@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from ...support.threads import thread_count
 from ..cells.echo import csv_cells, csv_lines
 from ..cells.numerals import MISSING
 from ..layout.dialect import DAMAGE, SPACES
@@ -40,7 +41,7 @@ def quick_blocks(
     echo: Sequence[str],
 ) -> Iterator[Block]:
     parser = _ArrowParser(part, styles, echo)
-    n_threads = min(pa.cpu_count(), _MAX_THREADS)
+    n_threads = min(thread_count(), _MAX_THREADS)
     pending: deque[Future[list[Block | Chunk]]] = deque()
 
     def oldest() -> Iterator[Block]:

@@ -25,6 +25,7 @@ from .rows import RowSource, nothing_in, table_in
 
 # A cover sheet may have a date and a version beside their labels, but not this many values.
 _FEW_VALUES = 8
+_UNREADABLE = (CalamineError, zipfile.BadZipFile, NotImplementedError, RuntimeError)
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _DIMENSION = re.compile(rb'dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'c r="([A-Z]+)(\d+)"[^<>]*><(?:\w+:)?(?:v|is|f)\b')
@@ -40,7 +41,10 @@ def open_workbook(file: File, options: ReadOptions) -> Source:
                 return _choose_sheet(file, book, options)
     except PasswordError:
         raise DataError(f"{file.name} is locked by a password. Save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
+    except BaseException as error:
+        # A panic in calamine's Rust is no Exception, and its class cannot be imported.
+        if not isinstance(error, _UNREADABLE) and type(error).__name__ != "PanicException":
+            raise
         raise DataError(
             f"{file.name} is not a workbook that can be read: it may be damaged, locked, too large "
             "or a zip archive. Unpack it, or save it again as .xlsx or CSV."
