@@ -77,7 +77,7 @@ class Way:
 
 CHOICES = {
     "separator": [";", "\t", "|", " "],
-    "encoding": ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"],
+    "encoding": ["utf-8-sig", "utf-16", "cp1252"],
     "ending": ["\r\n", "\r"],
     "marks": [",", ".,", ",.", ",\u00a0", ".'"],
     "minus": ["−"],

@@ -1,10 +1,12 @@
 """Dates become days since 1970-01-01 UTC, as the standard library counts them."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import pytest
 
 from polyridge.errors import DataError
+from polyridge.tables import Reading, open_table
 
 DAY = datetime(2024, 3, 14, tzinfo=UTC).timestamp() / 86_400
 
@@ -27,6 +29,11 @@ def table_of(cells):
         ("2024-03-14 06:00:00", DAY + 0.25),
         ("2024-03-14T06:00:00.000Z", DAY + 0.25),
         ("2024-03-14T08:00:00+02:00", DAY + 0.25),
+        ("20240314T060000", DAY + 0.25),
+        ("20240314T080000+0200", DAY + 0.25),
+        ("20240314:0600", DAY + 0.25),
+        ("20240314 06:00", DAY + 0.25),
+        ("2/19/12", DAY - (datetime(2024, 3, 14) - datetime(2012, 2, 19)).days),
         ("06:00", 0.25),
     ],
 )
@@ -93,3 +100,35 @@ def test_a_time_beside_its_date_stays_a_time_of_day(save, read):
 def test_a_date_among_times_is_refused(save, read):
     with pytest.raises(DataError, match=r"line 4, .* has a date, among times that have none"):
         read(save(table_of(["10:00", "11:00", "2024-03-14 12:00"])))
+
+
+@pytest.mark.parametrize("form", ["%Y%m", "%Y%m%d", "%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S"])
+@pytest.mark.parametrize("n_repeats", [1, 2500])
+@pytest.mark.parametrize("stored", [None, int, float])
+def test_dates_in_digits_alone(save, read, form, n_repeats, stored):
+    moments = [datetime(2022, 10, 1, 7) + n * timedelta(31, 3671) for n in range(6)]
+    cells = [moment.strftime(form) for moment in moments]
+    days = [datetime.strptime(c, form).replace(tzinfo=UTC).timestamp() / 86_400 for c in cells]
+    column = [*np.repeat(cells, n_repeats), "0"]
+    table = {"t": [*map(stored, column)], "y": np.ones(len(column))} if stored else None
+    found = read(table or save(table_of(column)))
+    assert found.columns["t"] == [*np.repeat(days, n_repeats), None]
+    assert "read as dates" in found.notes
+
+
+@pytest.mark.parametrize(
+    "numbers",
+    [
+        [20240101, 20240102, 20240103, 20240132],
+        [20240101, 20240102, 20240103, 17],
+        [200001, 200002, 200003, 200004, 200005, 200006],
+        [1901010100, 1901010101, 1901010130, 1901010102],
+    ],
+)
+def test_numbers_that_only_resemble_dates(save, read, numbers):
+    assert read(save(table_of(numbers))).columns["t"] == numbers
+
+
+def test_an_array_may_give_a_date_in_days_or_in_digits():
+    (batch,) = open_table([3.5, 0, 19700106]).pieces({"x": "date"})[0].batches(Reading())
+    assert batch["x"].tolist() == [3.5, 0, 5]

@@ -94,7 +94,7 @@ def test_refusals_name_the_cause(read, value, message):
 
 @pytest.mark.parametrize(
     ("n_rows", "unwanted"),
-    [(0, {"pyarrow", "chardet"}), (100, {"pyarrow"}), (50_000, {"pandas"})],
+    [(0, {"pyarrow", "turbohtml"}), (100, {"pyarrow"}), (50_000, {"pandas"})],
 )
 def test_readers_are_imported_only_when_needed(save, n_rows, unwanted):
     source = repr(str(save("x0,k\n" + "1.5,a\n" * n_rows))) if n_rows else "[[1, 2]]"

@@ -108,7 +108,7 @@ def test_utf8_is_not_taken_for_a_code_page(save, read, levels):
         ("cp1252", ["Año", "débit"]),
         ("utf-8", ["Łódź", "±"]),
         ("utf-8", ["Ω", "x"]),
-        ("utf-16-be", ["’", "£"]),
+        ("utf-16", ["’", "£"]),
     ],
 )
 def test_a_few_letters_among_digits(save, read, encoding, levels):
@@ -243,8 +243,9 @@ def test_pieces_share_out_the_rows(save, monkeypatch):
     [
         ("", "is empty"),
         ("x,y\n", "no rows of data"),
-        ('[{"x": 1}]', "holds JSON"),
-        ("Síť;y\n1;20\n3;5\n\n".encode("cp1250"), "name its encoding with --encoding"),
+        ("x,y\n1,2\n".encode("utf-16-le"), "--encoding utf-16-le"),
+        ("x,y\n1,2\n".encode("utf-16-be"), "without a byte-order mark"),
+        ("x,y\n1,2\n".encode("utf-32"), "--encoding utf-32"),
         ("<html><table>", "holds HTML"),
         (gzip.compress(b"x,y\n1,2\n", mtime=0)[:-9], "cut short"),
         ("x\ty\n1,500\t2\n2,500\t3\n", "line 2, column 'x': '1,500' could be 1500 or 1.5"),
@@ -304,6 +305,12 @@ def test_a_stretch_of_nul_bytes_is_announced(save, read, n_rows, label):
         (["0", "1,5 kg", "2 kg", "2kg"], [0, 1.5, 2, 2], "numbers in kg"),
         (["-5 °C", "20 °C"] * 2, [-5, 20] * 2, "numbers in °C"),
         (["500 g", "1 kg"] * 2, ["500 g", "1 kg"] * 2, "its units differ (g, kg)"),
+        (["1197 CC", "998 CC"] * 2, [1197, 998] * 2, "numbers in CC"),
+        (["1 year", "2 years"] * 2, [1, 2] * 2, "numbers in year"),
+        (["1 Male"] * 9 + ["2 Female"], ["1 Male"] * 9 + ["2 Female"], ""),
+        (["12 PM", "1 PM"] * 2, ["12 PM", "1 PM"] * 2, ""),
+        (["1Story", "2Story"] * 2, ["1Story", "2Story"] * 2, ""),
+        (["4,5*", "3", "2,5#", "7 †"], [4.5, 3, 2.5, 7], "the mark * after numbers"),
         (["1st", "2nd"] * 2, ["1st", "2nd"] * 2, ""),
     ],
 )
@@ -317,9 +324,29 @@ def test_a_typed_unit_says_nothing_of_the_other_columns_marks(save, read):
     assert read(save("x;y\n0.5 kg;1,985\n1.5 kg;2,912\n")).columns["y"] == [1.985, 2.912]
 
 
-def test_another_unit_far_down_is_refused(save, read):
-    with pytest.raises(DataError, match="'5 g' is not written like the rest"):
-        read(save("x,y\n" + "1 kg,1\n" * 2000 + "5 g,1\n"))
+@pytest.mark.parametrize("n_rows", [20, LONG])
+@pytest.mark.parametrize("odd", ["5 km/kg", "kmpl", "null kmpl"])
+def test_the_odd_other_unit_is_blank(save, read, n_rows, odd):
+    found = read(save("x,y\n" + "18.6 kmpl,1\n9 kmpl,1\n" * n_rows + f",1\n{odd},1\n0,1\n"))
+    assert found.columns["x"] == [18.6, 9] * n_rows + [None, None, 0]
+    assert "not in kmpl read as blank" in found.notes
+
+
+@pytest.mark.parametrize(
+    ("kind", "training", "notation", "new", "values"),
+    [
+        ("number", ["18 kmpl"], "kmpl", ["5 km/kg", "6 km/kg", "7 kmpl"], [None, None, 7]),
+        ("date", ["2/19/12"], "month first", ["1/2/70"], [1]),
+        ("date", ["19/2/12"], "day first", ["1/2/70"], [31]),
+        ("date", [20240101, 20240102, 20240105], "digits", [19700103], [2]),
+    ],
+)
+def test_new_rows_are_read_as_the_training_rows_were(kind, training, notation, new, values):
+    assert open_table({"x": training}).survey.notation("x", kind) == notation
+    table = open_table({"x": new})
+    table.survey.expected["x"] = notation
+    (batch,) = table.pieces({"x": kind})[0].batches(Reading())
+    np.testing.assert_array_equal(batch["x"], np.array(values, float))
 
 
 def test_a_tilde_is_missing_in_orange_alone(save, read):

@@ -35,7 +35,7 @@ def describe(table: Table, report: Reading) -> Description:
             n_rows += block.n_rows
             for column in (column for column in converters if column not in problems):
                 try:
-                    converters[column](block.columns[column], block.place)
+                    converters[column](block.columns[column], block.place, report.note)
                 except DataError as error:
                     problems[column] = str(error)
     target, features, remarks = None, [], []

@@ -9,6 +9,7 @@ import numpy as np
 from ..errors import DataError
 from ..features.columns import Feature, Labels
 from .cells.convert import Converter, distinct_values
+from .cells.counts import group_size
 from .cells.values import interpret, shown
 from .limits import MAX_LEVELS
 from .names import alike, folded, is_made_up, listed
@@ -38,6 +39,9 @@ class Roles:
     groups: str | None
     notes: tuple[str, ...]
     time: str | None = None
+    # Features whose blanks follow each value in even runs, as under a standard that is written
+    # once for its wells. No typical value may stand in for such a blank.
+    written_once: tuple[str, ...] = ()
 
 
 def choose_roles(
@@ -98,7 +102,20 @@ def choose_roles(
             + " Give a table with at least two columns, or name some with --features."
         )
     chosen = tuple(_feature(table, name, notes) for name in named)
-    return Roles(target, chosen, weights, groups, tuple(notes), time)
+    once = tuple(name for name in named if _is_written_once(table, name))
+    return Roles(target, chosen, weights, groups, tuple(notes), time, once)
+
+
+def _is_written_once(table: Table, column: str) -> bool:
+    if table.source.bare or table.survey.kind(column) != "number":
+        return False
+    cells = table.source.sample(column)
+    filled = (
+        _sample_labels(table, column).codes >= 0
+        if isinstance(cells, Coded)
+        else np.ma.filled(cells == cells, False)
+    )
+    return column in table.source.written_once or group_size(filled.tolist()) > 1
 
 
 def _feature_names(table: Table, features: Sequence[str]) -> list[str]:

@@ -97,6 +97,11 @@ class Style:
     dial: float = 0.0  # As in `dates.Instant`, if the column holds times without dates.
     starts_at: float = 0.0  # Earlier times than this come after the clock has started over.
 
+    @property
+    def measure(self) -> str:
+        """The unit, if it is one of measure."""
+        return "" if self.unit in ("%", "truth") else self.unit
+
 
 @dataclass(frozen=True)
 class Coded:
@@ -162,6 +167,7 @@ class Source:
         self.roles: dict[str, str] = {}  # Likewise: "class", "weight", "meta" or "ignore".
         self.na: tuple[str, ...] = ()  # Likewise: more spellings of missing.
         self.margins: frozenset[str] = frozenset()  # Columns of remarks beside the table.
+        self.written_once: tuple[str, ...] = ()  # Columns whose cells hold for the rows below.
         self.tables: list[Placement] = []  # If it had to be found: this one, then any others.
         self.advice = ""  # The flags to try if the columns are not what the user expects.
 

@@ -44,7 +44,8 @@ class TypedPart:
         converters = self.converters.items()
         for block in self.part.blocks({name: c.style for name, c in converters}, report, echo):
             if block.n_rows:
-                yield block, {name: c(block.columns[name], block.place) for name, c in converters}
+                cells, place = block.columns, block.place
+                yield block, {name: c(cells[name], place, report.note) for name, c in converters}
 
 
 class Table:

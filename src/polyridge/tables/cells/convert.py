@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from math import nan
 from typing import Any
 
@@ -13,8 +14,8 @@ from ...errors import DataError
 from ...features.columns import Labels, Values
 from ...support.arrays import Floats
 from ..source import Cells, Coded, Style
-from .dates import Instant, as_elapsed, days_of_array
-from .numerals import Numeral
+from .dates import Instant, as_elapsed, days_of_array, days_of_digits
+from .numerals import FOOTNOTE_MARKS, Numeral
 from .units import read_quantity
 from .values import Missing, interpret, label, shown
 
@@ -24,6 +25,10 @@ _OR_MISSING = "Correct the cell, or pass --na={cell} to treat it as missing."
 _NOT_A_NUMBER = "is not a number. " + _OR_MISSING
 _NOT_A_DATE = "is not a date. Write it as YYYY-MM-DD, or pass --na={cell} to treat it as missing."
 _WRONG_ENCODING = "is not in the encoding of the lines above. Name it, as in --encoding cp1252."
+# As a count of days this lies beyond the year 2400, and as YYYYMM it is January 1900.
+_FIRST_IN_DIGITS = 190_001
+
+Note = Callable[[str], None]
 
 
 class _BadCell(Exception):
@@ -43,9 +48,11 @@ class Converter:
     missing: Missing
     nonnegative: bool = False
 
-    def __call__(self, cells: Cells, place: Callable[[int], str]) -> Values:
+    def __call__(
+        self, cells: Cells, place: Callable[[int], str], note: Note = lambda phrase: None
+    ) -> Values:
         try:
-            return self._labels(cells) if self.style.kind == "text" else self._floats(cells)
+            return self._labels(cells) if self.style.kind == "text" else self._floats(cells, note)
         except _BadCell as bad:
             row = bad.row
             cell = shown(cells.values[cells.codes[row]] if isinstance(cells, Coded) else cells[row])
@@ -67,9 +74,13 @@ class Converter:
         codes = np.array(_each_used(coded, code, -1), np.int32)[coded.codes]
         return Labels(codes, tuple(code_of))
 
-    def _floats(self, cells: Cells) -> Floats:
+    def _floats(self, cells: Cells, note: Note) -> Floats:
+        is_date = self.style.kind == "date"
+        if is_date and not isinstance(cells, Coded) and cells.dtype.kind not in "Mm":
+            are_days = self.style.counts_days and not (cells >= _FIRST_IN_DIGITS).any()
+            cells = cells if are_days else distinct_values(cells)
         if isinstance(cells, Coded):
-            read = self._day if self.style.kind == "date" else self._number
+            read = self._day if is_date else partial(self._number, note=note)
             values = np.array(_each_used(cells, read, nan), np.float64)[cells.codes]
         else:
             values = self._from_array(cells)
@@ -91,24 +102,26 @@ class Converter:
         values = days_of_array(data) if is_date else data.astype(np.float64, copy=False)
         if type(cells) is not np.ndarray:
             values = np.where(np.ma.getmaskarray(cells), nan, values)
-        wants_date = self.style.kind == "date"
-        fits = is_date == wants_date or (wants_date and self.style.counts_days)
-        if not fits and (present := ~np.isnan(values)).any():
-            raise _BadCell(_NOT_A_DATE if wants_date else _NOT_A_NUMBER, int(present.argmax()))
+        if is_date and self.style.kind != "date" and (present := ~np.isnan(values)).any():
+            raise _BadCell(_NOT_A_NUMBER, int(present.argmax()))
         return values
 
-    def _number(self, cell: object) -> float:
+    def _number(self, cell: object, note: Note) -> float:
         found, style = interpret(cell, self.missing), self.style
         if found is None:
             return nan
         if isinstance(found, str) and style.unit:
             found = read_quantity(found) or found
+        # Among masses in kg, a bare 0 is in kg too. Among percentages it may be a fraction.
+        if style.measure and getattr(found, "unit", None) not in (style.unit, "stored", ""):
+            note(f"cells in {self.what} that are not in {style.unit} read as blank")
+            return nan
         if not isinstance(found, Numeral):
             raise _BadCell(_NOT_A_NUMBER)
-        # Among masses in kg, a bare 0 is in kg too. Among percentages it may be a fraction.
-        bare = not found.unit and style.unit not in ("%", "truth")
-        if found.unit not in (style.unit, "stored") and not bare:
+        if not style.measure and found.unit not in (style.unit, "stored"):
             raise _BadCell("is not written like the rest of its column. " + _OR_MISSING)
+        if isinstance(cell, str) and cell.rstrip()[-1] in FOOTNOTE_MARKS:
+            note(f"the mark {cell.rstrip()[-1]} after numbers in {self.what} ignored")
         if found.ambiguous:
             mark = "," if "," in str(cell) else "."
             if mark != (style.decimal or ".") and not (style.decimal and style.grouped):
@@ -128,8 +141,13 @@ class Converter:
         found, day_first = interpret(cell, self.missing), self.style.day_first
         if found is None or (isinstance(found, Numeral) and found.point in self.missing.values):
             return nan
-        if isinstance(found, Numeral) and found.unit == "stored" and self.style.counts_days:
-            return found.point or 0.0
+        if isinstance(found, Numeral):
+            is_count = self.style.counts_days and found.unit == "stored"
+            in_digits = None if self.style.dial else days_of_digits(found.likely)
+            if is_count and (in_digits is None or np.isnan(in_digits)):
+                return found.likely
+            if in_digits is not None:
+                return in_digits
         if not isinstance(found, Instant):
             raise _BadCell(_NOT_A_DATE)
         possible = {days for days in found[:2] if days is not None}

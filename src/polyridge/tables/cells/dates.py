@@ -39,6 +39,12 @@ _CLOCK = re.compile(
 _STOPWATCH = re.compile(r"(\d{1,4}):([0-5]\d)[.,](\d+)")
 # A duration in the ISO form that OpenDocument and pandas write.
 _DURATION = re.compile(r"(-?)p(?:(\d{1,6})d)?t(\d{1,7})h(\d\d?)m(\d\d?)(?:\.(\d+))?s")
+# ISO 8601's basic form, and its kin. Digits alone are a number, unless their column says otherwise.
+_COMPACT = re.compile(
+    r"(\d{4})(\d\d)(\d\d)[t :_-](\d\d)(?::?(\d\d))?(?::?(\d\d(?:\.\d+)?))?(z|[+-]\d\d:?\d\d)?"
+)
+_DIGITS = re.compile(r"(?:19|20)\d\d(?:\d\d){1,5}|1[78]\d{6}")
+_NO_DATE = re.compile(r"0|-1|-?9{4,}")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 _YEAR_FIRST = re.compile(r"(\d{4})(?:([-/.年])\s?(\d\d?)(?:\2|月)\s?(\d\d?)[.日]?|[-/](\d\d))")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])\s?(\d\d?)\2\s?(\d{4}|\d\d)")
@@ -82,6 +88,9 @@ def days_of_array(values: NDArray[Any]) -> Floats:
 def read_instant(text: str) -> Instant | None:
     """The readings of a cell without padding, or None if it is neither a date nor a time."""
     text = text.lower()
+    if found := _COMPACT.fullmatch(text):
+        year, month, day, hour, minute, second, zone = found.groups("")
+        text = f"{year}-{month}-{day} {hour}:{minute or '00'}:{second or '00'}{zone}"
     if found := _STOPWATCH.fullmatch(text):
         elapsed = _micros(0, *found.groups()) / _PER_DAY
         return Instant(elapsed, elapsed, dial=HOUR)
@@ -118,6 +127,18 @@ def read_instant(text: str) -> Instant | None:
         if (found := pattern.fullmatch(calendar)) and found["m"] in _MONTHS:
             value = days(found["y"], _MONTHS[found["m"]], found["d"] or 1)
     return None if value is None else Instant(value, value)
+
+
+def days_of_digits(number: float) -> float | None:
+    """A number read as YYYYMM, YYYYMMDD or so on to the second; None if it cannot be one.
+
+    What stands for no date in such columns, as 0 and 99999999 do, gives NaN.
+    """
+    digits = f"{number:.0f}" if number % 1 == 0 else ""
+    if not _DIGITS.fullmatch(digits):
+        return np.nan if _NO_DATE.fullmatch(digits) else None
+    found = read_instant(f"{digits[:6]}{digits[6:8] or '01'}t{digits[8:] or '00'}")
+    return None if found is None else found.day_first
 
 
 def _clock_micros(clock: re.Match[str]) -> int | None:

@@ -10,6 +10,9 @@ MISSING = MISSING_LABELS | frozenset(
     ["none", "nil", "missing", "n.a.", "-nan", "-", "--", "---", "–", "—", "−", ".", ".."]
 )
 
+# What refers from a number to a footnote, such as "estimated".
+FOOTNOTE_MARKS = "*#†‡"
+
 # Not NFKC, which would turn 10² into 102.
 _TO_ASCII = {
     **{wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)},
@@ -97,7 +100,7 @@ def read_numeral(text: str) -> Numeral | None:
         return Numeral(value, None if plain[1] else value)
     if not text.isascii():
         text = text.translate(_TO_ASCII)
-    found = _DRESSED.fullmatch(text)
+    found = _DRESSED.fullmatch(text.rstrip(FOOTNOTE_MARKS + " "))
     if not found:
         if parts := _LONG_EXPONENT.fullmatch(text):
             return Numeral(float("e".join(parts.groups())), None)

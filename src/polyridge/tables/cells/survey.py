@@ -1,105 +1,22 @@
 """Decide what each column holds, and which decimal mark and order of dates it uses."""
 
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import cast
-
-import numpy as np
 
 from ...errors import DataError
 from ...features.columns import Kind
 from ...support.arrays import Floats
-from ..source import Cells, Coded, Source, Style
+from ..source import Coded, Source, Style
 from .clock import count_turns
 from .convert import Converter
-from .dates import DAY, Instant
-from .numerals import Numeral, is_bound
-from .units import read_quantity
-from .values import Missing, interpret
+from .counts import CellCounts
+from .dates import DAY
+from .values import Missing
 
-# Numbers with this many times more distinct values than the words among them are measurements.
-_VARIETY = 5
 # Beside values this large, 1,234 is plausibly a thousand and more. Beside 2.5 it may be a slip.
 _NEAR_A_THOUSAND = 100
-
-
-@dataclass
-class CellCounts:
-    """What the cells seen so far say about a column."""
-
-    rows: Counter[str] = field(default_factory=Counter)  # By kind.
-    distinct: Counter[str] = field(default_factory=Counter)
-    units: Counter[str] = field(default_factory=Counter)
-    marks: Counter[str] = field(default_factory=Counter)  # Decimal marks, where a cell is clear.
-    unclear: set[str] = field(default_factory=set)  # The marks in cells such as 1,234.
-    grouped: bool = False  # Whether a clear cell, such as 1,234.5, has thousands marks.
-    largest: float = 0.0  # Among the clear cells.
-    day_first: Counter[bool] = field(default_factory=Counter)
-    short: set[str] = field(default_factory=set)  # The separators in dates such as 01/02/2024.
-    dial: float = 0.0  # As in `Instant`, if any cell is a time without a date.
-    n_colons: set[int] = field(default_factory=set)  # In each of those times.
-    measures: Counter[str] = field(default_factory=Counter)  # The units in cells such as 0.5 kg.
-
-    def add(self, cells: Cells, missing: Missing) -> None:
-        if not isinstance(cells, Coded):
-            present = np.ma.compressed(cells)
-            kind = "date" if cells.dtype.kind in "Mm" else "number"
-            self.rows[kind] += int(np.count_nonzero(present == present))
-            return
-        counts = np.bincount(cells.codes + 1, minlength=len(cells.values) + 1)[1:].tolist()
-        used = [
-            (c, interpret(c, missing), n) for c, n in zip(cells.values, counts, strict=True) if n
-        ]
-        quantities = {}
-        for _, found, count in used:
-            if isinstance(found, str) and (quantity := read_quantity(found)):
-                quantities[found] = quantity
-                self.measures[quantity.unit] += count
-        for cell, found, count in used:
-            # With several units, such as those of the labels 1A and 1B, they stay text.
-            if isinstance(found, str) and len(self.measures) == 1:
-                found = quantities.get(found, found)
-            if isinstance(found, Numeral):
-                kind = "number"
-                if found.unit != "stored":
-                    self._add_numeral(found, str(cell), count)
-            elif isinstance(found, Instant):
-                kind = "date"
-                self.dial = max(self.dial, found.dial)
-                if found.dial == DAY:
-                    self.n_colons.add(str(cell).count(":"))
-                if found.day_first is None or found.month_first is None:
-                    self.day_first[found.month_first is None] += count
-                elif found.separator:
-                    self.short.add(found.separator)
-            elif found is not None:
-                kind = "number" if is_bound(found) else "text"
-            else:
-                continue
-            self.rows[kind] += count
-            self.distinct[kind] += 1
-
-    def _add_numeral(self, numeral: Numeral, text: str, count: int) -> None:
-        self.units[numeral.unit] += count
-        if numeral.ambiguous:
-            self.unclear.add("," if "," in text else ".")
-            return
-        self.largest = max(self.largest, abs(numeral.likely))
-        if numeral.point is None or numeral.comma is None:
-            decimal, thousands = ",." if numeral.point is None else ".,"
-            self.marks[decimal] += count
-            self.grouped |= thousands in text
-
-    @property
-    def kind(self) -> Kind | None:
-        """What most cells are, or None if all are missing."""
-        kind: Kind = "date" if self.rows["date"] > self.rows["number"] else "number"
-        if not self.rows["text"]:
-            return kind if self.rows[kind] else None
-        varied = self.distinct[kind] >= _VARIETY * self.distinct["text"]
-        return kind if varied or self.rows[kind] >= self.rows["text"] else "text"
+_ORDERS = {True: "day first", False: "month first"}
 
 
 class Survey:
@@ -108,6 +25,7 @@ class Survey:
     def __init__(self, source: Source, missing: Missing) -> None:
         self.source = source
         self.missing = missing
+        self.expected: dict[str, str] = {}  # By column, the `notation` of a model's training rows.
         self._evidence: dict[str, CellCounts] = {}
         self._scanned: set[str] = set()
         self._starts: dict[str, float] = {}
@@ -118,7 +36,25 @@ class Survey:
             return self.source.kinds[column]
         if self.source.bare and not isinstance(cells := self.source.sample(column), Coded):
             return "date" if cells.dtype.kind in "Mm" else "number"
-        return self._look(column, lambda seen: seen.kind is not None).kind
+        seen = self._look(
+            column, lambda seen: seen.kind is not None and (seen.in_digits or not seen.digits)
+        )
+        is_date = seen.kind == "number" and seen.in_digits and not self.source.bare
+        return "date" if is_date else seen.kind
+
+    def notation(self, column: str, kind: Kind) -> str:
+        """What new rows, or an export, must know to read the column as it is read here.
+
+        For numbers that is their unit of measure, and for dates "day first", "month first" or
+        "digits", as in 20240314. It is empty if there is nothing to know.
+        """
+        style = self.style(column, kind)
+        if style.day_first is not None:
+            return _ORDERS[style.day_first]
+        return "digits" if kind == "date" and self._in_digits(column) else style.measure
+
+    def _in_digits(self, column: str) -> bool:
+        return self._look(column, lambda seen: True).in_digits
 
     def style(self, column: str, kind: Kind) -> Style:
         """How to read the column as `kind`. What that assumes goes into the source's notes."""
@@ -130,6 +66,8 @@ class Survey:
         ):
             units = ", ".join(sorted(seen.measures))
             self._note(f"{column!r} read as categories, since its units differ ({units})")
+        if kind == "date" and self._in_digits(column):
+            self._note(f"the numbers in {column!r} read as dates, with the year first")
         if kind == "text" or not isinstance(self.source.sample(column), Coded):
             return Style(kind, counts_days=self.source.bare)
         return self._date_style(column) if kind == "date" else self._number_style(column)
@@ -151,10 +89,12 @@ class Survey:
         day_first = None
         if seen.day_first:
             day_first = seen.day_first.most_common(1)[0][0]
+        elif self.expected.get(column) in _ORDERS.values():
+            day_first = self.expected[column] == _ORDERS[True]
         elif seen.short == {"."}:
             day_first = True  # Dates with dots have the day first wherever they are customary.
         if day_first is not None:
-            self._note(f"{column!r} read with the {'day' if day_first else 'month'} first")
+            self._note(f"{column!r} read with the {_ORDERS[day_first]}")
         return Style("date", day_first=day_first, counts_days=self.source.bare)
 
     def _start(self, column: str, dial: float) -> float:
@@ -201,6 +141,7 @@ class Survey:
         if not decimal and seen.unclear == {"."} and self.source.separator == ";":
             self._note(f"points in {column!r} read as decimal points")
         unit = seen.units.most_common(1)[0][0] if seen.units else ""
+        unit = self.expected.get(column) or seen.measure or unit
         if unit == "%":
             self._note(f"percentages in {column!r} read as fractions")
         elif unit in seen.measures:

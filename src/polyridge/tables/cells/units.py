@@ -13,7 +13,9 @@ _UNIT = re.compile(
       |arb\.?\ ?u(?:nits?|\.)?|pixels?|px|mo|months?)""",
     re.VERBOSE,
 )
-_QUANTITY = re.compile(r"([-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?)\s?([^\W\d_][^\s,;]*|°\s?\w?)")
+_QUANTITY = re.compile(r"([-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?)(\s?)([^\W\d_][^\s,;]*|°\s?\w?)")
+_WORD = re.compile(r"(?!(?i:[ap]m)$)[^\W\d_]{2,}")
+_PLURAL = re.compile(r"(?<=[a-z]{3})s$")
 
 
 def is_unit(word: str) -> bool:
@@ -21,7 +23,13 @@ def is_unit(word: str) -> bool:
 
 
 def read_quantity(text: str) -> Numeral | None:
-    """The readings of a number with a unit, such as `0.5 kg`, or None if the text is not one."""
-    found = _QUANTITY.fullmatch(text)
-    numeral = read_numeral(found[1]) if found and is_unit(found[2]) else None
-    return numeral._replace(unit=found[2]) if found and numeral else None
+    """The readings of a number with a unit, such as `0.5 kg`, or None if the text is not one.
+
+    After a space, any word is a unit. Otherwise it must be known: `1st` and `1. Low` are labels.
+    """
+    if not (found := _QUANTITY.fullmatch(text)):
+        return None
+    digits, space, unit = found.groups()
+    is_word = space and not digits.endswith(".") and _WORD.fullmatch(unit)
+    numeral = read_numeral(digits) if is_word or is_unit(unit) else None
+    return numeral and numeral._replace(unit=_PLURAL.sub("", unit))

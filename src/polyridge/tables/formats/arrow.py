@@ -16,6 +16,8 @@ from ...support.arrays import Flags
 from ..source import Cells, Coded, Style
 
 _PERIOD = "pandas.period"
+# In microseconds. The month is a twelfth of the Gregorian year.
+_DAY, _MONTH = 86_400_000_000, 2_629_746_000_000
 
 
 def arrow_columns(value: Any, name: str) -> tuple[list[Any], list[Any]]:
@@ -53,6 +55,9 @@ def arrow_cells(array: Any, style: Style | None = None) -> Cells:
         return arrow_cells(array.dictionary_encode())
     if _dtype(kind) is not None:
         return _values(array)
+    if types.is_interval(kind):
+        spans = (s and (s[0] * _MONTH + s[1] * _DAY + s[2] // 1000) for s in array.to_pylist())
+        return np.array(list(spans), "m8[us]")
     if types.is_decimal(kind) and style and style.kind == "number":
         # Through text, which rounds correctly.
         return _values(array.cast(pa.string()).cast(pa.float64()))

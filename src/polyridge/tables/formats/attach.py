@@ -30,6 +30,7 @@ def attach(source: Source, name: str, values: object, what: str) -> Source:
     joined.notes = [*source.notes, *notes]
     joined.kinds, joined.roles = dict(source.kinds), source.roles
     joined.margins, joined.advice = source.margins, source.advice
+    joined.written_once = source.written_once
     return joined
 
 

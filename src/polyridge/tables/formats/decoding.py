@@ -14,11 +14,8 @@ from typing import Any
 
 from ...errors import DataError
 
-# Among digits, a few letters cannot tell one code page from another, so only one is a candidate.
-_ENCODINGS = [
-    *("ascii", "utf-8", "utf-8-sig"),
-    *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"),
-]
+# Browsers mean these code pages by names that Python gives to smaller sets, or does not know.
+_CODE_PAGES = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "GBK": "gb18030", "windows-874": "cp874"}
 _GUESS_BYTES = 4 << 20
 _STEP_BYTES = 64 << 10
 _COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
@@ -109,13 +106,19 @@ def encoding_of(file: File, given: str | None) -> str:
 
 
 def _guess(file: File) -> str:
-    """chardet names none for text with many control bytes, as a damaged log has."""
-    from chardet import detect
+    """The encoding that a browser would see, on a site of Western Europe.
 
-    with Utf8Stream(file) as stream:
-        head = stream.read(_GUESS_BYTES)
-    found = detect(head, include_encodings=_ENCODINGS, max_bytes=_GUESS_BYTES)
-    return found["encoding"] or "utf-8"
+    Without that hint, the µ, £ and ± of an English header pass for Chinese or Polish.
+    """
+    with Utf8Stream(file) as stream, reading(file.name):
+        # To the end of a line, since half a character is not UTF-8.
+        head = stream.read(_GUESS_BYTES) + stream.stream.readline(_GUESS_BYTES)
+    if head.isascii():  # A browser calls this Windows-1252, which workers could not share out.
+        return "utf-8"
+    from turbohtml.detect import Detection, detect
+
+    name = str(detect(head, Detection(tld="fr")).encoding)
+    return _CODE_PAGES.get(name, name)
 
 
 def offset_of(file: File, encoding: str, line: int) -> int:

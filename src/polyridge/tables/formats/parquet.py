@@ -2,10 +2,11 @@
 
 import base64
 import re
+import struct
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, islice
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,10 @@ _UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 @contextmanager
 def _opened(file: File) -> Iterator[Any]:
     try:
-        with parquet.ParquetFile(file.path, pre_buffer=False, buffer_size=_BUFFER_BYTES) as reader:
+        # In Arrow's default of nanoseconds, Spark's timestamps wrap outside 1678 to 2262.
+        with parquet.ParquetFile(
+            file.path, pre_buffer=False, buffer_size=_BUFFER_BYTES, coerce_int96_timestamp_unit="us"
+        ) as reader:
             yield reader
     except (pa.ArrowException, OSError) as error:
         raise DataError(
@@ -54,7 +58,7 @@ class ParquetPart:
         start = self.first_row
         with _opened(self.file) as reader:
             for batch in reader.iter_batches(step, self.row_groups, names, use_threads=False):
-                yield self._block(batch, start, styles, echo)
+                yield self._block(_with_intervals(batch, reader), start, styles, echo)
                 start += batch.num_rows
                 report.advance(batch.num_rows)
 
@@ -80,11 +84,11 @@ class Parquet(Source):
             names = _column_names(schema)
             if not names or len(set(names)) < len(names):
                 raise DataError(f"{file.name} needs columns, each with a name of its own.")
-            first = next(reader.iter_batches(SAMPLE_ROWS, use_threads=False), None)
+            first = list(islice(reader.iter_batches(SAMPLE_ROWS, use_threads=False), 1))
+            self._sample = _with_intervals(pa.Table.from_batches(first, schema), reader)
         self._counted = _counted_index(schema, metadata.num_rows)
         super().__init__(file.name, [*self._counted, *names])
         self.file = file
-        self._sample = pa.Table.from_batches([] if first is None else [first], schema)
         self._lengths = [metadata.row_group(i).num_rows for i in range(metadata.num_row_groups)]
         self.whole = len(self._sample) == metadata.num_rows
         self.kinds = {name: "text" for name in _categories(schema, metadata) if name in names}
@@ -101,6 +105,17 @@ class Parquet(Source):
             first, stop = starts[run[0]], starts[run[-1] + 1]
             parts.append(ParquetPart(self.file, run, first, stop - first, self._counted))
         return parts or [ParquetPart(self.file, [], 0, 0, self._counted)]
+
+
+def _with_intervals(batch: Any, reader: Any) -> Any:
+    """Arrow leaves Parquet's intervals as bytes: a count of months, of days and of milliseconds."""
+    for name in (column.path for column in reader.schema if column.converted_type == "INTERVAL"):
+        if name in batch.schema.names:
+            counts = (cell and struct.unpack("<3I", cell) for cell in batch[name].to_pylist())
+            spans = [c and (c[0], c[1], c[2] * 10**6) for c in counts]
+            column = pa.array(spans, pa.month_day_nano_interval())
+            batch = batch.set_column(batch.schema.names.index(name), name, column)
+    return batch
 
 
 def _cells(

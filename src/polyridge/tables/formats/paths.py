@@ -18,6 +18,14 @@ from .several import Several, folder_columns
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PARQUET_ENDINGS = (".parquet", ".parq", ".pq")
+# The first bytes of formats that are not read, each with a way to convert it.
+_OTHER_FORMATS = {
+    rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\0": "a Stata file. Convert it with pandas.read_stata",
+    rb"\$FL[23]@": "an SPSS file. Convert it with pandas.read_spss",
+    rb"\0{12}\xc2\xea\x81|HEADER RECORD\*{7}": "a SAS file. Convert it with pandas.read_sas",
+    rb"MATLAB 7\.3": "in HDF5, as MATLAB's -v7.3 is. Save it with -v7, or convert it with h5py",
+    rb"\x89HDF": "an HDF5 file. Convert it with pandas.read_hdf, xarray or h5py",
+}
 
 
 def open_files(pattern: str, options: ReadOptions) -> Source:
@@ -90,18 +98,28 @@ def _spool(stream: BinaryIO, name: str) -> File:
 
 def _open(file: File, options: ReadOptions) -> Source:
     with reading(file.name), open(file.path, "rb") as stream:
-        magic = stream.read(4)
-    if magic in _WORKBOOKS:
+        magic = stream.read(32)
+    for start, what in _OTHER_FORMATS.items():
+        if re.match(start, magic):
+            raise DataError(f"{file.name} is {what}, and save the table as CSV or Parquet.")
+    if magic.startswith(_WORKBOOKS):
         from .workbook import open_workbook
 
         return open_workbook(file, options)
     source: Source
-    if magic == b"PAR1" and _is_binary(file):
+    is_matlab = magic.startswith(b"MATLAB 5.0 MAT-file")
+    # Text may have a first column that is called PAR1.
+    is_parquet = re.match(rb"PAR1[^\t\r\n -~\xa1-\xff]", magic)
+    if (is_matlab or is_parquet) and (options.lines is not None or options.header is not None):
+        raise no_lines(file.name)
+    if is_parquet:
         from .parquet import Parquet
 
-        if options.lines is not None or options.header is not None:
-            raise no_lines(file.name)
         source = Parquet(file)
+    elif is_matlab:
+        from .variables import open_matlab
+
+        source = open_matlab(file, options)
     else:
         from .text import open_text
 
@@ -109,9 +127,3 @@ def _open(file: File, options: ReadOptions) -> Source:
     if options.sheet is not None:
         source.notes.append("--sheet ignored, as this is not a workbook")
     return source
-
-
-def _is_binary(file: File) -> bool:
-    """Tells Parquet from text whose first column is called PAR1."""
-    with reading(file.name), open(file.path, "rb") as stream:
-        return not stream.read(5)[4:].decode("latin-1").strip("\t\r\n").isprintable()

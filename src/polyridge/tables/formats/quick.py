@@ -68,7 +68,7 @@ class _ArrowParser:
 
     def parse(self, chunk: Chunk) -> list[Block | Chunk]:
         """Blocks, and in their places the chunks that are left to be read row by row."""
-        if chunk.at_end or not self.styles:
+        if chunk.at_end or not self.styles or self.part.body.layout.written_once:
             return [chunk]
         if (block := self._block(chunk)) is not None:
             return [block]

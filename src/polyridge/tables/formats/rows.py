@@ -25,6 +25,7 @@ class FoundSource(Source):
         super().__init__(name, list(layout.positions), layout.named)
         self.kinds, self.roles, self.notes = layout.kinds, layout.roles, list(layout.notes)
         self.margins, self.tables = layout.margins, layout.tables
+        self.written_once = layout.written_once
         self.na = ("~",) if layout.declared else ()  # As Orange writes a missing value.
         if layout.notes:
             self.advice = (

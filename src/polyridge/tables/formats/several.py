@@ -27,7 +27,7 @@ class Several(Source):
         super().__init__(pattern, [*keyed, *first.columns], first.named)
         self.na, self.margins, self.advice = first.na, first.margins, first.advice
         self.separator, self.kinds, self.roles = first.separator, first.kinds, first.roles
-        self.whole = not filled
+        self.whole, self.written_once = not filled, first.written_once
         self.mixed = any(source.separator != first.separator for source in filled)
         self.notes += dict.fromkeys(note for source in sources for note in source.notes)
         self.members = [(source, self._spellings(source)) for source in sources]

@@ -33,6 +33,9 @@ SMALL_BYTES = 128 << 10
 # The table is looked for in this much of the file.
 _HEAD_BYTES = 2 * MAX_LINE_BYTES
 _SAMPLE_LINES = SAMPLE_ROWS + FIRST_LINES
+_JSON = re.compile(r"\{|\[\s*[\[{\r\n]")
+# NUL between the letters: characters of two or four bytes, read as narrower ones.
+_WIDE = re.compile(r"(?:\0{0,3}[^\0]{1,2}\0){4}")
 # Lines are alike if they have the same classes of characters. An e may be that of 1e5.
 _KINDS_OF_BYTE = (b'"', b"[0-9]", b"[A-DF-Za-df-z]", b"#", b",", b";", b"[\t|]", b"[:=]")
 _CLASSES = bytes(
@@ -142,13 +145,25 @@ class Text(FoundSource):
 
 def open_text(file: File, options: ReadOptions) -> Source:
     encoding = encoding_of(file, options.encoding)
+    with Utf8Stream(file, encoding) as stream:
+        start = _decoded(stream.read(1000)).lstrip("\ufeff \t\r\n")
+    if _WIDE.match(start):
+        raise DataError(
+            f"{file.name} seems to be in UTF-32, or in UTF-16 without a byte-order mark. "
+            "Name its encoding, as in --encoding utf-32 or --encoding utf-16-le."
+        )
+    source: Source
+    if options.lines is None and not options.header:
+        _refuse_other_formats(file, start)
+        if _JSON.match(start):
+            from .variables import open_json
+
+            return _with_guess_noted(open_json(file, encoding, options), encoding, options)
     first, last = options.line_range
     first = max(first, (options.header or 0) + 1)
     lines, whole = _outline(file, encoding, first, last)
     if options.header:
         lines[:0] = _outline(file, encoding, options.header, options.header)[0]
-    if options.lines is None and not options.header:
-        _refuse_other_formats(file, "".join(line for _, line in lines[:200]))
     check_header(file.name, [(number, line.split()) for number, line in lines[:1]], options)
     dialect, tables = find_dialect(lines, options)
     if not tables:
@@ -157,7 +172,6 @@ def open_text(file: File, options: ReadOptions) -> Source:
         raise nothing_in(file.name, options)
     check_width(tables[0].block.shape.width, file.name)
     whole = whole and tables[0].lines[-1].number == lines[-1][0]
-    source: Source
     if whole and should_turn(tables[0], options):
         source = turned(file.name, tables[0], options)
         source.separator = dialect.separator
@@ -169,6 +183,10 @@ def open_text(file: File, options: ReadOptions) -> Source:
             f"The names in {file.name} are not in {encoding}. "
             "Save it as UTF-8, or name its encoding with --encoding."
         )
+    return _with_guess_noted(source, encoding, options)
+
+
+def _with_guess_noted(source: Source, encoding: str, options: ReadOptions) -> Source:
     if options.encoding is None and not encoding.startswith("utf"):
         source.notes.insert(0, f"encoding guessed as {encoding} (--encoding sets it)")
     return source
@@ -216,9 +234,9 @@ def _outline(
 
 
 def _refuse_other_formats(file: File, text: str) -> None:
-    start = text[:200].lstrip().lower()
-    if start.startswith(("{", "[{", "[[", "[\n", "[\r", "<!doctype", "<html", "<?xml", "<table")):
-        what = "HTML or XML" if start[0] == "<" else "JSON"
+    start = text[:200].lower()
+    if start.startswith(("<!doctype", "<html", "<?xml", "<table")):
+        what = "HTML or XML"
     elif start.startswith("%pdf") or sum(map(start.count, "\1\2\3\4\5\6\7\x0e\x0f\x10")) > 1:
         what = "binary data"
     else:

@@ -53,4 +53,8 @@ The separator (`separator`), among those that find the best block
 36. Names that agree with the rows add to its merit.
 37. Mere text, whole or split at spaces, comes last.
 38. A tie goes to the highest names that agree, or else to the separator that is tried first.
+
+Cells (`columns`, `body`)
+39. First columns that are filled only once for each of several even groups hold for the group.
+40. Words beyond a last column of values are a remark on their row.
 """

@@ -74,11 +74,14 @@ class Body:
                         continue
                     totals.add(len(kept))
             if len(row) != width:
-                if strict and len(kept) not in totals:
+                if self._ends_in_remark(row):
+                    report.note("words after the last column ignored")
+                elif strict and len(kept) not in totals:
                     self._check_width(row, number, place)
                 row = [*row[:width], *[""] * (width - len(row))]
             numbers.append(number)
             kept.append(row)
+        self._fill_groups(kept)
 
         def cells(name: str, without: set[int]) -> Coded:
             position = self.layout.positions[name]
@@ -93,6 +96,25 @@ class Body:
             lambda row: place(numbers[row]),
             csv_lines(texts_of(cells(name, set())) for name in echo),
         )
+
+    def _ends_in_remark(self, row: Row) -> bool:
+        """Whether words, such as `Provisional`, follow a whole row whose last cell is a value."""
+        width, typed = self.layout.width, self.layout.shape.typed
+        if width - 1 not in typed or not re.match(r"\W*[^\W\d]", "".join(words_of(row[width:]))):
+            return False
+        line = Line(0, row, self.missing)
+        return TEXT not in line.at(typed) and line.shape[width:].lstrip().startswith(TEXT)
+
+    def _fill_groups(self, rows: list[Row]) -> None:
+        """Copy the cells that are written once for a group to its other rows."""
+        if not self.layout.written_once:
+            return
+        stop, top = self.layout.positions[self.layout.written_once[-1]] + 1, None
+        for index, row in enumerate(rows):
+            if not all(map(is_blank, row[:stop])):
+                top = index
+            elif top is not None and index - top < self.layout.group_size:
+                rows[index] = [*rows[top][:stop], *row[stop:]]
 
     def _label(self, row: Row) -> tuple[int, object]:
         """The position and content of the row's first filled cell."""

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from ...features.columns import Kind
-from ..names import distinct
+from ..cells.counts import group_size
+from ..names import distinct, listed
 from ..source import Placement, ReadOptions
 from .declared import Declared
 from .finding import Found
@@ -35,6 +36,8 @@ class Layout:
     declared: bool
     tables: list[Placement]  # This one, then the others.
     notes: list[str]
+    written_once: tuple[str, ...]  # The first columns, if a cell of theirs holds for several rows.
+    group_size: int  # How many rows that is.
 
     @property
     def least_width(self) -> int:
@@ -63,6 +66,9 @@ def layout_of(tables: Sequence[Found], whole: bool, options: ReadOptions, unit: 
         for p, column in enumerate(columns)
         if column.name or any(line.at([p]) != BLANK for line in body)
     }
+    once, size = _written_once(positions, body)
+    if once:
+        notes.append(f"blanks in {listed(once)} read as the cell above, for groups of {size} rows")
     # The outline leaves lines out, and any of those next to the table are the table's.
     first = lines[header.first_row - 1].number + 1 if header.first_row else lines[0].number
     first = max(first, options.line_range[0])
@@ -82,7 +88,18 @@ def layout_of(tables: Sequence[Found], whole: bool, options: ReadOptions, unit: 
         bool(table.declared) or table.columns != list(map(Declared, header.words)),
         placements,
         notes,
+        once,
+        size,
     )
+
+
+def _written_once(positions: dict[str, int], body: Sequence[Line]) -> tuple[tuple[str, ...], int]:
+    """The first columns, if they are filled only on the first row of each group, and its size."""
+    rows = list(takewhile(lambda line: line.count == 1, body))
+    first = min(positions.values(), default=0)
+    size = group_size([row.lead == first for row in rows])
+    indent = min((row.lead for row in rows if row.lead > first), default=0) if size > 1 else 0
+    return tuple(name for name, position in positions.items() if position < indent), size
 
 
 def _is_worth_naming(other: Found, table: Found) -> bool:
