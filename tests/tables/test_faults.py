@@ -42,7 +42,7 @@ def test_a_stopped_run_is_read_with_the_flag_advised(read):
 
 
 @pytest.mark.parametrize("n_rows", [30, 20_000])
-@pytest.mark.parametrize("share", [0.1, 0.4])
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.9])
 @pytest.mark.parametrize("gap", ["   ", ","])
 def test_a_word_after_some_rows(save, read, n_rows, share, gap):
     remarks = [f"{gap}Provisional" * (n >= (1 - share) * n_rows) for n in range(n_rows)]

@@ -16,6 +16,7 @@ RECORDS = json.loads(FRAME.to_json(orient="records"))
 DOCUMENTS = {
     **{o: FRAME.to_json(orient=o) for o in ["records", "columns", "index", "split", "table"]},
     "lines": FRAME.to_json(orient="records", lines=True, force_ascii=False),
+    "pasted": f"```json\n// exported today\n{json.dumps(RECORDS)}\n```\n",
     "lists": json.dumps(TABLE),
     "rows": json.dumps([list(TABLE), *zip(*TABLE.values(), strict=True)]),
     "wrapped": json.dumps({"count": 4, "tags": ["a"], "result": {"rows": RECORDS}}, indent=2),

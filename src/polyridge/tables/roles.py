@@ -20,7 +20,7 @@ _IDENTIFIER = re.compile(r"(.*[ _.-])?(id|ID|Id)|.*[a-z](Id|ID)")
 _COUNTER = re.compile(
     r"index|idx|row|row[ _]?(names?|num|number|nr)|obs|record|pt|no\.?|nr\.?|#|level_0"
 )
-_DATE_NAME = re.compile(r"(?i)(?<![a-z])(date|datetime|datum|fecha|timestamp)(?![a-z])")
+_DATE_NAME = re.compile(r"(?i)(?<![a-z])(date|day|datetime|datum|fecha|timestamp)(?![a-z])")
 # A spreadsheet's serial numbers for the years 1954 to 2064.
 _SERIAL = re.compile(r"[2-5]\d{4}([.,]\d+)?")
 # With fewer levels than this, many that are seen once are just a small table.

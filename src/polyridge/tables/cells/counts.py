@@ -48,7 +48,8 @@ class CellCounts:
             present = np.ma.compressed(cells)
             kind = "date" if cells.dtype.kind in "Mm" else "number"
             self.rows[kind] += int(np.count_nonzero(present == present))
-            self._add_digits(present[present == present] if kind == "number" else (), missing)
+            if kind == "number" and self.digits is not None:
+                self._add_digits(np.unique(present[present == present]), missing)
             return
         counts = np.bincount(cells.codes + 1, minlength=len(cells.values) + 1)[1:].tolist()
         used = [

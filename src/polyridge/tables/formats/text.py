@@ -33,7 +33,7 @@ SMALL_BYTES = 128 << 10
 # The table is looked for in this much of the file.
 _HEAD_BYTES = 2 * MAX_LINE_BYTES
 _SAMPLE_LINES = SAMPLE_ROWS + FIRST_LINES
-_JSON = re.compile(r"\{|\[\s*[\[{\r\n]")
+_JSON = re.compile(r"(?:(?://|```).*\n\s*)*(?:\{|\[\s*[\[{\r\n])")
 # NUL between the letters: characters of two or four bytes, read as narrower ones.
 _WIDE = re.compile(r"(?:\0{0,3}[^\0]{1,2}\0){4}")
 # Lines are alike if they have the same classes of characters. An e may be that of 1e5.

@@ -17,6 +17,7 @@ from .decoding import File, Utf8Stream
 from .memory import open_memory
 
 Place = tuple[str, ...]
+_COMMENT = re.compile(r"^(?://|```).*", re.MULTILINE)
 _FILLED = re.compile(r"[^\s\0\x1a]")
 
 
@@ -29,7 +30,7 @@ def open_json(file: File, encoding: str, options: ReadOptions) -> Source:
             f"{file.name} is longer than the limit for JSON, {MAX_JSON_BYTES:,} bytes. "
             "Save the table as CSV or Parquet, which may be of any length."
         )
-    text = data.decode("utf-8-sig", "surrogateescape")
+    text = _COMMENT.sub("", data.decode("utf-8-sig", "surrogateescape"))
     decoder, documents, end = json.JSONDecoder(object_pairs_hook=_object), [], 0
     try:
         while start := _FILLED.search(text, end):

@@ -128,7 +128,10 @@ def cut(lines: Sequence[Line], joined: bool) -> list[LineBlock]:
 
     def weight(shape: RowShape) -> int:
         each = _SEVERAL_VALUES_WEIGHT if len(shape.typed) > 1 else len(shape.typed)
-        return each * sum(line.count for line in runs[shape])
+        # Rows that end in a value are of a kind with those that add a word to it.
+        is_open = shape.width - 1 in shape.typed and len(runs[shape]) > 1
+        kin = [other for other in runs if other.typed == shape.typed] if is_open else [shape]
+        return each * sum(line.count for other in kin for line in runs[other])
 
     blocks: list[LineBlock] = []
     for shape in nlargest(_MOST_SHAPES, [shape for shape in runs if shape.typed], weight):

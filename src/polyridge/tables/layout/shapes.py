@@ -139,7 +139,8 @@ class RowShape:
     @classmethod
     def of(cls, lines: Sequence[Line]) -> "RowShape":
         """What most of the lines have."""
-        width = Counter(len(line.shape) for line in reversed(lines)).most_common(1)[0][0]
+        widths = Counter(len(line.shape) for line in reversed(lines))
+        width = widths.most_common(1)[0][0]
         lines = [line for line in lines if len(line.shape) == width]
         columns = list(enumerate(map("".join, zip(*(n.shape for n in lines), strict=True))))
         typed = [
@@ -149,6 +150,9 @@ class RowShape:
             if not _holds_labels(lines, p, column)
         ]
         dense = [p for p, column in columns if 2 * column.count(BLANK) < len(column)]
+        # Words after the last value are optional if several rows lack them. One may be cut short.
+        if typed and widths[typed[-1] + 1] > 1:
+            dense = [p for p in dense if p <= typed[-1]]
         return cls(width, tuple(typed), tuple(dense))
 
     @property
