@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from ...support.threads import thread_count
 from ..cells.echo import csv_cells, csv_lines
 from ..cells.numerals import MISSING
 from ..layout.dialect import DAMAGE, SPACES
@@ -40,7 +41,7 @@ def quick_blocks(
     echo: Sequence[str],
 ) -> Iterator[Block]:
     parser = _ArrowParser(part, styles, echo)
-    n_threads = min(pa.cpu_count(), _MAX_THREADS)
+    n_threads = min(thread_count(), _MAX_THREADS)
     pending: deque[Future[list[Block | Chunk]]] = deque()
 
     def oldest() -> Iterator[Block]:
@@ -67,7 +68,7 @@ class _ArrowParser:
 
     def parse(self, chunk: Chunk) -> list[Block | Chunk]:
         """Blocks, and in their places the chunks that are left to be read row by row."""
-        if chunk.at_end or not self.styles:
+        if chunk.at_end or not self.styles or self.part.body.layout.written_once:
             return [chunk]
         if (block := self._block(chunk)) is not None:
             return [block]
