@@ -17,6 +17,8 @@ from .subject import Subject
 
 # Rows in range, and as many again that reach outside it.
 _N_PROBES = 500
+# An inverse may be an approximation, whose error is stated and so must be found.
+_INVERSE_PROBES = 10_000
 # In float32 the error matters, and its peaks are rare. So it gets as many rows, up to the first
 # figure, as keep rows × (terms + features) within the second.
 _MOST_PROBES, _MOST_VALUES = 200_000, 10**7
@@ -76,7 +78,7 @@ class _Truth:
     """The model's predictions on some probes, and how far an export may be from each."""
 
     def __init__(self, subject: Subject, precision: Precision, outside: bool) -> None:
-        predictor, n_rows = subject.predictor, _N_PROBES
+        predictor, n_rows = subject.predictor, _INVERSE_PROBES if subject.inverse else _N_PROBES
         encoder, expansion = predictor.encoder, predictor.expansion
         if precision == SINGLE:
             size = len(expansion.coef) + len(predictor.features)

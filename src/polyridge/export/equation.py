@@ -39,7 +39,7 @@ def equation(result: FitResult, most_terms: int = MAX_TERMS) -> list[str]:
         f"where {letter} = {_centred(speller, own.left)} / {speller(own.right)}"
         for own, letter in letters.items()
     ]
-    speller.letters.update(letters)
+    speller.letters.update(letters.items())
     left = transform.label(named(result.target)) if transform else named(result.target)
     lines = [f"{left} = {_right_side(own, found.inputs, speller)}" for _, own in found.pieces]
     if (mark := found.pieces[0][0]) and isinstance(mark.selector, tree.Stretch):

@@ -3,10 +3,12 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import ClassVar
 
-from ..errors import DataError
+import numpy as np
+
 from ..features.columns import BLANK
 from ..model.fit_result import FitResult
 from ..terms import tree
@@ -17,7 +19,7 @@ from .inputs import Formula
 from .precision import SPREADSHEET, SPREADSHEET_DIGITS
 from .printing import ATOM, Printer
 from .spellings import missing_texts
-from .subject import Subject
+from .subject import Subject, TooLongError
 
 # Excel's limit on the characters in a formula.
 _MAX_LENGTH = 8192
@@ -36,13 +38,13 @@ _SHORT_TERMS, _CONTINUED_TERMS = 15, 50
 _OPPOSITES = {"<": ">=", "<=": ">", "==": "<>", ">": "<="}
 
 
-class TooLongError(DataError):
-    """A formula is longer than Excel allows."""
-
-
 def write(subject: Subject) -> str:
     """The formula that reads every spelling of a level, or if that is too long the lean one."""
     formula = checked(subject, SPREADSHEET).formula
+    if subject.inverse and subject.result.features[0].kind == "date":
+        is_brief = np.abs(subject.result.predictor.range_of(0)).max() < _LONGEST_DURATION
+        serial = tree.minus(formula.value, tree.Number(0.0 if is_brief else -float(_EPOCH)))
+        formula = replace(formula, value=serial)
     text = _Excel(subject, lean=False).formula(formula)
     if _length(text) > _MAX_LENGTH:
         text = min(text, _Excel(subject, lean=True).formula(formula), key=_length)

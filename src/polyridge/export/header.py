@@ -18,6 +18,8 @@ from .spellings import missing_texts
 from .subject import Subject
 
 _WIDTH = 92
+# The error of an approximation may peak between the probes, by a few percent.
+_BETWEEN_PROBES = 1.2
 _OUTSIDE = {
     "linear": "follows the tangent from the nearest point in range",
     "continue": "continues the polynomial",
@@ -154,9 +156,14 @@ def fit_errors(subject: Subject) -> Iterator[str]:
 
 def _rounding(subject: Subject, check: Checked) -> Iterator[str]:
     result, single = subject.result, check.precision == SINGLE
+    if subject.inverse:
+        yield (
+            f"Worst error: {_BETWEEN_PROBES * check.inside:.2g} in range, against the exact inverse, "
+            f"as measured at {check.n_probes:,} points in {32 if single else 64}-bit floating point."
+        )
+        return
     yield (
-        f"Rounding{' and approximation add' if subject.inverse else ' adds'} to that. It was "
-        f"measured against the {'exact inverse' if subject.inverse else 'model'} at {check.n_probes:,} points, "
+        f"Rounding adds to that. It was measured against the model at {check.n_probes:,} points, "
         f"in {'32' if single else '64'}-bit floating point"
         f"{', the rounding of the arguments included' * single}."
     )
@@ -169,7 +176,7 @@ def _rounding(subject: Subject, check: Checked) -> Iterator[str]:
             f"and {check.outside:.2g} up to half the range's width beyond it."
         )
     worst, tolerance = result.diagnostics.max_error, result.tolerance
-    if single and not subject.inverse and worst and tolerance is not None:
+    if single and worst and tolerance is not None:
         both = worst.value + check.inside
         verdict = "is within" if both <= tolerance else "may exceed"
         yield f"With the largest error that makes {both:.4g}, which {verdict} the tolerance."

@@ -157,10 +157,11 @@ def _undone(transform: Transform, z: Node) -> Node:
             return tree.times(midpoint, Operation(odds, "^", Number(1 / transform.rate)))
         return Sum((midpoint, tree.over(Call("log", odds), Number(transform.rate))))
     root = Nearest(z, Number(0.0))
-    return {
+    undone: dict[str, Node] = {
         "log": Call("exp", z),
         "log10": Operation(Number(10.0), "^", z),
         "sqrt": tree.Product((root, root)),
         "reciprocal": tree.over(_ONE, z),
         "asinh": Call("sinh", z),
-    }[transform.kind]
+    }
+    return undone[transform.kind]

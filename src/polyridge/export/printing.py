@@ -149,7 +149,7 @@ class Printer(ABC):
             case tree.Call(function, of):
                 return self.call(function, self.write(of)), ATOM
             case tree.Nearest(x, lower, upper):
-                ends = (end and self.write(end) for end in (lower, upper))
+                ends = (None if end is None else self.write(end) for end in (lower, upper))
                 return self.nearest(self.write(x), *ends), ATOM
             case tree.Switch(selector, cases):
                 return self.switch(selector, dict(cases)), ATOM

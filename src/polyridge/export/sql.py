@@ -23,7 +23,7 @@ _DATABASES = (
     "This is for SQLite, PostgreSQL and DuckDB. Other databases, such as MySQL, end the query with "
     "an error, and so does a cell that cannot be read. SQLite calls that error an integer overflow."
 )
-# A polynomial in plain numbers with up to this many terms needs no subquery, and so can be a column.
+# A polynomial in plain numbers, of up to this many terms, needs no subquery.
 _SHORT_TERMS = 200
 # PostgreSQL takes 1,664 columns in a SELECT, and SQLite 2,000.
 _MOST_COLUMNS = 1600

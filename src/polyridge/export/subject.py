@@ -4,9 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..errors import DataError
 from ..model.fit_result import FitResult
 from ..model.predictor import Predictor
 from ..support.arrays import Floats
+
+
+class TooLongError(DataError):
+    """An export is longer than its language allows."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -62,7 +62,8 @@ class Evaluator:
             case tree.Call(function, of):
                 return getattr(np, function.replace("asinh", "arcsinh"))(self(of))
             case tree.Nearest(of, lower, upper):
-                return self(of).clip(lower and self(lower), upper and self(upper))
+                x = self(of) if lower is None else np.maximum(self(of), self(lower))
+                return x if upper is None else np.minimum(x, self(upper))
             case tree.Blank(place):
                 return np.isnan(self.columns[place])
             case tree.Stretch(of, breaks):

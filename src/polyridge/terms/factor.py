@@ -1,6 +1,7 @@
 """What every kind of factor offers: a few functions of one variable, and how they extrapolate."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
@@ -27,7 +28,7 @@ _TANGENTS: dict[Extrapolation, float | None] = {
 class Written(NamedTuple):
     """Function j is table[j, 0] + Σ table[j, 1 + i] · (the product of monomials[i])."""
 
-    monomials: list[tuple[Node, ...]]
+    monomials: Sequence[tuple[Node, ...]]
     table: Floats
 
 

@@ -47,7 +47,7 @@ class Harmonics(Factor):
     def written(self, x: Node, form: Form) -> Written:
         period = Number(float(self.period))
         x = Variable("f", Operation(x, "%", period)) if form == "newton" else x
-        monomials: list[tuple[Node, ...]] = []
+        monomials = []
         for k in self.multiples.tolist():
             angle = over(Product((Number(2.0 * k), Number(np.pi), x)), period)
             monomials += [

@@ -75,5 +75,5 @@ def in_marks(table: Floats, selector: Node) -> Written:
     usual = int(np.argmin(table[:, :-1].any(axis=0))) if np.isin(table[:, :-1], (0, 1)).all() else 0
     steps = table - table[:, [usual]]
     codes = np.flatnonzero(steps.any(axis=0)).tolist()
-    marks: list[tuple[Node, ...]] = [(Mark(selector, code),) for code in codes]
+    marks = [(Mark(selector, code),) for code in codes]
     return Written(marks, np.column_stack([table[:, usual], steps[:, codes]]))
