@@ -6,6 +6,7 @@ from functools import cache
 from itertools import combinations
 from pathlib import Path
 
+import built
 import numpy as np
 import pandas as pd
 from export import runners
@@ -14,11 +15,19 @@ import polyridge
 from polyridge.features.columns import Feature
 from polyridge.features.encoder import Encoder
 from polyridge.features.indicators import Indicators
+from polyridge.features.transforms import Transform
 from polyridge.model.predictor import Predictor
+from polyridge.terms.chebyshev import Chebyshev
+from polyridge.terms.design import Design
+from polyridge.terms.expansion import Expansion
+from polyridge.terms.harmonics import Harmonics
+from polyridge.terms.levels import Levels
 from polyridge.terms.polynomial.curve import Curve
 from polyridge.terms.polynomial.domain import Domain
 from polyridge.terms.polynomial.series import Basis, Series
 from polyridge.terms.polynomial.terms import Shape, Terms
+from polyridge.terms.spline import Spline
+from polyridge.terms.weekdays import Weekdays
 
 EXTRAPOLATIONS = ("linear", "continue", "constant", "error")
 UNSEEN = "never seen"
@@ -74,11 +83,11 @@ class Case:
         return 1e-13 if continued or self.model.transforms else 4e-16
 
 
-def case_of(table, **settings):
+def case_of(table, model=None, **settings):
     """Fit the last column. The rows: some of the table's, its extremes, and more beyond them."""
     *names, target = table.columns
     settings = {"eta": 0, "nested": False, "cv": 2, "features": names, **settings}
-    model = polyridge.fit(table, target, **settings)
+    model = model or polyridge.fit(table, target, **settings)
     random, columns = np.random.default_rng(1), []
     for name in names:
         cells = [c.to_pydatetime() if isinstance(c, datetime) else c for c in table[name].tolist()]
@@ -199,6 +208,19 @@ SYNTHETIC = {
         f"target's {kind}": (kinked, {"degree": 3, "transform": {"y": kind}})
         for kind in ("sqrt-6", "reciprocal+273.15", "asinh-8")
     },
+    "log10 and both logistic scales": (
+        curved,
+        {
+            "degree": 2,
+            "extrapolation": "continue",
+            "transform": {
+                "a": "log10",
+                "b": "logistic(4,0.7)",
+                "c": "loglogistic(3,1.5)",
+                "y": "log10",
+            },
+        },
+    ),
     "pieces of a reciprocal": (
         kinked,
         {"degree": 3, "pieces": [3, 6], "transform": {"x": "reciprocal", "y": "log"}},
@@ -262,7 +284,22 @@ LARGE = {
     "1,100 features": (1100, 1),
     "sparse terms of 300 features": (300, 24, 1100),
 }
+TABLE = "1,500 terms of splines, calendars and 2,000 levels"
 LEARNED = {"learned terms": (holed, {"penalty": "adaptive", "eta": None, "missing": "fill"})}
+QUICK = {"nested": False, "cv": 2}
+# Models of the other kinds of factor.
+BUILT = {
+    "hinges and harmonics": (built.curve_table, lambda: built.rising_curve(**QUICK)),
+    "bounds on a root": (
+        built.curve_table,
+        lambda: built.rising_curve(bounds=(2.5, 4.5), transform={"y": "sqrt"}, **QUICK),
+    ),
+    "every factor": (built.mixed_table, lambda: built.every_factor(**QUICK)),
+    "every factor, under logarithms": (
+        built.mixed_table,
+        lambda: built.every_factor(bounds=(3, np.inf), transform={"y": "log"}, **QUICK),
+    ),
+}
 PUBLIC = {
     f"{name}, {how}": (path, {"degree": degree, "extrapolation": how})
     for how in EXTRAPOLATIONS
@@ -277,6 +314,10 @@ PUBLIC = {
 def synthetic(name):
     if name in LARGE:
         return invented(*LARGE[name])
+    if name in BUILT:
+        return case_of(BUILT[name][0](), BUILT[name][1](), missing="fill")
+    if name == TABLE:
+        return like_a_table()
     table, settings = (SYNTHETIC | LEARNED)[name]
     return case_of(table(), **settings)
 
@@ -317,6 +358,54 @@ def invented(n_features, degree, n_terms=None):
         y_deviation=deviation,
     )
     return Case(polyridge.Model(result), [tuple(row) for row in x.T.tolist()], series(x), deviation)
+
+
+def like_a_table(n_numbers=12, n_terms=1500, n_levels=2000):
+    """Random terms of up to six factors, as the automatic call gives for a large table."""
+    random, over = np.random.default_rng(5), {"lower": 0.0, "upper": 10.0}
+    names, shares = tuple(f"shop {at}" for at in range(n_levels)), (1 / n_levels,) * n_levels
+    features = [
+        Feature(f"x{at}", "number", fill=5.0, marks_blanks=False) for at in range(n_numbers)
+    ]
+    features += [Feature("day", "date", fill=19100.0), Feature("shop", "text", names, shares)]
+    factors = []
+    for at in range(n_numbers):
+        knots, table = np.r_[0, np.sort(random.uniform(0, 10, 22)), 10], random.normal(size=(8, 24))
+        spline = Spline(
+            variable=at, **over, tangent=at % 2 / 2, knots=knots, table=table.cumsum(1) / 4
+        )
+        curve = Chebyshev(variable=at, **over, tangent=1.0, degree=7, table=table[:, :8] / 3)
+        factors.append(spline if at % 3 else curve)
+    days = {"variable": n_numbers, "lower": 19000.0, "upper": 19700.0}
+    factors += [
+        Harmonics(**days, period=1.0, multiples=np.arange(1, 9)),
+        Weekdays(**days, table=np.eye(7)[1:] - 1 / 7),
+        Levels.of(n_numbers + 1, random.normal(size=(2, n_levels + 1))),
+    ]
+    alone = Design.additive(factors)
+    terms = np.zeros((n_terms, 6), dtype=np.int64)
+    terms[: len(alone), :1] = alone.terms
+    for term in terms[len(alone) :]:
+        held = random.permutation(len(factors))[: min(6, 1 + random.geometric(0.5))]
+        term[: len(held)] = random.integers(alone.firsts[held], alone.firsts[held + 1])
+    expansion = Expansion(replace(alone, terms=terms), random.normal(size=n_terms) / 100)
+    domain = Domain(np.r_[[0.0] * n_numbers, 19000, 0], np.r_[[10.0] * n_numbers, 19700, n_levels])
+    encoder = Encoder("y", tuple(features), Transform("log"), fills_blanks=True)
+    predictor = Predictor(encoder, expansion, domain, None, bounds=(-1.0, 1.0))
+    result = synthetic("hinges and harmonics").model._result
+    model = polyridge.Model(replace(result, predictor=predictor, y_mean=1.0, y_deviation=0.5))
+    rows = [
+        (
+            *(
+                None if random.random() < 0.1 else x
+                for x in random.uniform(-1, 11, n_numbers).tolist()
+            ),
+            datetime(2022, 6, 1) + timedelta(hours=int(random.integers(9000))),
+            f"shop {random.integers(1.2 * n_levels)}",
+        )
+        for _ in range(40)
+    ]
+    return Case(model, rows, model.predict(pd.DataFrame(rows, columns=model.features)), 0.5)
 
 
 @cache

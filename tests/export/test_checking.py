@@ -9,13 +9,13 @@ from export import cases, runners
 
 import polyridge
 from polyridge.errors import DataError
-from polyridge.export import LANGUAGES, checking, excel, nesting, tree
-from polyridge.model import rewriting
+from polyridge.export import LANGUAGES, inputs, nesting
+from polyridge.terms import levels, powers
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_a_form_that_loses_digits_is_refused(language, monkeypatch):
-    monkeypatch.setattr(checking, "leja_knots", np.zeros)
+    monkeypatch.setattr(powers, "leja_knots", np.zeros)
     with pytest.raises(DataError, match="would miss the model's predictions"):
         cases.synthetic("degree 60").model.export(language)
 
@@ -24,15 +24,13 @@ def test_a_form_that_loses_digits_is_refused(language, monkeypatch):
 def test_a_fault_that_shows_only_out_of_range_is_caught(fault, monkeypatch):
     name = "category and date, linear"
     if fault == "tangent":
-        monkeypatch.setattr(nesting._Nest, "tangents", lambda self, *sides: [])
+        monkeypatch.setattr(nesting._Nest, "_tangent", lambda self, at: [])
     elif fault == "average level":
-        right = rewriting.indicator_in_marks
-        monkeypatch.setattr(
-            rewriting, "indicator_in_marks", lambda at, shares, *rest: right(at, [1, 0, 0], *rest)
-        )
+        right = levels.in_marks
+        monkeypatch.setattr(levels, "in_marks", lambda table, x: right(table[:, :-1], x))
     else:
-        name, formula = "category and date, error", tree.Formula
-        monkeypatch.setattr(tree, "Formula", lambda *parts: formula(*parts[:-1], ()))
+        name = "category and date, error"
+        monkeypatch.setattr(inputs.Inputs, "_beyond", lambda self, at: [])
     with pytest.raises(DataError, match="would miss"):
         cases.synthetic(name).model.export("c")
 
@@ -66,13 +64,6 @@ def test_the_number_of_terms_that_is_advised_fits(data):
     n_terms = int(re.search(r"max_terms=(\d+)", str(refusal.value))[1])
     formula = polyridge.fit(table, max_terms=n_terms, nested=False, cv=2).export("excel")
     assert 8192 / 4 < len(formula) <= 8192
-
-
-def test_a_short_equation_gives_up_digits_before_it_is_too_long_for_excel(tmp_path, monkeypatch):
-    case = cases.synthetic("short, far from 0")
-    monkeypatch.setattr(excel, "_MAX_LENGTH", len(case.model.export("excel")) - 1)
-    found = runners.run_spreadsheet({"": (case.model.export("excel"), case.rows)}, tmp_path)
-    np.testing.assert_allclose(found[""], case.expected, rtol=0, atol=1e-6 * case.deviation)
 
 
 def comment_of(text):

@@ -8,8 +8,19 @@ from export import cases, runners
 
 import polyridge
 
+IN_A_CELL = [*cases.SYNTHETIC, "hinges and harmonics", "bounds on a root"]
 
-@pytest.fixture(params=[*cases.SYNTHETIC, *cases.LARGE, *cases.LEARNED, *cases.PUBLIC])
+
+@pytest.fixture(
+    params=[
+        *cases.SYNTHETIC,
+        *cases.BUILT,
+        cases.TABLE,
+        *cases.LARGE,
+        *cases.LEARNED,
+        *cases.PUBLIC,
+    ]
+)
 def case(request):
     if request.param in cases.PUBLIC:
         return cases.public(request.param, request.getfixturevalue("data"))
@@ -37,7 +48,7 @@ def calculate(chosen, folder):
 
 @pytest.fixture(scope="module")
 def synthetic_cells(tmp_path_factory):
-    chosen = {name: cases.synthetic(name) for name in cases.SYNTHETIC}
+    chosen = {name: cases.synthetic(name) for name in IN_A_CELL}
     return calculate(chosen, tmp_path_factory.mktemp("synthetic"))
 
 
@@ -47,7 +58,7 @@ def public_cells(data, tmp_path_factory):
     return calculate(chosen, tmp_path_factory.mktemp("public"))
 
 
-@pytest.mark.parametrize("name", cases.SYNTHETIC)
+@pytest.mark.parametrize("name", IN_A_CELL)
 def test_spreadsheet(name, synthetic_cells):
     cases.synthetic(name).check(synthetic_cells[name])
 
@@ -57,7 +68,7 @@ def test_spreadsheet_on_public_data(name, data, public_cells):
     cases.public(name, data).check(public_cells[name])
 
 
-@pytest.mark.parametrize("name", cases.SYNTHETIC)
+@pytest.mark.parametrize("name", IN_A_CELL)
 def test_the_formula_keeps_to_limits_that_only_excel_has(name):
     formula = cases.synthetic(name).model.export("excel")
     assert formula.isprintable() and len(formula) <= 8192
@@ -68,11 +79,13 @@ def test_the_formula_keeps_to_limits_that_only_excel_has(name):
     assert max(len(n.replace(".", "").lstrip("0")) for n in re.findall(r"[\d.]+", code)) <= 15
 
 
-@pytest.mark.parametrize("name", [*cases.LARGE, *cases.LEARNED, "15 pieces", "100 levels"])
+@pytest.mark.parametrize(
+    "name", [cases.TABLE, *cases.LARGE, *cases.LEARNED, "15 pieces", "100 levels"]
+)
 def test_the_c_keeps_to_the_limits_that_c99_promises(name):
     source = cases.synthetic(name).model.export("c").split("#ifdef __GNUC__")[0]
     assert max(map(len, source.splitlines())) <= 4095
-    signature, body = source.split("#include <math.h>")[1].split("{")
+    signature, body = source.split("#include <math.h>")[1].split("{", 1)
     assert signature.count("double") - 1 <= 127
     assert signature.count("double") + body.count("const double") <= 511
     assert np.cumsum([(char == "(") - (char == ")") for char in body]).max() <= 63

@@ -130,8 +130,10 @@ class Inputs:
             passed_on = np.abs(transform.slope(raw)) * (np.abs(raw) + abs(transform.shift))
             doubt = np.abs(ends) + np.nan_to_num(passed_on, posinf=0)
             ends += np.array([-1, 1]) * _LAST_PLACES * self.precision.epsilon * doubt
+        # An inverse's ends have a margin already.
+        allowance = _ALLOWANCE * self.domain.half[at] * bool(self.subject.inverse)
         return [
-            Compared(self.nodes[at], ">" if side else "<", self.literal(end))
+            Compared(self.nodes[at], ">" if side else "<", self.literal(end, allowance))
             for side, end in enumerate(ends.tolist())
             if np.isfinite(end)
         ]

@@ -7,6 +7,7 @@ Chebyshev interpolation, on stretches that are halved until that is accurate.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
@@ -18,7 +19,7 @@ from ..model.analysis.inverse import check_solvable, own_path, turning_remark
 from ..model.analysis.roots import Path
 from ..model.fit_result import FitResult
 from ..model.predictor import Predictor
-from ..support.arrays import Floats
+from ..support.arrays import Flags, Floats
 from ..terms import tree
 from ..terms.design import Design
 from ..terms.expansion import Expansion
@@ -29,7 +30,7 @@ from .equation import bounds_in_words
 from .subject import Subject
 
 # An approximation aims for the first share of the range. Where space is short, the others follow.
-AIMS = 1e-10, 1e-7, 1e-5
+AIMS = 1e-10, 1e-7, 1e-4
 # The highest degree of a piece, and the places in [−1, 1] at which each is checked.
 _DEGREE, _CHECKED = 14, np.cos(np.linspace(0, np.pi, 101))
 # A difference of this many roundings is still no more than rounding.
@@ -45,7 +46,7 @@ _REACHED = {"sqrt": (0, np.inf), "logistic": (_NEAR, 1 - _NEAR), "loglogistic": 
 class _Inverse(Factor):
     """The variable at which a path has the value z. Its values are exact, unlike its expression.
 
-    outward: the slope below the range and above it.
+    outward: the slope below the range and above it, or 0 where there is no inverse.
     """
 
     kind: ClassVar[str] = "inverse"
@@ -59,9 +60,9 @@ class _Inverse(Factor):
     def values(self, x: Floats) -> Floats:
         z = x.clip(self.lower, self.upper)
         found = self.path.single(z)[0]
+        heights, places = self._spans[:, :2].ravel(), self._spans[:, 2:4].ravel()
         # A jump passes z, or a level stretch has it throughout.
-        heights, knots = self.path.heights[:: self._sign, 0], self.path.knots[:: self._sign, 0]
-        found = np.where(np.isnan(found), np.interp(z, heights, knots), found)
+        found = np.where(np.isnan(found), np.interp(z, heights, places), found)
         return np.asarray(found + self.slopes(x) * (x - z))
 
     def slopes(self, x: Floats) -> Floats:
@@ -86,6 +87,14 @@ class _Inverse(Factor):
             if breaks and lower > breaks[-1] + _ROUNDINGS * self.path.rounding[0]:
                 breaks, roots = [*breaks, lower], [*roots, Number(start)]
             breaks, roots = [*breaks, upper], [*roots, self._root(int(stretch), x, form)]
+        for side in np.flatnonzero(self.outward * ~self.is_straight).tolist():
+            end, start = self._spans[-side, [side, 2 + side]].tolist()
+            line = minus(
+                times(Number(float(self.outward[side])), minus(x, Number(end))), Number(-start)
+            )
+            breaks, roots = (
+                ([*breaks, np.inf], [*roots, line]) if side else ([end, *breaks], [line, *roots])
+            )
         chosen = tree.Switch(tree.Stretch(x, tuple(breaks[:-1])), tuple(enumerate(roots)))
         return Written([(chosen if len(roots) > 1 else roots[0],)], np.array([[0.0, 1.0]]))
 
@@ -98,6 +107,12 @@ class _Inverse(Factor):
     @property
     def is_closed(self) -> bool:
         return self.degree <= 2
+
+    @property
+    def is_straight(self) -> Flags:
+        """At which ends a straight stretch simply goes on."""
+        z, place = np.diff(self._spans[[0, -1], :4])[:, ::2].T
+        return np.isclose(self.outward, place / z, 1e-12, 0) & (self.degree == 1)
 
     @property
     def _sign(self) -> int:
@@ -132,7 +147,10 @@ class _Inverse(Factor):
     def _approximation(self) -> tuple[Pieces, Floats]:
         edges = np.unique(self._spans[:, :2])
         edges = edges[np.append(True, np.diff(edges) > _ROUNDINGS * self.path.rounding[0])]
-        found = [own for at in range(len(edges) - 1) for own in self._halved(*edges[at : at + 2])]
+        # The lines beyond the range are pieces too.
+        below, above = np.ptp(edges) * (self.outward != 0)
+        edges = np.unique([edges[0] - below, *edges, edges[-1] + above])
+        found = [own for ends in pairwise(edges) for own in self._halved(*ends)]
         ends, series = zip(*found, strict=True)
         degrees = np.array([len(own) - 1 for own in series])
         pieces = Pieces(
@@ -148,7 +166,9 @@ class _Inverse(Factor):
         rounding = self.path.rounding[0] / half
         places = _CHECKED * (1 - min(0.5, 4 * rounding))
         exact = self.values(centre + half * places)[0]
-        allowed = self.aim * self.path.half + 4 * (rounding * np.ptp(exact) + np.spacing(abs(exact)))
+        allowed = self.aim * self.path.half + 4 * (
+            rounding * np.ptp(exact) + np.spacing(abs(exact))
+        )
         for size in range(1, _DEGREE + 2):
             if (np.abs(chebval(places, series[:size]) - exact) <= allowed).all():
                 yield float(upper), series[:size]
@@ -170,11 +190,7 @@ def inverted(result: FitResult, aim: float) -> Subject:
     order = heights.argsort()
     slopes, defined = np.array([_beyond(predictor, path, side) for side in order]).T
     lower, upper = heights[order].tolist()
-    factor = _Inverse(
-        variable=0, lower=lower, upper=upper, tangent=1.0, path=path, aim=aim, outward=slopes
-    )
-    if factor.degree == 1 and all(own.tangent in (None, 1) for own in path.split.parts.factors):
-        factor = replace(factor, tangent=None)  # A line is its own tangent.
+    factor = _Inverse(variable=0, lower=lower, upper=upper, path=path, aim=aim, outward=slopes)
     slack = _ROUNDINGS * path.rounding[0] * np.array([-1, 1])
     ends = heights[order].clip(*predictor.bounds)
     reading = Feature(result.target, "number", transform=predictor.encoder.target_transform)

@@ -60,7 +60,11 @@ class _Table:
 
 
 def write(
-    subject: Subject, error: float, scale: float | None, name: str = "predict", float32: bool = False
+    subject: Subject,
+    error: float,
+    scale: float | None,
+    name: str = "predict",
+    float32: bool = False,
 ) -> str:
     check_name(name)
     feature, target = one_feature(subject.predictor, "--lookup"), subject.predictor.encoder.target
