@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from statistics import median
 
 from ..export.equation import equation
 from ..model.fit_result import FitResult
@@ -17,6 +18,8 @@ from .tables import columns
 _MOST_EQUATIONS = 4
 # Of a longer set, the table shows the worst, as many as leave the summary on one screen.
 _MOST_ROWS = 15
+# Like sensors differ in gain by far less than the inverse of this.
+_DEAD = 0.01
 
 
 def set_summary_text(models: ResultSet, verbose: bool = False) -> str:
@@ -30,8 +33,9 @@ def set_summary_text(models: ResultSet, verbose: bool = False) -> str:
         *[f"By:        {by} ({counted(len(models.levels), 'level')} with a model)"] * bool(by),
         f"Models:    {count}",
     ]
-    shown = _worst_first(models, len(results) if verbose else _MOST_ROWS)
-    table = _table(models, {key: _cells(results[key]) for key in shown})
+    faults = _faults(models)
+    shown = _worst_first(models, faults, len(results) if verbose else _MOST_ROWS)
+    table = _table(models, {key: _cells(results[key]) | {"fault": faults[key]} for key in shown})
     if len(shown) < len(results):
         table.append(f"These are the worst {len(shown)} of {len(results):,}. --verbose lists all.")
     equations = [
@@ -78,7 +82,6 @@ def _table(models: ResultSet, cells: Mapping[Key, Mapping[str, str]]) -> list[st
 def _cells(result: FitResult) -> dict[str, str]:
     score, worst, share = honest_score(result), result.diagnostics.max_error, relative_error(result)
     expected = percent(share) if score and share else _rmse(score)
-    fault = "constant target" if result.y_deviation == 0 else "no better than the mean"
     aside = [f"{row:,}" for row in result.set_aside]
     return {
         "rows": f"{result.rows:,}",
@@ -92,18 +95,31 @@ def _cells(result: FitResult) -> dict[str, str]:
         "rows set aside": some_of(aside),
         "RMSE with them": _rmse(result.nested_all) * bool(aside),
         "test RMSE": _rmse(result.test) * bool(result.test_rows),
-        "fault": fault * (not beats_the_mean(result)),
     }
 
 
-def _worst_first(models: ResultSet, most: int) -> list[Key]:
-    """A dead sensor has no error, and is the worst. Targets are not compared: units differ."""
+def _faults(models: ResultSet) -> dict[Key, str]:
+    """What makes a model the worst, however small its error is. A dead sensor has none at all."""
+    usual = {
+        target: median(own.y_deviation for own in models.models.values() if own.target == target)
+        for target in models.targets
+    }
+    return {
+        key: "barely varies"
+        if own.y_deviation <= _DEAD * usual[own.target]
+        else "no better than the mean" * (not beats_the_mean(own))
+        for key, own in models.models.items()
+    }
+
+
+def _worst_first(models: ResultSet, faults: Mapping[Key, str], most: int) -> list[Key]:
+    """Errors of different targets are not compared, as their units differ."""
 
     def badness(key: Key) -> tuple[bool, bool, float]:
         result = models.models[key]
         score = honest_score(result)
         error = (relative_error(result) or score.rmse) if score else math.inf
-        return not beats_the_mean(result), bool(result.set_aside), error
+        return bool(faults[key]), bool(result.set_aside), error
 
     ranked = sorted(models.models, key=badness, reverse=True)
     each = len(ranked) if len(ranked) <= most else max(1, most // len(models.targets))
