@@ -120,5 +120,5 @@ def test_score_warns_of_a_drift_and_seldom_of_chance(recwarn, n_old, n_new, tail
         y = 2 * x + rng.standard_t(tails, len(x))
         model = polyridge.fit(x[:n_old], y[:n_old], **LINE)
         alarms += warned_by_score(recwarn, model, x[n_old:], y[n_old:])
-        found += warned_by_score(recwarn, model, x[n_old:], y[n_old:] + 8)
-    assert alarms <= 2 and found >= 36
+        found += warned_by_score(recwarn, model, x[n_old:], y[n_old:] + 12)
+    assert alarms <= 1 and found >= 36

@@ -103,7 +103,6 @@ def _search(result: FitResult, choice: Choice) -> Iterator[Note]:
         yield Note("no_better_than_line", own=cv.rmse, line=line.rmse)
 
 
-@np.errstate(over="ignore", invalid="ignore")
 def _digits(result: FitResult, solution: Solution) -> Iterator[Note]:
     series = solution.series
     basis, spread = series.basis, result.y_deviation or abs(result.y_mean)
@@ -113,8 +112,9 @@ def _digits(result: FitResult, solution: Solution) -> Iterator[Note]:
     tolerance = min(1e-6 * spread, max(_NO_BETTER * rmse, ROUNDING * spread))
     tolerance = max(tolerance, 64 * _EPSILON * mean)
     farthest = np.maximum(-basis.domain.lower, basis.domain.upper)
-    sizes = np.prod(farthest**basis.terms.powers, axis=1)
-    raw_miss = _EPSILON * np.abs(solution.power_coef) @ sizes
+    with np.errstate(over="ignore", invalid="ignore"):
+        sizes = np.prod(farthest**basis.terms.powers, axis=1)
+        raw_miss = _EPSILON * np.abs(solution.power_coef) @ sizes
     centred_miss = _EPSILON * np.abs(series.cheb_coef).sum()
     underflow = solution.power_coef[-1] == 0 and series.cheb_coef[-1] != 0 and result.degree
     if solution.stand_in:

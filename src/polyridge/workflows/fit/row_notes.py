@@ -21,6 +21,8 @@ _FEW_ACCIDENTS, _ACCIDENT_SHARE = 3, 0.1
 _EXACT = 1e-6
 # It needs this many more rows than columns, and is first tried on a few hundred, to save time.
 _SPARE_ROWS, _TRIAL_ROWS = 4, 200
+# Among more columns than this, looking for one would take a noticeable time.
+_MOST_COLUMNS = 100
 
 
 def about_any_fit(result: FitResult, choice: Choice, n_far: int) -> Iterator[Note]:
@@ -69,23 +71,24 @@ def _idle_columns(result: FitResult, sample: Rows) -> Iterator[Note]:
 
 
 @np.errstate(all="ignore")
-def _derived_target(result: FitResult, sample: Rows) -> Iterator[Note]:
+def _derived_target(result: FitResult, sample: Rows) -> list[Note]:
     """A target that is a weighted sum of some features, or a product of their powers.
 
     A plain call is often tried on noiseless formulas, so there only the weights ±1 are remarked on.
     """
     encoder = result.predictor.encoder
     places = [at for at, feature in enumerate(result.features) if feature.kind != "text"]
-    if len(result.features) < 2 or not 0 < len(places) <= min(len(sample) - _SPARE_ROWS, 100):
-        return
+    if len(result.features) < 2 or not 0 < len(places) <= min(
+        len(sample) - _SPARE_ROWS, _MOST_COLUMNS
+    ):
+        return []
     names = np.array([result.features[at].name for at in places], dtype=object)
     x, y = (
         np.array([encoder.decode(at, sample.x) for at in places]),
         encoder.decode_target(sample.y),
     )
     if (equal := np.isclose(x, y, rtol=_EXACT**2, atol=0).all(axis=1)).any():
-        yield Note("copied_target", name=names[equal][0])
-        return
+        return [Note("copied_target", name=names[equal][0])]
     slack, positive = np.full(len(y), _rounding_step(y)), (x > 0).all(axis=1)
     for columns, target, allowed, own in (
         (x, y, slack, names),
@@ -94,8 +97,8 @@ def _derived_target(result: FitResult, sample: Rows) -> Iterator[Note]:
         weights = _fewest_exact(columns, target, allowed)
         used = np.abs(weights[weights != 0])
         if len(used) and (result.automatic or np.allclose(used, 1, atol=0.01)):
-            yield Note("derived_target", target=result.target, names=own[weights != 0].tolist())
-            return
+            return [Note("derived_target", target=result.target, names=list(own[weights != 0]))]
+    return []
 
 
 def _rounding_step(y: Floats) -> float:
