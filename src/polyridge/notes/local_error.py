@@ -9,6 +9,8 @@ from ..support.arrays import Floats
 _ONE_SIGMA = 0.683
 # One RMSE describes a curve whose errors at its two ends are within this factor of each other.
 _EVEN = 3
+# Over less than this range of the target, a percentage says no more than an RMSE.
+_DECADE = 10
 
 
 @np.errstate(all="ignore")
@@ -23,7 +25,7 @@ def relative_error(result: FitResult) -> float | None:
     logged = transform and transform.kind.startswith("log") and abs(transform.shift) < y[1] / 10
     weighting = result.predictor.weighting
     proportional = logged or (weighting and weighting.name == "1/y^2")
-    if len(result.features) == 1 and (y > 0).all():
+    if len(result.features) == 1 and y.max() > _DECADE * y.min() > 0:
         absolute, relative = (each.max() / each.min() for each in (errors, shares))
         proportional = proportional or absolute > max(_EVEN, relative**2)
     return float(shares[1]) if proportional and 0 < shares[1] < np.inf else None

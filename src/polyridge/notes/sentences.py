@@ -11,6 +11,8 @@ from .local_error import relative_error, shortfall
 _LEAST_R2 = 0.02
 # Beyond this, a logarithm's error is far larger upwards than downwards, and is given as a factor.
 _MOST_IN_PERCENT = 0.5
+# Errors at the two ends are rough estimates, and are told apart from this ratio on.
+_UNEVEN = 1.5
 
 
 def headline(result: FitResult) -> str:
@@ -28,7 +30,7 @@ def headline(result: FitResult) -> str:
     else:
         model = f"Degree {result.degree}"
     if result.tolerance is not None:
-        model += f", by minimax to a tolerance of {result.tolerance:g}"
+        model += f", by minimax to a tolerance of {result.described_tolerance}"
     elif result.penalty != "adaptive" and not (result.max_terms or result.automatic):
         model += f" with η = {result.eta:g} ({result.penalty} penalty)"
     return f"{model}, {terms}, fitted to {rows}."
@@ -113,11 +115,11 @@ def _back_transform(result: FitResult) -> str:
 def error_at_the_ends(result: FitResult) -> str:
     """Empty unless the error depends on where a row lies."""
     ends = result.diagnostics.end_errors
-    if not ends or ends[0].error == ends[1].error:
+    if not ends or max(end.error for end in ends) <= _UNEVEN * min(end.error for end in ends):
         return ""
     feature = result.features[0]
     if len(result.features) == 1 and feature.kind != "text":
-        places = [f"at {feature.name} = {feature.written(end.at)}" for end in ends]
+        places = [f"at {feature.name} = {briefly(result, 0, end.at)}" for end in ends]
     else:
         places = [f"where the prediction is {rounded(end.at, 3)}" for end in ends]
     low, high = (f"{rounded(end.error, 3)} {at}" for end, at in zip(ends, places, strict=True))
@@ -166,6 +168,12 @@ def rounded(value: float, digits: int) -> str:
     """To this many significant digits, with no exponent for numbers of everyday size."""
     text = f"{value:.{digits}g}"
     return f"{float(text):.0f}" if "e+" in text and abs(value) < 1e9 else text
+
+
+def briefly(result: FitResult, place: int, value: float) -> str:
+    """A value of a numeric or date feature, to a thousandth of itself or of the range."""
+    lower, upper = result.predictor.range_of(place)
+    return result.features[place].written(value, min(upper - lower, abs(value)) / 1000)
 
 
 def percent(share: float) -> str:

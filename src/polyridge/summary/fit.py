@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from ..export.equation import equation
+from ..model.analysis.inverse import turning_remark
 from ..model.fit_result import Chosen, FitResult
 from ..model.model_set import some_of
-from ..notes.sentences import errors_to_expect, headline, held_out_scheme, residual_figures
+from ..notes.local_error import relative_error
+from ..notes.sentences import briefly, errors_to_expect, headline, held_out_scheme, residual_figures
 from ..support.text import printable
 from . import tables
 
@@ -17,6 +19,8 @@ _FEWEST_EFFECTS, _MOST_EFFECTS = 3, 8
 _FEW_TERMS = 12
 # Of more features than this, only the first few are named.
 _FEW_FEATURES = 20
+# Standards fill at most a plate of 96 wells, and a calibration follows them at least this well.
+_MOST_STANDARDS, _CALIBRATION_R2 = 96, 0.9
 
 
 def summary_text(result: FitResult, verbose: bool = False) -> str:
@@ -40,7 +44,7 @@ def summary_text(result: FitResult, verbose: bool = False) -> str:
         """The lines that are left for one more paragraph."""
         return _SCREEN_LINES - sum(len(part) + 1 for part in parts if part)
 
-    n_effects = min(_MOST_EFFECTS, room(answer, errors, chosen, details) - 1)
+    n_effects = min(_MOST_EFFECTS, room(answer, errors, chosen, details) - 2)
     effects = tables.effects(result, max(_FEWEST_EFFECTS, n_effects))
     if len(coefficients) > room(answer, effects, errors, chosen, details):
         coefficients = []
@@ -74,7 +78,7 @@ def _details(result: FitResult, verbose: bool) -> list[str]:
         "Weights": result.weighted_by and f"{result.weighted_by} (every score is weighted)",
         "Rows": rows,
     }
-    figures = residual_figures(result)
+    figures = [*residual_figures(result), *_recovery(result)]
     if verbose or not result.automatic:
         lines |= {
             "Transform": ", ".join(f"{name}={kind}" for name, kind in encoder.transforms.items()),
@@ -84,13 +88,24 @@ def _details(result: FitResult, verbose: bool) -> list[str]:
             "Noise": "varying: intervals follow the local size of the errors"
             * (result.noise != "even"),
         }
-    elif len(features) > 1:
-        # The other figures are those that a calibration is signed with.
-        figures = [(label, value) for label, value in figures if label in ("Largest error", "χ²")]
+    elif len(features) > 1 or relative_error(result):
+        figures = [figure for figure in figures if figure[0] != "Residual SD"]
     return [
         *(f"{label + ':':<11}{value}" for label, value in lines.items() if value),
-        *(f"{label + ':':<15}{value}" for label, value in figures),
+        *(f"{label + ':':<14} {value}" for label, value in figures),
     ]
+
+
+def _recovery(result: FitResult) -> list[tuple[str, str]]:
+    """For a calibration: a few standards of an amount, close to a curve that does not turn."""
+    few = result.rows <= _MOST_STANDARDS and (result.train.r2 or 0) > _CALIBRATION_R2
+    if not (few and (worst := result.worst_recovery)):
+        return []
+    if result.predictor.range_of(0)[0] < 0 or turning_remark(result):
+        return []
+    name, stated = result.features[0].name, briefly(result, 0, worst.x)
+    where = f"where {name} = {stated} is read back as {briefly(result, 0, worst.back_calculated)}"
+    return [("Worst recovery", f"{worst.recovery:.1f}% in row {worst.row:,}, {where}")]
 
 
 def _filling(result: FitResult) -> str:

@@ -16,8 +16,8 @@ from .tables import columns
 
 # Up to this many models are shown with their equations.
 _MOST_EQUATIONS = 4
-# Of a longer set, the table shows the worst, as many as leave the summary on one screen.
-_MOST_ROWS = 15
+# A set of up to this many is listed in full. Of a longer one, the table shows the worst few.
+_MOST_ROWS, _WORST_ROWS = 30, 15
 # Like sensors differ in gain by far less than the inverse of this.
 _DEAD = 0.01
 
@@ -34,7 +34,7 @@ def set_summary_text(models: ResultSet, verbose: bool = False) -> str:
         f"Models:    {count}",
     ]
     faults = _faults(models)
-    shown = _worst_first(models, faults, len(results) if verbose else _MOST_ROWS)
+    shown = _worst_first(models, faults, verbose or len(results) <= _MOST_ROWS)
     table = _table(models, {key: _cells(results[key]) | {"fault": faults[key]} for key in shown})
     if len(shown) < len(results):
         table.append(f"These are the worst {len(shown)} of {len(results):,}. --verbose lists all.")
@@ -112,7 +112,7 @@ def _faults(models: ResultSet) -> dict[Key, str]:
     }
 
 
-def _worst_first(models: ResultSet, faults: Mapping[Key, str], most: int) -> list[Key]:
+def _worst_first(models: ResultSet, faults: Mapping[Key, str], in_full: bool) -> list[Key]:
     """Errors of different targets are not compared, as their units differ."""
 
     def badness(key: Key) -> tuple[bool, bool, float]:
@@ -122,7 +122,7 @@ def _worst_first(models: ResultSet, faults: Mapping[Key, str], most: int) -> lis
         return bool(faults[key]), bool(result.set_aside), error
 
     ranked = sorted(models.models, key=badness, reverse=True)
-    each = len(ranked) if len(ranked) <= most else max(1, most // len(models.targets))
+    each = len(ranked) if in_full else max(1, _WORST_ROWS // len(models.targets))
     return [key for own in models.targets for key in [k for k in ranked if k[1] == own][:each]]
 
 

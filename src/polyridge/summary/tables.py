@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from ..features.columns import Feature
+from ..model.analysis.effects import Effect
 from ..model.fit_result import FitResult
 from ..notes.sentences import r2_text, rounded
 from ..support.text import printable
@@ -80,9 +80,7 @@ def coefficients(result: FitResult, most: int) -> list[str]:
 def effects(result: FitResult, most: int) -> list[str]:
     """The features with the largest effects, each with the course that its main effect takes."""
     ranked = (
-        [effect for effect in getattr(result, "effects", ()) if effect.size > 0]
-        if len(result.features) > 1
-        else []
+        [effect for effect in result.effects if effect.size > 0] if len(result.features) > 1 else []
     )
     if not ranked:
         return []
@@ -93,21 +91,20 @@ def effects(result: FitResult, most: int) -> list[str]:
         f"  {printable(own.feature):<{width}}  {size}  {_course(features[own.feature], own)}"
         for own, size in zip(shown, sizes, strict=True)
     ]
+    for pair in result.interactions[:1]:
+        lines.append(
+            f"  The strongest pair is {' with '.join(pair.features)}, ±{rounded(pair.size, 3)}."
+        )
     some = f", the largest {most} of {len(ranked)}" * (len(ranked) > most)
     return [f"Effects on {result.target} (root mean square){some}:", *lines]
 
 
-def _course(feature: Feature, effect: Any) -> str:
-    values = np.array(effect.values, dtype=float)
+def _course(feature: Feature, effect: Effect) -> str:
+    values = np.nan_to_num(np.array(effect.values, dtype=float))
 
     def place(at: int) -> str:
         where = effect.at[at]
-        if not isinstance(where, str):
-            span = float(effect.at[-1]) - float(effect.at[0])
-            where = feature.written(
-                where, min(span / 100, abs(where) / 10) if feature.kind == "number" else 1
-            )
-        return where or "(blank)"
+        return (where or "(blank)") if isinstance(where, str) else feature.written(where)
 
     low, high, span = int(values.argmin()), int(values.argmax()), np.ptp(values)
     if span < _WOBBLE * effect.size:
