@@ -62,6 +62,8 @@ class Feature:
     Such a number may have `fill_slopes`, each another number's place and a slope. A blank is then
     fill + Σ slope·(other − the other's fill), over the others that are not blank, and is clipped
     to `fill_range`.
+
+    notation: the unit or the order of dates that the training cells were written in, if any.
     """
 
     name: str
@@ -73,6 +75,7 @@ class Feature:
     marks_blanks: bool = False
     fill_slopes: tuple[tuple[int, float], ...] = ()
     fill_range: tuple[float, float] | None = None
+    notation: str = ""
 
     @property
     def inputs(self) -> tuple[str, ...]:

@@ -1,14 +1,17 @@
 """Score a whole procedure on rows that it never saw."""
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from ..model.scores import Score
+from ..model.predictor import Predictor
+from ..model.scores import Score, score_of
+from ..sums.rows import Rows, join
 from ..sums.training_data import TrainingData
-from ..support.arrays import Floats
+from ..support.arrays import Floats, Ints
 from ..support.threads import each
 from ..validation.far_rows import sharing_far_rows
 from ..validation.nested import Predict, nested_predictions, steadied
@@ -20,6 +23,8 @@ from .task import Task
 
 # Shuffled folds are run until they hold out this many rows, which give an RMSE to 3.5%.
 _HELD_OUT_ROWS = 400
+# A table of this many times its sample's rows has enough others to be scored on.
+_SAMPLES_TO_SPARE = 1.4
 # From this many rows × terms, a fit spends its time outside Python, and folds run on threads.
 _THREADED_VALUES = 20_000
 
@@ -41,6 +46,8 @@ def nested_score(procedure: Procedure, task: Task, choice: Choice) -> Nested:
     """`choice` is what the procedure made of the whole task."""
     if choice.nested is not None:
         return Nested(choice.nested, held_out_score(choice.task.data, choice.nested))
+    if _has_rows_to_spare(task, choice):
+        return _on_unsampled_rows(task, choice)
     splits, n_far = _outer_splits(task, choice)
     if not splits:
         return Nested()
@@ -61,6 +68,36 @@ def nested_score(procedure: Procedure, task: Task, choice: Choice) -> Nested:
     if not kept.all():
         of_all = _with_rows_set_aside(task, choice, predictions, of_all)
     return Nested(held_out, of_all, len(splits), n_far)
+
+
+def _has_rows_to_spare(task: Task, choice: Choice) -> bool:
+    data = task.data
+    independent = data.sample.groups is None and choice.together is None
+    long = data.scanner is not None and data.n_distinct >= _SAMPLES_TO_SPARE * len(data.sample)
+    return long and independent and not task.settings.forward and choice.cv is not None
+
+
+def _on_unsampled_rows(task: Task, choice: Choice) -> Nested:
+    """A long table's choices were made on its sample, so its other rows can judge them.
+
+    Those rows did help to set the coefficients, which generalized cross-validation allows for.
+    """
+    data, unit = choice.task.data, choice.task.data.target_spread[1] or 1.0
+    squares = partial(_squares, choice.predictor, unit, data.chosen_weights)
+    error, weight = data.scan(squares, operator.add) - squares(data.sample)
+    rmse = unit * (error / weight) ** 0.5 / (1 - choice.fit.freedom / data.n_rows)
+    assert choice.cv is not None
+    score = score_of(rmse, 1 - (rmse / unit) ** 2)
+    of_all = score
+    if len(choice.set_aside):
+        of_all = _with_rows_set_aside(task, choice, np.full(len(task.data.sample), np.nan), score)
+    return Nested(HeldOut(choice.cv.predictions, score=score), of_all)
+
+
+def _squares(predictor: Predictor, unit: float, unweighted: bool, rows: Rows) -> Floats:
+    misses = (predictor.evaluate(rows.x) - predictor.encoder.decode_target(rows.y)) / unit
+    weights = np.ones(len(rows)) if unweighted else rows.weights_or_ones()
+    return np.array([weights @ misses**2, weights.sum()])
 
 
 def _outer_splits(task: Task, choice: Choice) -> tuple[list[Split], int]:
@@ -86,13 +123,24 @@ def _with_rows_set_aside(
     task: Task, choice: Choice, predictions: Floats, of_kept: Score | None
 ) -> Score | None:
     """The winner never saw those rows, so where no fold held one out, its own prediction serves."""
-    data, rows = task.data, task.data.sample
-    aside = np.isin(rows.positions_or_places(), choice.set_aside)
-    own = np.where(np.isnan(predictions), choice.predict(task, rows), predictions)
-    of_aside = score_on_sample(data, on_scale_of(data, np.where(aside, own, np.nan)))
+    data = task.data
+    rows = data.scan(partial(_listed, choice.set_aside), _joined)
+    own = choice.predict(task, rows)
+    if data.held is not None:
+        held_out = predictions[np.isin(data.held.positions_or_places(), choice.set_aside)]
+        own = np.where(np.isnan(held_out), own, held_out)
+    of_aside = score_on_sample(data.of_rows(rows), on_scale_of(data, own))
     if of_kept is None or of_aside is None:
         return of_kept
-    share = float(np.average(aside, weights=data.scoring_weights))
+    share = float(rows.weights_or_ones().sum() / data.total_weight)
     rmse = float(np.hypot(of_kept.rmse * (1 - share) ** 0.5, of_aside.rmse * share**0.5))
     deviation = data.target_spread[1]
     return Score(rmse, 1 - (rmse / deviation) ** 2 if deviation else None)
+
+
+def _listed(positions: Ints, rows: Rows) -> Rows:
+    return rows[np.isin(rows.positions_or_places(), positions)]
+
+
+def _joined(first: Rows, second: Rows) -> Rows:
+    return join([first, second])

@@ -20,11 +20,18 @@ _IDENTIFIER = re.compile(r"(.*[ _.-])?(id|ID|Id)|.*[a-z](Id|ID)")
 _COUNTER = re.compile(
     r"index|idx|row|row[ _]?(names?|num|number|nr)|obs|record|pt|no\.?|nr\.?|#|level_0"
 )
+_SERIAL_NAME = re.compile(
+    r"instant|order|counter|(serial|seq|sequence|case|entry|record|row)[ _]?(no|nr|num|number)?"
+)
 _DATE_NAME = re.compile(r"(?i)(?<![a-z])(date|day|datetime|datum|fecha|timestamp)(?![a-z])")
 # A spreadsheet's serial numbers for the years 1954 to 2064.
 _SERIAL = re.compile(r"[2-5]\d{4}([.,]\d+)?")
 # With fewer levels than this, many that are seen once are just a small table.
 _FEW_LEVELS = 10
+# Text names the rows if this share of it is new. The first rows of a long table must be nearly all
+# new, since a category of thousands of levels seldom repeats among them.
+_NEW_IN_ALL_ROWS, _NEW_IN_FIRST_ROWS = 0.5, 0.99
+_REPEATS_EXPECTED = 10
 # Two levels may match two values by chance, and then do no harm.
 _FEWEST_STANDARDS = 3
 
@@ -53,11 +60,13 @@ def choose_roles(
     *,
     reserved: Sequence[str] = (),
     time: str | None = None,
+    automatic: bool = False,
 ) -> Roles:
     """Resolve the names given, and choose the rest: the last column, and all usable others.
 
     The `reserved` columns have some other role, so they are chosen for neither. The `time` column
     is never chosen as the target, and is chosen as a feature even if it only counts the rows.
+    An `automatic` fit takes categories of any size.
     """
     if table.source.whole and not len(table.source.sample(table.columns[0])):
         raise table.refusal(f"{table.name} has no rows of data. Give at least one row to fit.")
@@ -93,7 +102,7 @@ def choose_roles(
     if named is None:
         free = [c for c in table.columns if c not in (target, weights, groups, *reserved)]
         set_aside = [c for c in free if c in declared and c != time]
-        named = _usable(table, [c for c in free if c not in set_aside], time, notes)
+        named = _usable(table, [c for c in free if c not in set_aside], time, automatic, notes)
         if set_aside:
             notes.append(f"Left out {listed(set_aside)}, which the file does not mark as features.")
     if not named:
@@ -169,7 +178,9 @@ def _require_numbers(table: Table, column: str, role: str, guessed: bool = False
     )
 
 
-def _usable(table: Table, columns: list[str], time: str | None, notes: list[str]) -> list[str]:
+def _usable(
+    table: Table, columns: list[str], time: str | None, automatic: bool, notes: list[str]
+) -> list[str]:
     if table.source.bare:
         return columns
     empty = [c for c in columns if table.survey.kind(c) is None or _is_margin(table, c)]
@@ -179,7 +190,9 @@ def _usable(table: Table, columns: list[str], time: str | None, notes: list[str]
             "Name a column in --features to use it."
         )
     filled = [column for column in columns if column not in empty]
-    reasons = {c: why for c in filled if c != time and (why := _identifier_like(table, c))}
+    reasons = {
+        c: why for c in filled if c != time and (why := _identifier_like(table, c, automatic))
+    }
     if len(reasons) == len(filled):
         # With nothing else to go on, a counter is the x. Names never are, unless they stand alone.
         kept = [c for c in filled if table.survey.kind(c) == "number"] or filled[: len(filled) == 1]
@@ -236,26 +249,35 @@ def _is_margin(table: Table, column: str) -> bool:
     return bool(np.mean(_sample_labels(table, column).codes >= 0) < 0.5)
 
 
-def _identifier_like(table: Table, column: str) -> str | None:
+def _identifier_like(table: Table, column: str, automatic: bool) -> str | None:
     """Why the column seems to name the rows rather than describe them, if it does."""
     kind = table.survey.kind(column)
     is_id = _IDENTIFIER.fullmatch(column) or (table.named and is_made_up(column))
-    if kind != "text" and not (kind == "number" and (is_id or _COUNTER.fullmatch(folded(column)))):
+    is_serial = automatic and _SERIAL_NAME.fullmatch(folded(column))
+    named_so = is_id or is_serial or _COUNTER.fullmatch(folded(column))
+    if kind != "text" and not (kind == "number" and named_so):
         return None
     labels = _sample_labels(table, column)
     n_levels, n_rows = len(labels.levels), int(np.count_nonzero(labels.codes >= 0))
     if kind == "text":
-        mostly_new = n_levels == n_rows or (n_levels >= _FEW_LEVELS and 2 * n_levels > n_rows)
-        if n_levels > MAX_LEVELS or (n_rows and mostly_new):
+        share = _NEW_IN_FIRST_ROWS if automatic and not table.source.whole else _NEW_IN_ALL_ROWS
+        mostly_new = n_levels == n_rows or (n_levels >= _FEW_LEVELS and n_levels > share * n_rows)
+        if (n_levels > MAX_LEVELS and not automatic) or (n_rows and mostly_new):
             return f"it has {n_levels:,} different texts in {len(labels.codes):,} rows"
         return None
     if n_levels < max(n_rows, 2) or not all(level.isdecimal() for level in labels.levels):
         return None
     numbers = [int(labels.levels[code]) for code in labels.codes if code >= 0]
     counts_up = numbers == list(range(numbers[0], numbers[0] + n_rows))
+    # In a short table, a column such as `order` may well be a measurement.
+    counts_up &= bool(is_id or _COUNTER.fullmatch(folded(column)))
     # An unnamed column that counts up from 1990 holds years.
     if is_made_up(column) and numbers == sorted(numbers) and numbers[0] > n_rows:
         return None
+    # Shuffled or sampled, a counter still never repeats, though its range is so small that a
+    # measurement would.
+    if automatic and n_rows**2 > 2 * _REPEATS_EXPECTED * (max(numbers) - min(numbers) + 1):
+        counts_up = True
     # Capitals alone do not tell an ID from an inner diameter: that takes counting.
     return "it numbers the rows" if counts_up or (is_id and column != "ID") else None
 
@@ -284,4 +306,4 @@ def _feature(table: Table, column: str, notes: list[str]) -> Feature:
                     "If they are one, spell them alike."
                 )
                 break
-    return Feature(column, kind)
+    return Feature(column, kind, notation=table.survey.notation(column, kind))

@@ -148,6 +148,9 @@ class Table:
                 f"The model needs the columns {listed(needed)}, and {self.name} has only "
                 f"{listed(own)}. Give each a column of exactly its name."
             )
+        self.survey.expected |= {
+            matched[own.name]: own.notation for own in features if own.notation
+        }
         return matched | attached
 
     def _wrong_width(self, width: int, needed: Sequence[str]) -> DataError:

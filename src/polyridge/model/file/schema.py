@@ -60,6 +60,7 @@ class _SavedFeature(_Checked):
     marks_blanks: bool
     fill_slopes: tuple[tuple[Count, float], ...]
     fill_range: tuple[float, float] | None
+    notation: str = ""
 
 
 class _SavedUncertainty(_Checked):

@@ -22,7 +22,7 @@ _MARGIN_TIMES_ERROR, _LEAST_MARGIN, _FREE = 0.03, 0.1, 2.0
 
 
 def with_chosen_ends(task: Task, rows: Rows, fit: LinearFit, variances: Floats) -> LinearFit:
-    """Dates get the share of their slope that forecasts best, and other numbers one between them."""
+    """Dates get the share of their slope that forecasts best. The other numbers share one."""
     encoder, design = task.encoder, fit.expansion.design
     sloped = sorted({own.variable for own in design.factors if own.tangent})
     dates = [at for at in sloped if encoder.features[encoder.owners[at]].kind == "date"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -60,7 +61,7 @@ class Column:
     upper: float
 
     @property
-    def placed(self) -> dict[str, float]:
+    def placed(self) -> dict[str, Any]:
         return {"variable": self.variable, "lower": self.lower, "upper": self.upper}
 
 

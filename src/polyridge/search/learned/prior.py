@@ -41,7 +41,7 @@ _BREADTH = 8
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    """`traits` holds what each code multiplies the parameters by. For `log_sizes`, see `Training`."""
+    """traits: what each code multiplies the parameters by. log_sizes: see `Training`."""
 
     dictionary: Dictionary
     parameters: Floats

@@ -15,7 +15,7 @@ from ...terms.design import Design
 from ...terms.expansion import Expansion
 from .posterior import factorized, log_ceiling
 
-# Rows are summed on threads in runs of this many. Their number, not the threads', sets the rounding.
+# Threads take runs of this many rows, so that their own number changes no rounding.
 _RUN_ROWS = 2**15
 
 

@@ -16,8 +16,8 @@ _TOP_DEGREE, _ROWS_PER_TERM = 5, 2
 # A held-out error below this share of the target's variance is under the learner's noise floor.
 _EXACT = 1e-12
 # Learned terms must lower the logarithm of the error by the first number, and by the second over
-# the number of rows, after their own freedom is charged once more.
-_LEAST_GAIN, _CHARGE = 0.01, 6.0
+# the number of rows, with half their own freedom added to that.
+_LEAST_GAIN, _CHARGE = 0.01, 10.0
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,8 @@ class Rival:
             left, singular, _ = np.linalg.svd((columns[: terms.count(degree)] * roots).T, False)
             left = left[:, singular > 1e-10 * singular[0]]
             misses = (y - left @ (y @ left)) / np.maximum(1 - np.square(left).sum(axis=1), 1e-9)
-            merits.append(np.log(max(misses @ misses / (y @ y), _EXACT / 2)))
+            error = max(misses @ misses / (y @ y), _EXACT / 4)
+            merits.append(np.log(error) + left.shape[1] / len(rows))
         return cls(degrees[int(np.argmin(merits))], float(min(merits)), len(rows))
 
     @property
@@ -55,5 +56,5 @@ class Rival:
         return self.merit < np.log(_EXACT)
 
     def withstands(self, member: Member) -> bool:
-        charge = _LEAST_GAIN + (_CHARGE + member.posterior.freedom.sum()) / self.n_rows
+        charge = _LEAST_GAIN + (_CHARGE + member.posterior.freedom.sum() / 2) / self.n_rows
         return bool(self.merit < member.merit + charge)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...model.fit_result import Chosen
 from ...sums.rows import Rows
+from ...support.arrays import Ints
 from ...support.text import counted, joined_with_and
 from ...validation.scores import HeldOut
 from ..by_degree.choose import choose_degree
@@ -104,7 +105,7 @@ def _on_all_rows(task: Task, blend: Blend) -> Blend:
 
 
 def _described(
-    task: Task, training: Training, members: list[Member], terms: np.ndarray
+    task: Task, training: Training, members: list[Member], terms: Ints
 ) -> tuple[Chosen, ...]:
     dictionary, features = training.dictionary, task.encoder.features
     share = np.exp(min(member.merit for member in members) / 2)

@@ -16,6 +16,8 @@ STAGES = (
 )
 # Another stage is tried if the last lowered the logarithm of the error by this much.
 _LEAST_GAIN = 0.03
+# The last stage never helped where this share of the target's variance was left unexplained.
+_NOISY = 0.25
 # A fit's weight falls as this power of its error. From 3 to 12 does as well on the tuning tables.
 _SHARPNESS = 6
 # A smaller weight is not worth the terms that it adds to the equation.
@@ -40,6 +42,8 @@ def _grown(learner: Learner) -> Iterator[Member]:
     for stage in STAGES:
         yield (member := learner.advance(stage))
         if stage.grows and not member.merit < least - _LEAST_GAIN:
+            return
+        if stage is STAGES[-2] and member.merit > np.log(_NOISY):
             return
         least = min(least, member.merit)
 

@@ -21,7 +21,8 @@ _DUAL_RATIO = 1.6
 class Training:
     """Distinct rows, in an order that depends only on their values.
 
-    values: the dictionary's functions at the rows. roots: the square roots of the weights, whose mean is 1.
+    values: the dictionary's functions at the rows.
+    roots: the square roots of the weights, whose mean is 1.
     unit_weight: the user's weight that counts as 1 here.
     y: the target less `y_offset`, over `y_scale` and times `roots`, with a mean square of 1.
     places: where each of the rows that were given stands among these.

@@ -34,7 +34,7 @@ def fit_keeping_data(
     settings = settled(settings, request, columns)
     pieces = columns.pieces(table, passes)
     split = split_off(settings, columns, pieces, passes)
-    encoder, shape = survey(Side(columns, split), pieces, passes)
+    encoder, shape = survey(Side(columns, split), pieces, passes, settings.automatic)
     training = Side(replace(columns, encoder=encoder), split)
     task, counts = gather_task(table, training, pieces, shape, settings, passes)
     notes = [*about_reading(table, passes), *about_columns(said), *about_omissions(counts)]

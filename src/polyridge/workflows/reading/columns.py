@@ -70,6 +70,7 @@ class Columns:
     """Where a table has the encoder's features (`names`) and its target, and the other roles.
 
     weights: the column that `weighting` reads, unless it is a formula.
+    never_filled: features whose blanks stand for the value above them, and so drop their rows.
     spread: whether chunks hold a plain polynomial's inputs, and not the encoder's variables.
     """
 
@@ -80,6 +81,7 @@ class Columns:
     weights: str | None = None
     groups: Sequence[str] = ()
     time: tuple[str, Kind] | None = None
+    never_filled: Sequence[str] = ()
     spread: bool = False
 
     def pieces(self, table: Table, passes: Passes) -> list[Piece]:
@@ -95,6 +97,7 @@ class Columns:
     ) -> Iterator[Batch]:
         """The rows that have every value needed and some weight. The others are counted."""
         roles = {self.target, self.weights, *self.groups, self.time and self.time[0]}
+        roles |= set(self.never_filled)
         for batch in piece.batches(reading):
             gaps = {
                 name: gap

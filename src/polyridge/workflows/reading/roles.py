@@ -53,7 +53,7 @@ def assign_roles(request: Request, settings: Settings) -> tuple[Columns, Sequenc
     weights = None if formula else request.uncertainty or request.weights
     ungrouped = request.groups == "none" and "none" not in table.columns
     groups = [] if ungrouped else _group_columns(request.groups, table)
-    roles = _choose(request, weights, groups)
+    roles = _choose(request, weights, groups, settings.automatic)
 
     free = tuple(feature for feature in roles.features if feature.name not in request.taken)
     features = free if free and request.features is None else roles.features
@@ -72,7 +72,7 @@ def assign_roles(request: Request, settings: Settings) -> tuple[Columns, Sequenc
         weighting = Weighting(kind, shown_name(roles.weights))  # type: ignore[arg-type]
     time = None if roles.time is None else (roles.time, table.survey.kind(roles.time) or "number")
     columns = Columns(encoder, names, roles.target, weighting, roles.weights, groups, time)
-    return columns, roles.notes
+    return replace(columns, never_filled=roles.written_once), roles.notes
 
 
 def settled(settings: Settings, request: Request, columns: Columns) -> Settings:
@@ -109,10 +109,15 @@ def _group_columns(given: str | None, table: Table) -> list[str]:
     return [resolve(name, table.columns, table.name) for name in names]
 
 
-def _choose(request: Request, weights: str | None, groups: list[str]) -> Roles:
+def _choose(request: Request, weights: str | None, groups: list[str], automatic: bool) -> Roles:
     """One column of groups is no feature by default, unless nothing else is left."""
     choose = partial(
-        choose_roles, request.table, request.target, weights=weights, time=request.time
+        choose_roles,
+        request.table,
+        request.target,
+        weights=weights,
+        time=request.time,
+        automatic=automatic,
     )
     if len(groups) != 1:
         roles = choose(features=request.features, groups=None)

@@ -27,6 +27,8 @@ Level = tuple[int, str]
 _PRESENCE = ("present", BLANK)
 # With more numbers than this, blanks take the mean: the sums over pairs would pass 128 MB.
 _MOST_PAIRED = 2000
+# An automatic fit keeps this many levels of a category, and takes the rarer ones for new.
+_MOST_KEPT_LEVELS = 20_000
 # A mean has the first number of digits, or up to the second if an offset takes up so many that
 # its range would be left with fewer than the third.
 _MEAN_DIGITS, _MOST_MEAN_DIGITS, _RANGE_DIGITS = 10, 15, 4
@@ -59,13 +61,15 @@ def _added(first: dict[Any, float], second: dict[Any, float]) -> dict[Any, float
     return {key: first.get(key, 0) + second.get(key, 0) for key in first | second}
 
 
-def survey(side: Side, pieces: Sequence[Piece], passes: Passes) -> tuple[Encoder, Shape]:
+def survey(
+    side: Side, pieces: Sequence[Piece], passes: Passes, automatic: bool
+) -> tuple[Encoder, Shape]:
     """The complete encoder, and the rules for its terms. Text, or filling, costs a pass."""
     encoder = side.columns.encoder
     if not encoder.fills_blanks and all(feature.kind != "text" for feature in encoder.features):
         return encoder, Shape.numeric(len(encoder.features))
-    found = passes.run("Surveying columns", pieces, partial(_count, side), _Levels.merge)
-    _check(found, encoder.features)
+    found = passes.run("Surveying columns", pieces, partial(_count, side, automatic), _Levels.merge)
+    found = _within_limit(found, encoder.features, automatic)
     ranges = {}
     if found.pairs:
         ends = zip(found.pairs.lower.tolist(), found.pairs.upper.tolist(), strict=True)
@@ -83,13 +87,14 @@ def survey(side: Side, pieces: Sequence[Piece], passes: Passes) -> tuple[Encoder
         inputs |= {(place, text): first + at for at, text in enumerate(feature.levels[1:])}
         inputs |= {(place, BLANK): first + 1} if feature.marks_blanks else {}
 
+    sizes = Counter(place for place, _ in found.weights)
     # A product that is always 0, or equal to one of its factors, says nothing new.
     pairs = frozenset(
         (inputs[pair[0]], inputs[pair[1]])
         for pair, n_rows in found.rows.items()
         if len(pair) == 2
         and all(level in inputs and n_rows < found.rows[level,] for level in pair)
-        and _few_products(*(len(found.of(place)) for place, _ in pair))
+        and _few_products(*(sizes[place] for place, _ in pair))
     )
     caps = tuple(1 if indicator else MAX_DEGREE for indicator in Indicators(encoder).marks)
     return encoder, Shape(caps, frozenset(inputs.values()), pairs)
@@ -140,7 +145,7 @@ def _few_products(n_first: int, n_second: int) -> bool:
     return (n_first - 1) * (n_second - 1) <= PAIR_BUDGET
 
 
-def _count(side: Side, piece: Piece, place: int, reading: Reading) -> _Levels:
+def _count(side: Side, automatic: bool, piece: Piece, place: int, reading: Reading) -> _Levels:
     found, paired = _Levels(), [side.columns.names[at] for at in _paired(side.columns.encoder)]
     for batch in side.batches(piece, place, reading, RowCounts()):
         texts, totals = _as_labels(side.columns, batch)
@@ -161,8 +166,7 @@ def _count(side: Side, piece: Piece, place: int, reading: Reading) -> _Levels:
                 for code in np.flatnonzero(joint).tolist():
                     pair = (a, first.levels[code // width]), (b, second.levels[code % width])
                     new.rows[pair] = int(joint[code])
-        found = found.merge(new)
-        _check(found, side.columns.encoder.features)
+        found = _within_limit(found.merge(new), side.columns.encoder.features, automatic)
     return found
 
 
@@ -185,11 +189,18 @@ def _in_use(column: Labels) -> Labels:
     return Labels(codes, tuple(column.levels[code] for code in np.flatnonzero(used)))
 
 
-def _check(found: _Levels, features: Sequence[Feature]) -> None:
+def _within_limit(found: _Levels, features: Sequence[Feature], automatic: bool) -> _Levels:
     for place, n_levels in Counter(place for place, _ in found.weights).items():
-        if n_levels > MAX_LEVELS:
+        if n_levels > MAX_LEVELS and not automatic:
             raise DataError(
                 f"The column {features[place].name!r} holds at least {n_levels:,} different texts, "
-                f"and the limit for a category is {MAX_LEVELS:,}. Leave it out of --features, "
-                "or join its rarer levels."
+                f"and a plain polynomial takes {MAX_LEVELS:,}. Leave it out of --features, join "
+                "its rarer levels, or name no degree, η or penalty."
             )
+        if n_levels > _MOST_KEPT_LEVELS:
+            weights = found.of(place)
+            for text in sorted(weights, key=lambda text: (-weights[text], text))[
+                _MOST_KEPT_LEVELS:
+            ]:
+                del found.weights[place, text], found.rows[(place, text),]
+    return found
