@@ -65,7 +65,8 @@ def test_a_blank_that_training_never_had_is_flagged_and_doubted():
 def test_a_default_fit_says_how_many_rows_filling_would_keep():
     table = holed(100)
     count = table.isna().any(axis=1).sum()
-    assert f"Add missing='fill' to keep {count} rows" in " ".join(polyridge.fit(table).warnings)
+    said = " ".join(polyridge.fit(table, penalty="smooth").warnings)
+    assert f"Add missing='fill' to keep {count} rows" in said
     with pytest.raises(DataError, match="missing='fill' to keep 4 rows"):
         polyridge.fit({"a": [1, None, 3, None], "b": [None, 2, None, 4], "y": [1, 2, 3, 4]})
 

@@ -158,4 +158,4 @@ def test_a_few_far_rows_leave_the_stated_error_sound(n_far):
     for seed in range(3):
         model = polyridge.fit(X, y, seed=seed)
         assert model.nested.rmse < y.std()
-        assert n_far > 1 or any("leaves out 1 row" in warning for warning in model.warnings)
+        assert n_far > 1 or "leaves out 1 row" in str(model)

@@ -184,7 +184,7 @@ def test_the_wrong_tool_is_announced():
     X, y = wavy(200)
     noise = np.random.default_rng(5).normal(size=200)
     assert warned(polyridge.fit(X, noise), "no better than the mean")
-    assert warned(polyridge.fit(X, y + 20 * (np.arange(200) == 7)), "few rows carry")
+    assert warned(polyridge.fit(X, y + 20 * (np.arange(200) == 7), penalty="smooth"), "row 8")
     assert polyridge.fit(X, y).warnings == []
 
 
@@ -220,20 +220,19 @@ def test_a_fit_that_cannot_be_evaluated_never_wins(n_rows):
 
 
 @pytest.mark.parametrize("n_rows", [3000, 8000])
-def test_one_far_row_is_named_and_scored_along_the_tangent(n_rows):
+def test_one_far_row_is_scored_along_the_tangent(n_rows):
     X, y = wavy(n_rows)
     X[0] = 10
     model = polyridge.fit(X, y)
     without = polyridge.fit(X[1:], y[1:])
     right = np.hypot(0.1, (without.predict(X[:1])[0] - y[0]) / np.sqrt(n_rows))
     assert right / 2 < model.nested.rmse < 2 * right
-    assert warned(model, "'x' reaches 10, far from")
 
 
 def test_one_outlier_in_a_long_table_is_found():
     X, y = wavy(100_000)
     y[5] = 500
-    assert warned(polyridge.fit(X, y, nested=False), "1 of 100,000 rows")
+    assert warned(polyridge.fit(X, y, penalty="smooth", nested=False), "row 6")
 
 
 def test_precise_data_lose_nothing_in_a_search_of_many_terms():

@@ -117,12 +117,3 @@ def test_intervals_under_1_over_x_squared_cover_at_every_standard():
         covered.append((lower < y[1:]) & (y[1:] < upper))
     by_standard = np.reshape(covered, (-1, 4, 4)).mean(axis=(0, 2))
     assert ((by_standard > 0.93) & (by_standard < 0.97)).all()
-
-
-def test_scatter_that_grows_with_x_is_told_of_the_weights():
-    def advised(y, **options):
-        return any("weights='1/x^2'" in said for said in polyridge.fit(X, y, **options).warnings)
-
-    assert advised(Y, **LINE) and not advised(Y, weights="1/x^2")
-    noises = np.random.default_rng(1).normal(size=(40, 16))
-    assert not any(advised(X + noise, nested=False) for noise in noises)

@@ -142,7 +142,7 @@ WARNINGS = {
     ),
     "few_digits": (
         "The terms are so nearly dependent that the coefficients keep few digits, as happens with "
-        "skewed features or more terms than rows. For more, use a lower degree or a larger η."
+        "skewed features or more terms than rows. That does not harm the predictions."
     ),
     "unconverged": (
         "Gradient descent has not converged after {steps:,} steps: θ is {distance:.1g} of its size "

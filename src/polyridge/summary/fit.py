@@ -15,7 +15,7 @@ from . import tables
 _SCREEN_LINES = 30
 # It lists this many effects at least and at most, as there is room.
 _FEWEST_EFFECTS, _MOST_EFFECTS = 3, 8
-# An equation of up to this many terms can be read, and its coefficients are given standard errors.
+# An equation of up to this many terms can be read, and half as many signed with standard errors.
 _FEW_TERMS = 12
 # Of more features than this, only the first few are named.
 _FEW_FEATURES = 20
@@ -34,7 +34,7 @@ def summary_text(result: FitResult, verbose: bool = False) -> str:
         chosen_lines(result.choices),
         _details(result, verbose),
     )
-    coefficients = tables.coefficients(result, _FEW_TERMS)
+    coefficients = tables.coefficients(result, _FEW_TERMS if full else _FEW_TERMS // 2)
     if full:
         effects = tables.effects(result, len(result.features) if verbose else _MOST_EFFECTS)
         search = tables.by_terms(result) or tables.by_degree(result)
@@ -56,9 +56,11 @@ def paragraphs(*parts: list[str]) -> str:
 
 
 def chosen_lines(choices: Sequence[Chosen]) -> list[str]:
-    lines = [f"  {own.why}" + f" [{own.flag}]" * bool(own.flag) for own in choices]
+    lines = [f"  {own.why}" + f" ({own.flag})" * bool(own.flag) for own in choices]
     pinned = any(own.flag for own in choices)
-    return ["Chosen" + ", with the flags that pin it" * pinned + ":", *lines] if lines else []
+    return (
+        ["Chosen, and what pins it:" if pinned else "Choices and notes:", *lines] if lines else []
+    )
 
 
 def _details(result: FitResult, verbose: bool) -> list[str]:
@@ -105,7 +107,7 @@ def _recovery(result: FitResult) -> list[tuple[str, str]]:
         return []
     name, stated = result.features[0].name, briefly(result, 0, worst.x)
     where = f"where {name} = {stated} is read back as {briefly(result, 0, worst.back_calculated)}"
-    return [("Worst recovery", f"{worst.recovery:.1f}% in row {worst.row:,}, {where}")]
+    return [("Worst recovery", f"{worst.recovery:.4g}% in row {worst.row:,}, {where}")]
 
 
 def _filling(result: FitResult) -> str:

@@ -12,8 +12,9 @@ _CALLED = {TARGET: "y", WEIGHTS: "weights", GROUPS: "groups", TIME: "time"}
 # The readers' phrases for what cannot be a misreading. Any other phrase is a warning.
 _SURE = (
     *("above the table skipped", "units row skipped", "comment lines skipped", "header skipped"),
-    *("called column1, column2, ...", "decimal commas", "read as fractions", "row left out"),
-    *("(--sheet names another)", "(--encoding sets it)"),
+    *("no header row", "decimal commas", "read as fractions", "row left out"),
+    *("(--sheet names another)", "(--encoding sets it)", "day first", "month first"),
+    *("with the year first", "read as numbers in"),
 )
 
 
@@ -21,10 +22,14 @@ def about_reading(table: Table, passes: Passes) -> list[Note]:
     """What was skipped or assumed since the last call: what is sure, and what is doubtful."""
     phrases = list(dict.fromkeys([*table.notes, *passes.notes]))
     passes.notes.clear()
-    sure = [phrase for phrase in phrases if phrase.endswith(_SURE)]
+    sure = [
+        own for own in phrases if any(words in own for words in _SURE) and "--header" not in own
+    ]
     # Beside a doubt, the rest may be what explains it.
     code = "read" if sure == phrases else "doubtful_reading"
-    return [Note(code, table=table.name, how="; ".join(phrases))] if phrases else []
+    return (
+        [Note(code, table=table.name, how="; ".join(phrases).removesuffix("."))] if phrases else []
+    )
 
 
 def reading_notes(table: Table, passes: Passes) -> list[str]:
