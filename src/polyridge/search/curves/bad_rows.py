@@ -1,6 +1,7 @@
 """Set aside gross errors: rows that miss by far more than any other, and that no curve explains."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -9,9 +10,9 @@ from ...support.arrays import Flags, Floats
 from ...validation.outliers import critical_z
 from .frame import Frame, Scales
 from .points import Points
-from .polynomials import powers
-from .score import Curve, columns_of
-from .search import Found, is_exact, is_quiet
+from .polynomials import best_polynomial, powers
+from .score import Curve, best_of, columns_of
+from .search import Found
 
 # −2·log of the chance that a row is bad: 0.002, or 0.05 where the user expects bad rows.
 _CHARGE, _HARDER_CHARGE = 12.4, 6.0
@@ -32,11 +33,10 @@ def without_bad_rows(search: Callable[[Points], Found], points: Points, harder: 
     """The search on the rows that are kept. One that looks `harder` also drops heavy tails."""
     first = best = search(points)
     least = first.curve.score
-    if is_exact(first.curve) or len(points.x) <= _LEAST_KEPT:
+    if first.curve.is_exact or len(points.x) <= _LEAST_KEPT:
         return first
-    tried, waiting = {bytes(len(points.x))}, list(_suspects(first.curve, harder))
-    while waiting and len(tried) <= _MOST_TRIALS:
-        bad = waiting.pop(0)
+    tried, waiting = {bytes(len(points.x))}, _suspects(first.curve, harder)
+    while len(tried) <= _MOST_TRIALS and (bad := next(waiting, None)) is not None:
         if bad.tobytes() in tried or len(kept := points[~bad]) < 3 or not np.ptp(kept.x):
             continue
         tried.add(bad.tobytes())
@@ -44,7 +44,7 @@ def without_bad_rows(search: Callable[[Points], Found], points: Points, harder: 
         sizes = misses(found.curve, points, ~bad)
         gross = _gross(sizes, harder, _step(found.curve)) | bad & _far(points.x)
         if (gross != bad).any():
-            waiting.insert(0, gross)
+            waiting = chain([gross], waiting)
         if (bad & ~gross).any():
             continue
         score = found.curve.score + _price(found.curve, points, bad, harder)
@@ -52,6 +52,8 @@ def without_bad_rows(search: Callable[[Points], Found], points: Points, harder: 
             score = min(score, least - 1)
         if score < least:
             best, least = found, score
+            if (gross == bad).all():
+                break
     return best
 
 
@@ -103,7 +105,8 @@ def _suspects(curve: Curve, harder: bool) -> Iterator[Flags]:
     points, least = curve.frame.points, _step(curve)
     yield _far(points.x)
     yield _gross(sizes := misses(curve, points, np.ones(len(points.x), bool)), harder, least)
-    if is_quiet(curve) and sizes.max() < critical_z(len(sizes)) * np.median(sizes) / _MEDIAN_SIZE:
+    usual = sizes.max() < critical_z(len(sizes)) * np.median(sizes) / _MEDIAN_SIZE
+    if usual and curve.is_quiet and not (harder and curve.learned):
         return
     # A bad row may itself have chosen the curve's scales.
     frames = {Scales(): Frame(points, Scales()), curve.frame.scales: curve.frame}
@@ -112,7 +115,19 @@ def _suspects(curve: Curve, harder: bool) -> Iterator[Flags]:
         for frame in frames.values()
         for own in _trimmed_misses(frame)
     ]
-    yield from (bad for _, bad in sorted(trials, key=lambda trial: trial[0]))
+    for _, bad in sorted(trials, key=lambda trial: trial[0]):
+        if bad.any() and (harder or _is_promising(curve, bad)):
+            yield bad
+
+
+def _is_promising(curve: Curve, bad: Flags) -> bool:
+    """A knee stands out from a stiff fit too, but without it the rest is no better fitted."""
+    frame, kept = curve.frame, curve.frame.points[~bad]
+    if len(kept) < _LEAST_KEPT:
+        return False
+    own = Frame(kept, frame.scales, None if frame.level is None else frame.level[~bad])
+    rivals = best_of(best_polynomial(own), best_polynomial(Frame(kept, Scales())))
+    return rivals.score + _price(rivals, frame.points, bad, harder=False) < curve.score + _CHARGE
 
 
 def _trimmed_misses(frame: Frame) -> Iterator[Floats]:

@@ -1,12 +1,12 @@
 """The points as a search sees them: on some scales, and weighted by some law of the noise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ...features.transforms import Transform, transformed
-from ...features.weighting import Weighting
+from ...features.weighting import FORMULAS, Weighting
 from ...support.arrays import Floats
 from .points import Points
 
@@ -35,9 +35,22 @@ class Frame:
     scales: Scales
     level: Floats | None = None
 
+    def on(self, scale: Transform | None) -> "Frame":
+        """The frame on another scale of x."""
+        return replace(self, scales=replace(self.scales, x=scale))
+
+    def under(self, law: Weighting | None, level: Floats | None = None) -> "Frame":
+        """The frame under another law. By default, one in y goes by the rows themselves."""
+        if law is None or FORMULAS[law.name][0] == "x":
+            level = None
+        elif level is None:
+            level = self.points.smoothed
+        return Frame(self.points, replace(self.scales, law=law), level)
+
     @cached_property
     def row_weights(self) -> Floats:
-        return self.weights_of(self.points, self.level)
+        weights = self._weights(self.points, self.level)
+        return np.asarray(weights / weights.mean())
 
     def weights_of(self, points: Points, level: Floats | None) -> Floats:
         """Those of any rows, on the scale of the frame's own."""

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ...support.arrays import Floats, Ints
+from ...support.arrays import Floats
 from ...terms.hinges import Hinges
 from .frame import Frame
 from .polynomials import powers
@@ -41,13 +41,14 @@ def best_hinges(frame: Frame, degree: int, cycles: tuple[Part, ...] = ()) -> Cur
         return None
     hinges = _some(offered, chosen)
     widths = np.interp(hinges.knots, inner[picks], np.gradient(inner[picks]))
-    for _ in range(_REFINEMENTS):
+    for _ in range(_REFINEMENTS if degree == 1 else 1):
         nudged = (hinges.knots + _NUDGES[:, None] * widths).clip(inner[0], u[-1 - _LEAST_BEYOND])
         knots, exponents = np.append(hinges.knots, nudged), np.tile(hinges.powers, 1 + len(nudged))
         offered = replace(hinges, knots=knots, powers=exponents)
-        chosen = _Selection.of(frame, fixed, offered).swapped(list(range(hinges.size)))[0]
-        hinges, widths = _some(offered, chosen, ordered=False), widths / 4
-    found = ridge(frame, (*base, (_some(hinges, list(range(hinges.size))),)), cycles)
+        chosen = _Selection.of(frame, fixed, offered).pruned(list(range(hinges.size)))
+        hinges, widths = _some(offered, chosen), widths[np.array(chosen) % hinges.size] / 4
+    hinges = _some(hinges, hinges.knots.argsort().tolist())
+    found = ridge(frame, (*base, (hinges,)), cycles)
     return found.charged(_charge(len(u), len(fixed) + 1, hinges.size), hinges.size)
 
 
@@ -83,8 +84,7 @@ def _charge(n_points: int, n_fixed: int, n_knots: int) -> float:
     return float(n_knots * (np.log(min(n_points, _PLACES)) + 1) * n_points / spare)
 
 
-def _some(hinges: Hinges, chosen: list[int], ordered: bool = True) -> Hinges:
-    places: Ints = np.array(sorted(chosen, key=hinges.knots.__getitem__) if ordered else chosen)
+def _some(hinges: Hinges, places: list[int]) -> Hinges:
     return replace(hinges, knots=hinges.knots[places], powers=hinges.powers[places])
 
 
@@ -110,18 +110,32 @@ class _Selection:
 
     def grown(self, most: int) -> list[int]:
         """Add the best column, swap while that helps, and keep the size of least criterion."""
-        n, fixed = self.n_points, self.n_fixed
         chosen, best, least = list[int](), list[int](), np.inf
         while len(chosen) <= min(most, len(best) + _PATIENCE):
             chosen, misfit, following = self.swapped(chosen)
-            criterion = n * np.log(misfit / (n - fixed - len(chosen))) + 2 * len(chosen)
-            criterion += _charge(n, fixed, len(chosen))
-            if criterion < least:
+            if (criterion := self._criterion(misfit, len(chosen))) < least:
                 best, least = chosen, criterion
             if following is None:
                 break
             chosen = [*chosen, following]
         return best
+
+    def pruned(self, chosen: list[int]) -> list[int]:
+        """The columns after swaps, less those that the others have then made needless."""
+        chosen, misfit, _ = self.swapped(chosen)
+        while len(chosen) > 1:
+            basis, triangle = np.linalg.qr(self.offered[:, chosen])
+            losses = np.square(_alone(triangle) @ (self.target @ basis))
+            without = self._criterion(misfit + losses.min(), len(chosen) - 1)
+            if without > self._criterion(misfit, len(chosen)):
+                break
+            chosen, misfit, _ = self.swapped(np.delete(chosen, losses.argmin()).tolist())
+        return chosen
+
+    def _criterion(self, misfit: float, n_knots: int) -> float:
+        n, fixed = self.n_points, self.n_fixed
+        fit = n * float(np.log(misfit / (n - fixed - n_knots)))
+        return fit + 2 * n_knots + _charge(n, fixed, n_knots)
 
     def swapped(self, chosen: list[int]) -> tuple[list[int], float, int | None]:
         """The columns after the swaps that help, their misfit, and the best one to add."""
@@ -135,9 +149,7 @@ class _Selection:
             gains = np.where(usable, np.square(pulls) / lengths, 0)
             if not chosen:
                 break
-            # Row j is the direction that column j alone adds to the others.
-            alone = np.linalg.inv(triangle)
-            alone /= np.linalg.norm(alone, axis=1, keepdims=True)
+            alone = _alone(triangle)
             shares, lost = alone @ inside, (alone @ along)[:, None]
             swaps = np.square(pulls + shares * lost) / (lengths + np.square(shares)) - lost**2
             out, into = np.unravel_index(np.where(usable, swaps, 0).argmax(), swaps.shape)
@@ -146,3 +158,9 @@ class _Selection:
             chosen = [*chosen[:out], int(into), *chosen[out + 1 :]]
         following = int(gains.argmax())
         return chosen, misfit, following if gains[following] and following not in chosen else None
+
+
+def _alone(triangle: Floats) -> Floats:
+    """Row j is the direction that column j alone adds to the others."""
+    inverse = np.linalg.inv(triangle + 1e-30 * np.eye(len(triangle)))
+    return np.asarray(inverse / np.linalg.norm(inverse, axis=1, keepdims=True))

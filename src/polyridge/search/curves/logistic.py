@@ -36,7 +36,7 @@ def best_logistic(frame: Frame, kind: str, rounded: bool = False) -> Curve:
     if rounded:
         scale = _rounded(frame, scale, midpoint if logarithmic else half)
 
-    scaled = replace(frame, scales=replace(frame.scales, x=scale))
+    scaled = frame.on(scale)
     z, line = scaled.u, powers(scaled, 1)
     slopes = z * (1 - z) * np.array([np.ones(len(t)), t.clip(-1)])
     free = ridge(scaled, (), (), columns=np.vstack([columns_of(line, z), slopes]), sizes=_sizes(z))

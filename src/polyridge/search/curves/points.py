@@ -68,6 +68,13 @@ class Points:
         steps = np.diff(np.sort(self.y))
         return float(steps[steps > 0].min()) if 0 < 2 * np.count_nonzero(steps) < len(steps) else 0
 
+    @cached_property
+    def smoothed(self) -> Floats:
+        """Each row's y, averaged with its replicates, and with its neighbours if there are many."""
+        means, window = self.means(self.y, self.weights), np.ones(2 * (len(self) // 30) + 1)
+        totals, counts = (np.convolve(own, window, "same") for own in (means, np.ones(len(self))))
+        return np.asarray((totals / counts)[self.owners])
+
     def means(self, values: Floats, weights: Floats) -> Floats:
         if not self.replicated:
             return values

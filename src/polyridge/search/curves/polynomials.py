@@ -5,14 +5,15 @@ import numpy as np
 from ...support.arrays import Floats
 from ...terms.chebyshev import Chebyshev
 from .frame import Frame
-from .score import Curve, Part, best_of, centred, columns_of, ridge
+from .score import Curve, Part, best_of, centred, columns_of, of_replicates, ridge
 
 TOP_DEGREE = 20
 # Each Chebyshev coefficient is expected to be this many times the next. The first is the smooth
 # penalty's. The second suits a curve that its scales have nearly straightened.
 _DECAYS = (2.0, 5.0)
-# The charge for each degree. It only settles ties, since the evidence counts the terms itself.
-_DEGREE_CHARGE = 0.5
+# The charge for each degree. The evidence counts the terms itself, so this only settles ties, and
+# grows to discount the luck of a curve that passes through nearly every point.
+_DEGREE_CHARGE = 0.7
 
 
 def powers(frame: Frame, degree: int) -> tuple[Part, ...]:
@@ -24,13 +25,15 @@ def best_polynomial(frame: Frame, cycles: tuple[Part, ...] = (), top: int = TOP_
     waves = columns_of(cycles, frame.u)
     top = max(min(top, len(frame.u) - len(waves) - 1), 0)
     columns = columns_of(powers(frame, top), frame.u)
-    likely = _likely_degree(frame, waves, columns)
+    likely = int(_criteria(frame, waves, columns).argmin())
     if cycles:
         degrees = {likely, min(likely, 1)}
         found = (ridge(frame, powers(frame, own), cycles) for own in degrees)
-        return best_of(*(own.charged(2 * _DEGREE_CHARGE * len(own.coef)) for own in found))
+        return best_of(*(own.charged(2 * _charge(frame, len(own.coef))) for own in found))
     tried = {(likely, _DECAYS[0]), (min(likely + 2 + likely // 4, top), _DECAYS[0])}
-    tried |= {(likely, _DECAYS[1]), (min(likely, 1), _DECAYS[0])} if likely > 1 else set()
+    if likely > 1:
+        # Among few points, least squares takes more terms than the evidence bears out.
+        tried |= {(likely, _DECAYS[1]), (1 + (likely > 3), _DECAYS[0])}
     return best_of(*(polynomial(frame, *own, columns) for own in sorted(tried)))
 
 
@@ -38,15 +41,27 @@ def polynomial(
     frame: Frame, degree: int, decay: float = _DECAYS[0], columns: Floats | None = None
 ) -> Curve:
     sizes, own = decay ** -np.arange(degree), None if columns is None else columns[:degree]
-    return ridge(frame, powers(frame, degree), (), sizes, own).charged(_DEGREE_CHARGE * degree)
+    return ridge(frame, powers(frame, degree), (), sizes, own).charged(_charge(frame, degree))
 
 
-def _likely_degree(frame: Frame, waves: Floats, columns: Floats) -> int:
-    """By Schwarz's criterion, with a correction for few rows."""
+def rough_score(frame: Frame, top: int) -> float:
+    """What ranks frames about as the scores of their best polynomials do, in a tenth of the time."""
+    columns = columns_of(powers(frame, min(top, len(frame.u) - 1)), frame.u)
+    least = _criteria(frame, columns[:0], columns).min() + of_replicates(frame, None)
+    return float(np.nan_to_num(least + frame.offset, nan=np.inf))
+
+
+def _charge(frame: Frame, n_terms: int) -> float:
+    n = len(frame.u) + frame.spare
+    return _DEGREE_CHARGE * n_terms * n / max(n - n_terms - 1, 1)
+
+
+def _criteria(frame: Frame, waves: Floats, columns: Floats) -> Floats:
+    """Schwarz's criterion for each degree from 0, with a correction for few points."""
     triangle = np.linalg.qr(centred(frame, np.vstack([waves, columns, frame.z])).T, mode="r")
     misfits = np.square(triangle[::-1, -1]).cumsum()[::-1][len(waves) :] + frame.floor
     n, n_terms = len(frame.u), len(waves) + 1 + np.arange(len(misfits))
     usable = n_terms < max(n - 1, 3)
     spare = np.maximum(n - n_terms, 1)
     criteria = n * np.log(misfits / spare) + n_terms * (np.log(n) + n_terms / spare)
-    return int(np.where(usable, criteria, np.inf).argmin())
+    return np.where(usable, criteria, np.inf)

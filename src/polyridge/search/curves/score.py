@@ -24,6 +24,8 @@ Part = tuple[Factor, ...]
 _STRENGTHS = np.logspace(-3, 29, 81)
 # The charge for an error that replicates share, which is one more variance.
 _SHARED_CHARGE = 2.0
+# Residuals look like noise if they pass tests at this normal deviate, with this many to a term.
+_QUIET_Z, _POINTS_PER_TERM = 2.0, 8
 
 
 def columns_of(parts: Sequence[Part], u: Floats) -> Floats:
@@ -84,6 +86,30 @@ class Curve:
     def errors(self) -> Floats:
         """The points' held-out errors, each as large as the noise of a weight of 1."""
         return np.asarray(self.residuals * np.sqrt(self.frame.w / self.left))
+
+    @property
+    def is_exact(self) -> bool:
+        return self.variance * len(self.left) < 1e4 * self.frame.floor
+
+    @cached_property
+    def is_independent(self) -> bool:
+        """Whether each residual says nothing of the next. Fitting alone makes them differ a little."""
+        errors, n = self.errors, len(self.errors)
+        return bool(
+            errors[1:] @ errors[:-1] / (errors @ errors) + self.freedom / n < _QUIET_Z / n**0.5
+        )
+
+    @cached_property
+    def is_quiet(self) -> bool:
+        """Whether the residuals are plenty, and as independent and even as noise would be."""
+        errors, n = self.errors, len(self.errors)
+        if n < _POINTS_PER_TERM * (self.freedom + 1) or not self.is_independent:
+            return False
+        sizes, ranks = np.abs(errors) - np.abs(errors).mean(), np.linspace(-1, 1, n) * 3**0.5
+        trends = sizes @ ranks, sizes[(self.frame.z - self.residuals).argsort()] @ ranks
+        # A short cycle makes neighbours differ.
+        differ = -errors[1:] @ errors[:-1] / (errors @ errors) - self.freedom / n
+        return bool(max(*np.abs(trends) / np.linalg.norm(sizes), differ * n**0.5) < _QUIET_Z)
 
     def at(self, u: Floats) -> tuple[Floats, Floats]:
         """The curve at u, and its variance over σ²."""
@@ -151,7 +177,7 @@ def ridge(
     added = np.square(residuals) / left
     others = np.maximum(total - added, 1e-12 * total)
     densities = np.log(others / (freedom - 1) / left) + freedom * np.log1p(added / others)
-    held_out = densities.sum() + _of_replicates(frame, None if shared else total / freedom)
+    held_out = densities.sum() + of_replicates(frame, None if shared else total / freedom)
     score = float(evidences[best] + held_out) / 2 + frame.offset
     spread = sizes[:, None] * turn.T * (np.sqrt(1 - shrinkage) / singular)
     return Curve(
@@ -171,12 +197,14 @@ def _likelihoods(frame: Frame, misfits: Floats) -> tuple[Floats, Floats]:
     """−2·log likelihood at the best σ, and whether it takes an error that replicates share."""
     n, spare = len(frame.z), frame.spare
     pooled = (n - 1 + spare) * np.log((misfits + frame.within) / (n - 1 + spare)) + n + spare
-    apart = (n - 1) * np.log(misfits / (n - 1)) + n + _of_replicates(frame, None) + _SHARED_CHARGE
+    if not spare:
+        return pooled, np.zeros(len(pooled), dtype=bool)
+    apart = (n - 1) * np.log(misfits / (n - 1)) + n + of_replicates(frame, None) + _SHARED_CHARGE
     shared = (apart < pooled) & (misfits * spare > frame.within * (n - 1))
     return np.where(shared, apart, pooled), shared
 
 
-def _of_replicates(frame: Frame, variance: float | None) -> float:
+def of_replicates(frame: Frame, variance: float | None) -> float:
     """−2·log density of the replicates about their means, at this variance or else their own."""
     if not frame.spare:
         return 0.0
