@@ -19,6 +19,8 @@ _FARTHEST = 9.0
 _MOST_STEPS = 40
 # A higher degree on this scale allows for a curve that is not symmetric.
 _TOP_DEGREE = 4
+# A tail of the scale is an exponential or a power law, for which plainer scales come first.
+_TAIL_CHARGE = 3.0
 
 
 def best_logistic(frame: Frame, kind: str, rounded: bool = False) -> Curve:
@@ -44,8 +46,9 @@ def best_logistic(frame: Frame, kind: str, rounded: bool = False) -> Curve:
     # What the two numbers cost the line, they cost any other degree too.
     cost = max(free.score - straight.score, 0)
     # Where the rows see only a tail of it, a polynomial on this scale is merely harder to read.
-    bent = best_polynomial(scaled, top=_TOP_DEGREE) if np.ptp(z) > 0.5 else None
-    return best_of(straight, bent).charged(cost, 2)
+    if np.ptp(z) < 0.5:
+        return straight.charged(cost + _TAIL_CHARGE, 2)
+    return best_of(straight, best_polynomial(scaled, top=_TOP_DEGREE)).charged(cost, 2)
 
 
 def _sizes(z: Floats) -> Floats:

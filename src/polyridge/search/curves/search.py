@@ -25,6 +25,8 @@ _HINGES_CHARGE = 5.0
 _FOR_LOGISTIC, _FOR_HINGES, _FOR_CYCLES = 5, 8, 12
 # So many pairs of scales are scored in earnest, unless their rough score is this far behind.
 _SHORT_LIST, _BEHIND = 3, 10.0
+# With fewer points than this the rough score ranks poorly, so the list is longer.
+_FOR_RANKING = 15
 # A polynomial of this degree whose residuals look like noise leaves no room for a knot.
 _SIMPLE_DEGREE = 2
 
@@ -104,6 +106,8 @@ def _on_scales(plain: Curve, options: Options) -> list[Curve]:
     frames = [*starts, *(start.on(scale) for start in starts for scale in fixed)]
     scores = np.array([rough(frame) for frame in frames])
     listed = [at for at in scores.argsort()[:_SHORT_LIST] if scores[at] < scores.min() + _BEHIND]
+    if len(points) < _FOR_RANKING:
+        listed = sorted({*listed, *range(len(starts)), *np.flatnonzero(scores < scores.min() + _BEHIND)})
     polynomial = partial(best_polynomial, top=options.top)
     found = [plain, *(fitted_on(frames[at], polynomial) for at in listed if at)]
     if len(points) >= _FOR_LOGISTIC and _may_saturate(best := best_of(*found)):
