@@ -31,6 +31,8 @@ _EPOCH = 25569
 # So where the whole range is this few days from 1970, a small serial number is not shifted.
 _LONGEST_DURATION = 1000
 _EARLIEST_DATE = 10000
+# No date has a larger serial number. One such as 20240229 must not pass for one.
+_LATEST_DATE = 2958465
 _FUNCTIONS = {"log": "LN", "floor": "INT"}
 # A short equation of this many terms fits, even with four or five features in each. The tangents
 # take most of the text, so without them there is room for the second number.
@@ -196,6 +198,8 @@ class _Excel(Printer):
         """Conditions that no cell would be misread, and that none is blank unless it is filled."""
         texts = {place for place, feature in enumerate(self.features) if feature.kind == "text"}
         every = range(len(self.features))
+        for place in (place for place in every if self.features[place].kind == "date"):
+            yield f"IFERROR(N({address(place)})<={_LATEST_DATE},1)"
         # One condition serves all the lean cells of a stretch, whatever numbers lie between them.
         for _, run in groupby(every, (texts - self.lean).__contains__):
             if places := [place for place in run if place in self.lean]:

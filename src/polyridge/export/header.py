@@ -158,8 +158,8 @@ def _rounding(subject: Subject, check: Checked) -> Iterator[str]:
     result, single = subject.result, check.precision == SINGLE
     if subject.inverse:
         yield (
-            f"Worst error: {_BETWEEN_PROBES * check.inside:.2g} in range, against the exact inverse, "
-            f"as measured at {check.n_probes:,} points in {32 if single else 64}-bit floating point."
+            f"Worst error: {_BETWEEN_PROBES * check.inside:.2g} in range, against the exact "
+            f"inverse, at {check.n_probes:,} points in {32 if single else 64}-bit floating point."
         )
         return
     yield (

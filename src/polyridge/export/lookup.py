@@ -85,6 +85,7 @@ def write(
         lines += wrapped(declared, " " * 8, first=" " * 4)
     size = len(table.x) * sum({"double": 8, "int16_t": 2}.get(kind, 4) for kind in kinds)
     unit = ", in days since 1970-01-01" * (feature.kind == "date")
+    truth = "exact inverse" if subject.inverse else "model"
     comment = [
         *opening(subject),
         f"  x (column {quoted(feature.name)}{unit}), in the range {table.x[0]} to {table.x[-1]}",
@@ -93,8 +94,8 @@ def write(
             fit_errors(subject),
             [
                 f"The table has {len(table.x)} entries and takes {size} bytes.",
-                f"Worst error: {_rounded_up(table.worst, error):.6g} in {quoted(target)}, against "
-                f"the {'exact inverse' if subject.inverse else 'model'}, measured at {table.tried}.",
+                f"Worst error: {_rounded_up(table.worst, error):.6g} in {quoted(target)}, "
+                f"against the {truth}, measured at {table.tried}.",
             ],
         ),
     ]

@@ -23,7 +23,7 @@ _DATES = (
 )
 _RESERVED = {*keyword.kwlist, "__debug__", "float", "min", "max", "math", *HELPERS}
 # The helpers need these too, so the function's name may not hide them.
-_GLOBALS = "str bytes type isinstance hasattr ValueError OverflowError ZeroDivisionError"
+_GLOBALS = "abs int str bytes type isinstance hasattr ValueError OverflowError ZeroDivisionError"
 
 
 def write(subject: Subject, name: str = "predict") -> str:
