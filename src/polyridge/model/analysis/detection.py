@@ -128,8 +128,8 @@ def _first_met(condition: Callable[[Floats], Floats], highest: float) -> float |
     values = condition(highest * _SHARES)
     if not (at := int((values >= 0).argmax())):
         return None
-    ends, at_ends = _SHARES[at - 1 : at + 1, None], values[at - 1 : at + 1, None]
-    found = crossing(lambda shares, _: condition(highest * shares), *ends, *at_ends, np.zeros(1))
+    (start, end), (below, above) = _SHARES[at - 1 : at + 1, None], values[at - 1 : at + 1, None]
+    found = crossing(lambda s, _: condition(highest * s), start, end, below, above, np.zeros(1))
     return float(highest * found[0])
 
 
