@@ -1,16 +1,20 @@
 """A saved model comes back whole, in this release and every later one."""
 
 import json
+import random
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import wavy
 
 import polyridge
+from polyridge.terms.kinds import KINDS
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "model_v1.json"
+EVERY_FACTOR = SAMPLE.parent / "model_v3" / "model.json"
 TEXT = {"name": "site", "kind": "text", "levels": ["a", "b"]}
 
 
@@ -49,7 +53,7 @@ def test_format_version_1_still_opens():
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"version": 3}, "newer.*Upgrade"),
+        ({"version": 4}, "newer.*Upgrade"),
         ({"target_transform": "log"}, "target_transform: no such key"),
         ({"colour": "red"}, "colour: no such key"),
         ({"train": {"rmse": 1, "r2": 0, "mae": 1}}, "train.mae: no such key"),
@@ -103,3 +107,63 @@ def test_other_files_are_refused(tmp_path, content):
     (tmp_path / "model.json").write_bytes(content)
     with pytest.raises(polyridge.DataError, match=r"damaged|not a polyridge model"):
         polyridge.load(tmp_path / "model.json")
+
+
+def test_format_version_3_gives_its_recorded_answers():
+    model, rows = polyridge.load(EVERY_FACTOR), pd.read_csv(EVERY_FACTOR.with_name("predicted.csv"))
+    assert {own["kind"] for own in json.loads(EVERY_FACTOR.read_text())["factors"]} == set(KINDS)
+    found = {"prediction": model.predict(rows), **model.interval(rows)._asdict()}
+    for name, values in (found | model.explain(rows)).items():
+        assert_allclose(values, rows[name], rtol=1e-10, atol=1e-12)
+
+
+def changed(path, place, value):
+    document = inner = json.loads(path.read_text())
+    for key in place[:-1]:
+        inner = inner[key]
+    inner[place[-1]] = value
+    return json.dumps(document)
+
+
+@pytest.mark.parametrize(
+    ("place", "value", "words"),
+    [
+        (["factors", 0, "degree"], 10**9, "'chebyshev' is impossible"),
+        (["factors", 0, "tangent"], "half", "'chebyshev' is impossible"),
+        (["factors", 0, "variable"], -1, "'chebyshev' is impossible"),
+        (["factors", 1, "kind"], "wavelet", "'wavelet' is impossible"),
+        (["factors", 2, "table", 0, 4], float("nan"), "'spline' is impossible"),
+        (["factors", 4, "codes"], 10**10, "'levels' is impossible"),
+        (["factors", 5, "period"], 1e-300, "'harmonics' is impossible"),
+        (["terms", 1], [999], "a term is missing"),
+        (["terms", 1], [1] * 40, "terms.1: list should have at most"),
+        (["terms"], [[1]] * 10**4, "terms: list should have at most"),
+        (["bounds"], [2, 1], "bounds end before"),
+        (["uncertainty", "columns"], 10**9, "uncertainty.columns"),
+        (["explanation", "means"], [1.0], "explanation.means must hold"),
+        (["explanation", "effects", 0, "feature"], "colour", "do not match the features"),
+    ],
+)
+def test_a_damaged_file_of_version_3_is_refused(tmp_path, place, value, words):
+    (tmp_path / "model.json").write_text(changed(EVERY_FACTOR, place, value))
+    with pytest.raises(polyridge.DataError, match=words):
+        polyridge.load(tmp_path / "model.json")
+
+
+@pytest.mark.parametrize("name", ["model_v3/model.json", "model_v2/model.json"])
+def test_any_wrong_value_is_refused_in_words_or_does_no_harm(tmp_path, name):
+    path, chance, n_refused = SAMPLE.parent / name, random.Random(0), 0
+    rows, document = pd.read_csv(path.with_name("predicted.csv"))[:3], json.loads(path.read_text())
+    for _ in range(200):
+        inner, place = document, []
+        while isinstance(inner, dict | list) and inner and (not place or chance.random() < 0.8):
+            place.append(chance.choice(list(inner) if isinstance(inner, dict) else range(len(inner))))
+            inner = inner[place[-1]]
+        wrong = chance.choice([None, "x", -1, 10**30, [], [[1]], {}, True, float("nan")])
+        (tmp_path / "model.json").write_text(changed(path, place, wrong))
+        try:
+            assert len(polyridge.load(tmp_path / "model.json").predict(rows)) == 3
+        except polyridge.DataError as error:
+            n_refused += "damaged" in str(error)
+            assert not any(word in str(error) for word in ("convert", "reshape", "sequence"))
+    assert n_refused > 150

@@ -10,29 +10,33 @@ from ..errors import DataError
 from ..settings import Blanks, Direction, Extrapolation, Noise, Penalty, Solver
 
 _ABOUT = """\
-Polynomial regression that does not overfit. It chooses the degree and the penalty η,
-states an honest error, and hands over an equation that works anywhere.
+Regression that does not overfit. It finds the equation that predicts best, states an
+honest error, and hands over source text that works anywhere.
 
-  polyridge demo                              see overfitting and its cure
   polyridge fit data.csv --save model.json    fit the last column to the others
   polyridge predict model.json new.csv        predict new rows
+  polyridge demo                              see overfitting and its cure
 """
 _FIT = """\
-Fit a polynomial f to a table. For rows of weight w and total weight W, it minimises
+Fit an equation f to a table. Left to itself, the fit chooses whatever predicts best:
+the terms, the scales, how the noise grows, breaks, cycles, replicates, and what to do
+with blanks and bad rows. It says what it chose. A flag pins one choice, and the rest is
+chosen around it. The nested score repeats all that without some rows, and tests on
+them: that is the error to expect.
+
+--degree, --max-degree, --eta, --penalty, --tolerance or --solver descent make the call
+plain: a polynomial in the columns as given, with only what you ask for. For rows of
+weight w and total weight W, its coefficients θ minimise
 
     J = 1/(2W) · Σ w·(f(x) − y)²  +  η · Σ θ²     (the intercept is never penalized)
-
-A higher degree bends more, and a larger η keeps the coefficients θ small. Both are
-chosen by the error on held-out rows. The nested score then repeats that whole search
-without some rows, and tests it on them: that is the error to expect.
-
-The textbook's η, on the plain powers of x, is --penalty raw.
 """
 _FIT_EXAMPLES = """\
 examples:
   polyridge fit cars.csv --target dist --report cars.html
-  polyridge fit cars.csv --degree 8 --eta 0.01 --penalty raw     the textbook's ridge
+  polyridge fit cars.csv --max-terms 5                           a short equation
+  polyridge fit cars.csv --penalty smooth                        a plain polynomial
   polyridge fit cars.csv --degree 3 --eta 0                      plain least squares
+  polyridge fit cars.csv --degree 8 --eta 0.01 --penalty raw     the textbook's ridge
   polyridge fit "runs/*.parquet" --groups batch --save model.json
 """
 _DATA = "delimited text, Parquet, Excel or ODS: a path, a quoted glob, or - for standard input"
@@ -67,14 +71,14 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         "predict",
         "Predict each row of a table.",
         "Writes CSV: the input's columns, then `prediction` and `extrapolated`.\n"
-        "Columns are matched by name. A row with a missing value stays, blank.",
+        "Columns are matched by name. A row that cannot be predicted stays, blank.",
     )
     predict.add_argument("data", metavar="DATA", help=_DATA)
     _interval(predict, "add `lower` and `upper`, the limits at this level")
     predict.add_argument(
         "--band",
         choices=["prediction", "confidence"],
-        help="the interval of a new row (default), or of the curve itself",
+        help="the interval of a new row (default) or of the curve itself, at 0.95 unless given",
     )
     predict.add_argument(
         "--explain",
@@ -154,33 +158,33 @@ def _fit(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("columns")
     _columns(group)
     add = group.add_argument
-    add("--missing", choices=get_args(Blanks), help="drop rows with blank features, or fill them")
+    add("--missing", choices=get_args(Blanks), help="rows with blank features (default: fill, or drop in a plain call)")
     add(
         "--transform",
-        metavar="auto|COL=KIND",
+        metavar="auto|none|COL=KIND",
         action="append",
-        help="choose transforms, or give one: log, sqrt, reciprocal or asinh, with an optional "
-        "shift, as in count=log+1; may repeat",
+        help="choose the scales, keep them, or give one: log, log10, sqrt, reciprocal or asinh, "
+        "with any shift, as in count=log+1, or for a feature logistic; may repeat",
     )
 
     add = parser.add_argument_group("the model").add_argument
-    add("--degree", metavar="D", type=_whole, help="fix the degree (default: chosen)")
-    add("--max-degree", metavar="D", type=_whole, help="choose the degree from 0 to D")
+    add("--degree", metavar="D", type=_whole, help="a plain polynomial of this degree")
+    add("--max-degree", metavar="D", type=_whole, help="a plain polynomial of degree 0 to D")
     add("--max-terms", metavar="N", type=_whole, help="a short equation, of at most N terms")
     add("--eta", metavar="E", type=_numbers, help="fix η, or list some: 0,0.1,1 (default: chosen)")
     add(
         "--penalty",
         choices=get_args(Penalty),
-        help="whose coefficients θ are. smooth: Chebyshev terms, in any units. adaptive: those, "
-        "with learned terms (default: the better, or a blend). raw: the plain powers, as in the "
+        help="a plain polynomial's θ. smooth: Chebyshev terms, in any units. adaptive: those, "
+        "with learned terms. raw: the plain powers, as in the "
         "textbook. standardized: those over their standard deviations",
     )
     add("--no-intercept", action="store_false", dest="intercept", help="make f(0) = 0")
     add(
         "--extrapolation",
         choices=get_args(Extrapolation),
-        help="outside the training range: follow the tangent (default), follow the polynomial, "
-        "stay level, or refuse",
+        help="outside the training range: follow the tangent, follow the equation, stay level, "
+        "or refuse (default: chosen, or the tangent in a plain call)",
     )
     add("--verbose", action="store_true", help="print the search's tables too")
     add("--solver", choices=get_args(Solver), help="descent is gradient descent (default: exact)")
@@ -189,12 +193,13 @@ def _fit(parser: argparse.ArgumentParser) -> None:
     add("--weights", metavar="COL", help="relative weights: a column, or 1/x, 1/x^2, 1/y or 1/y^2")
     add("--uncertainty", metavar="COL", help="each y's known standard uncertainty")
     add(
-        "--noise", choices=get_args(Noise), help="whether intervals follow the local size of errors"
+        "--noise", choices=get_args(Noise), help="whether its size may vary (default: chosen)"
     )
     add(
         "--robust",
         action=argparse.BooleanOptionalAction,
-        help="look harder for bad rows to set aside, or keep every row",
+        help="look harder for bad rows to set aside, or keep every row (default: gross ones are set "
+        "aside, or only named in a plain call)",
     )
 
     add = parser.add_argument_group("calibration curves").add_argument
@@ -203,9 +208,9 @@ def _fit(parser: argparse.ArgumentParser) -> None:
         "--pieces",
         metavar="auto|none|B1,B2",
         type=_breaks,
-        help="a polynomial between each two breaks",
+        help="choose breaks, have none, or give them: a polynomial runs between each two",
     )
-    add("--period", metavar="COL=P|none", action="append", help="a cycle of length P; may repeat")
+    add("--period", metavar="COL=P|none", action="append", help="a cycle of length P, in days for a date, or no cycles; may repeat")
     add("--through", metavar="X=Y", type=_point, action="append", help="pass here; may repeat")
     add("--monotone", choices=get_args(Direction), help="over the whole range")
 
@@ -214,7 +219,7 @@ def _fit(parser: argparse.ArgumentParser) -> None:
     add("--targets", metavar="A,B", help="one model for each of these columns")
 
     add = parser.add_argument_group("scoring").add_argument
-    add("--groups", metavar="COL", help="keep each batch or replicate set together; A,B joins two")
+    add("--groups", metavar="COL|none", help="keep each batch or replicate set together, or look for none; A,B joins two")
     add(
         "--time", metavar="COL", help="choose and score by forecasting later rows from earlier ones"
     )
@@ -226,7 +231,7 @@ def _fit(parser: argparse.ArgumentParser) -> None:
     )
     add("--no-nested", action="store_false", dest="nested", help="skip the nested score, for speed")
     add("--test", metavar="FILE", help="score on this table too")
-    add("--test-size", metavar="FRACTION", type=_number, help="or set this share of rows aside")
+    add("--test-size", metavar="FRACTION", type=_number, help="or hold out this share of rows: the latest, in a forecast")
     add("--seed", metavar="N", type=_whole, default=0, help="decides folds and the test split")
 
     _reading(parser)
@@ -238,7 +243,7 @@ def _fit(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--save", metavar="MODEL", help="write the model as JSON")
     group.add_argument("--report", metavar="PAGE.html", help="write an interactive, offline page")
     group.add_argument("--plot", metavar="FILE", help="write a picture, .png or .svg")
-    group.add_argument("--residuals", metavar="FILE", help="write the table with its residuals")
+    group.add_argument("--residuals", metavar="FILE", help="write the table with its residuals and, for one number, each standard's recovery")
     group.add_argument("--coefficients", metavar="FILE", help="write a CSV row for each model")
     _json(group)
 

@@ -1,7 +1,7 @@
 """From a reading of the target back to the feature that gave it, in the user's own units."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 # Readings are solved this many at a time, so that the working arrays stay in the cache.
 # They are fewer where the curve has so many stretches that those would hold more values than this.
 _BLOCK_ROWS, _BLOCK_VALUES = 2**15, 2**22
+# A curve of more stretches than this is cycles, whose first turns are enough for a remark.
+_FIRST_STRETCHES = 300
 
 
 @dataclass(frozen=True)
@@ -295,7 +297,10 @@ def remarks(result: "FitResult", y: float, roots: list[Root]) -> list[str]:
 def turning_remark(result: "FitResult") -> str | None:
     """For a model of one feature whose curve turns: where, and what that means for a reading."""
     predictor, feature = result.predictor, result.features[0]
-    turns = np.sort(restored(feature.transform, own_path(predictor).turns(predictor.bounds)))
+    path = own_path(predictor)
+    if (share := path.split.count_edges(*path.ends) / _FIRST_STRETCHES) > 1:
+        path = replace(path, ends=(path.ends[0], path.ends[0] + 2 * path.half / share))
+    turns = np.sort(restored(feature.transform, path.turns(predictor.bounds)))
     if not len(turns):
         return None
     places = ", ".join(written(predictor, 0, turn, digits=4) for turn in turns[:5])

@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ...errors import DataError
 from ...support.arrays import Flags, Floats, Ints, Numbers
 from ...terms.design import Design, products
 from ...terms.expansion import Expansion
@@ -18,6 +19,8 @@ from ...terms.expansion import Expansion
 STEP = 2.0**-300
 # Rows are taken in blocks of about this many values, which is 8 MB.
 _BLOCK_VALUES = 2**20
+# More edges than this, as from millions of cycles, would not fit in memory with their polynomials.
+_MOST_EDGES = 10**6
 
 
 def stepped(design: Design, x: Floats) -> Numbers:
@@ -93,8 +96,21 @@ class Split:
         orders = np.array([*(max(factor.order, 1) for factor in self.parts.factors), 0])
         return int(orders[self.parts.owners[self.parts.terms]].sum(axis=1).max())
 
+    def count_edges(self, start: float, end: float) -> float:
+        """About how many `edges` there are. Very many are counted on a share of the way."""
+        for share in 1e-12, 1e-9, 1e-6, 1e-3, 1.0:
+            reach = (1 - share) * start + share * end
+            if (count := sum(len(own.cuts(start, reach)) for own in self.parts.factors)) > 1000:
+                break
+        return count / share
+
     def edges(self, start: float, end: float) -> Floats:
         """`start`, the places at which one polynomial gives way to another, and `end`."""
+        if (count := self.count_edges(start, end)) > _MOST_EDGES:
+            raise DataError(
+                f"The model has about {count:.1g} waves or steps on the way, and at most "
+                f"{_MOST_EDGES:,} can be followed. Use a shorter range, or --period none."
+            )
         cuts = [np.empty(0)]
         for factor in self.parts.factors:
             cuts += [factor.cuts(start, end), np.array([factor.lower, factor.upper])]

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...features.transforms import restored, transformed
+from ...features.transforms import Transform, restored, transformed
+from ...support.arrays import Floats
 from ..predictor import Predictor
 from ..scores import Keyed
 from .anova import Decomposition, Distribution, Parts
@@ -61,34 +62,30 @@ def uniform(predictor: Predictor, place: int) -> Distribution:
     its own units, and never blank.
     """
     feature, at = predictor.features[place], int(predictor.encoder.firsts[place])
-    lower, upper, transform = (
-        predictor.domain.lower[at],
-        predictor.domain.upper[at],
-        feature.transform,
-    )
+    lower, upper = predictor.domain.lower[at], predictor.domain.upper[at]
     if feature.kind == "text":
         values, chances = np.arange(len(feature.shares), dtype=float), np.array(feature.shares)
     elif lower == upper:
         values, chances = np.array([lower]), np.ones(1)
     else:
-        split = Split.of(predictor.expansion, at)
-        edges = split.edges(lower, upper)
-        if transform:
-            edges = restored(transform, np.append(edges, np.linspace(lower, upper, _PANELS + 1)))
-            edges = np.unique(edges[np.isfinite(edges)])
-            edges = np.union1d(edges, np.linspace(edges[0], edges[-1], _PANELS + 1))
-        nodes, weights = np.polynomial.legendre.leggauss(
-            split.order + 1 + _MORE_NODES * bool(transform)
-        )
-        halves = np.diff(edges)[:, None] / 2
-        values, chances = (
-            (edges[:-1, None] + halves * (1 + nodes)).ravel(),
-            (halves * weights).ravel(),
-        )
-        if len(values) > _MOST_NODES:
-            shares = scattered(_MOST_NODES**2, _MOST_NODES) / _MOST_NODES**2
-            values, chances = edges[0] + (edges[-1] - edges[0]) * shares, np.ones(len(shares))
-        values = transformed(transform, values)
+        values, chances = _quadrature(Split.of(predictor.expansion, at), feature.transform, lower, upper)
     x = np.zeros((at + 1 + feature.marks_blanks, len(values)))
     x[at] = values
     return x, chances / chances.sum()
+
+
+def _quadrature(split: Split, transform: Transform | None, lower: float, upper: float) -> tuple[Floats, Floats]:
+    """Values of the variable, and their weights."""
+    nodes, weights = np.polynomial.legendre.leggauss(split.order + 1 + _MORE_NODES * bool(transform))
+    sampled = split.count_edges(lower, upper) * len(nodes) > _MOST_NODES
+    edges = np.array([lower, upper]) if sampled else split.edges(lower, upper)
+    if transform:
+        edges = restored(transform, np.append(edges, np.linspace(lower, upper, _PANELS + 1)))
+        edges = edges[np.isfinite(edges)]
+        edges = np.union1d(edges, np.linspace(edges.min(), edges.max(), _PANELS + 1))
+    if sampled:
+        shares = scattered(_MOST_NODES**2, _MOST_NODES) / _MOST_NODES**2
+        return transformed(transform, edges[0] + np.ptp(edges) * shares), np.ones(len(shares))
+    halves = np.diff(edges)[:, None] / 2
+    values = (edges[:-1, None] + halves * (1 + nodes)).ravel()
+    return transformed(transform, values), (halves * weights).ravel()

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ...errors import DataError
 from ...features.columns import Feature
 from ...features.encoder import Encoder
 from ...features.indicators import Indicators
@@ -50,20 +51,23 @@ def from_version_2(document: dict[str, Any]) -> dict[str, Any]:
         return _with_factors(dict(document))
     except KeyError as error:
         raise ValueError(f"{error.args[0]}: field required") from None
-    except (TypeError, IndexError, AttributeError):
+    except DataError:
+        raise
+    except (TypeError, IndexError, AttributeError, ValueError, ArithmeticError):
         raise ValueError("its features, ranges and terms do not match") from None
 
 
+@np.errstate(all="raise", under="ignore")
 def _with_factors(new: dict[str, Any]) -> dict[str, Any]:
+    if len(new["chebyshev_coefficients"]) != len(new["powers"]):
+        raise DataError(f"chebyshev_coefficients must hold {len(new['powers'])} values")
     features = (
-        Feature(
-            own["name"], own["kind"], own["levels"], own["shares"], marks_blanks=own["marks_blanks"]
-        )
+        Feature(**own | {"transform": None})
         for own in new["features"]
     )
     inputs, curve = Indicators(Encoder("", tuple(features))), _curve(new)
     if len(inputs.names) != len(new["lower"]):
-        raise ValueError(f"lower and upper must hold {len(inputs.names)} values")
+        raise DataError(f"lower and upper must hold {len(inputs.names)} values")
     expansion, domain = inputs.expansion(curve), inputs.ranges(curve.domain)
     raw = {name: new.pop(f"raw_{name}") for name in ("coefficients", "standard_errors")}
     if new["typical"] is not None:
@@ -110,7 +114,7 @@ def _curve(old: dict[str, Any]) -> Curve:
     starts = np.flatnonzero(~powers.any(axis=1))
     terms = [Terms(own) for own in np.split(powers, starts[1:])]
     if len(starts) != len(domains) or starts[0] or not all(own.well_formed for own in terms):
-        raise ValueError("a term is missing or astray")
+        raise DataError("a term is missing or astray")
     coefficients = np.split(np.array(old["chebyshev_coefficients"], dtype=np.float64), starts[1:])
     bases = (Basis(*pair, old["extrapolation"]) for pair in zip(terms, domains, strict=True))
     return Curve(tuple(map(Series, bases, coefficients)))

@@ -1,6 +1,7 @@
 """Read a model's document, and refuse one that is damaged or newer than this release."""
 
 import json
+import math
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -37,13 +38,20 @@ from .migration import from_version_1, from_version_2
 from .packing import unpacked
 from .storage import FORMAT, VERSION
 
-Count = Annotated[int, Field(ge=0)]
+Count = Annotated[int, Field(ge=0, lt=2**63)]
 Degree = Annotated[int, Field(ge=0, le=MAX_DEGREE)]
 Size = Annotated[float, Field(ge=0)]
 Positive = Annotated[float, Field(gt=0)]
 
 # Shares are sums of weights over their total, so they add up to 1 within rounding.
 _SHARE_ROUNDING = 1e-6
+# A term of k functions takes 2^k to explain. A plain polynomial within MAX_TERMS has k below 12.
+_MOST_FUNCTIONS = 16
+# With many cycles in such a sliver of a variable's size, float64 could not tell one from the next.
+_SLIVER, _MANY = 1e-15, 1000
+
+
+Term = Annotated[list[Count], Field(max_length=_MOST_FUNCTIONS)]
 
 
 class _Checked(BaseModel):
@@ -128,7 +136,7 @@ class _SavedModel(_Checked):
     upper: list[float]
     bounds: tuple[float | None, float | None]
     factors: list[dict[str, Any]]
-    terms: Annotated[list[list[Count]], Field(min_length=1, max_length=MAX_TERMS)]
+    terms: Annotated[list[Term], Field(min_length=1, max_length=MAX_TERMS)]
     term_coefficients: list[float]
     raw: _SavedRaw | None
     nested_all: Score | None
@@ -146,6 +154,19 @@ class _SavedModel(_Checked):
     typical: tuple[list[float], list[float], list[float]] | None
     undetermined: list[list[float]] | None
     uncertainty: _SavedUncertainty | None
+
+
+class _OldCurve(_Checked, extra="ignore"):
+    """What the migration from version 2 computes with."""
+
+    features: tuple[_SavedFeature, ...]
+    lower: list[float]
+    upper: list[float]
+    breaks: list[float]
+    powers: Annotated[list[list[Degree]], Field(max_length=MAX_TERMS)]
+    chebyshev_coefficients: list[float]
+    extrapolation: Extrapolation
+    typical: tuple[list[float], list[float], list[float]] | None
 
 
 def load(path: FilePath) -> FitResult:
@@ -176,7 +197,9 @@ def result_of(document: Any, path: FilePath) -> FitResult:
     version = version_of(document, FORMAT, path)
     try:
         document = from_version_1(document) if version == 1 else document
-        document = from_version_2(document) if version <= 2 else document
+        if version <= 2:
+            _OldCurve.model_validate_json(json.dumps(document))
+            document = from_version_2(document)
         return _result(_SavedModel.model_validate_json(json.dumps(document)))
     except ValidationError as error:
         first = error.errors()[0]
@@ -185,6 +208,8 @@ def result_of(document: Any, path: FilePath) -> FitResult:
         fault = f"{'.'.join(map(str, first['loc']))}: {problem}"
     except ValueError as error:
         fault = str(error).removesuffix(".")
+    except RecursionError:
+        fault = "its lists are nested too deeply"
     raise damaged(path, fault)
 
 
@@ -226,6 +251,7 @@ def _result(file: _SavedModel) -> FitResult:
     )
     domain, (least, most) = Domain(np.array(file.lower), np.array(file.upper)), file.bounds
     _require((domain.lower <= domain.upper).all(), "a range ends before it starts")
+    _require(least is None or most is None or least <= most, "the bounds end before they start")
     predictor = Predictor(
         encoder,
         Expansion(_design(file, encoder), np.array(file.term_coefficients)),
@@ -339,21 +365,39 @@ def _design(file: _SavedModel, encoder: Encoder) -> Design:
     return design
 
 
+@np.errstate(all="raise", under="ignore")
 def _factor(state: dict[str, Any], encoder: Encoder) -> Factor:
     try:
-        factor = KINDS[state["kind"]].from_state({k: v for k, v in state.items() if k != "kind"})
-        sound = factor.is_well_formed() and factor.variable in range(len(encoder.owners))
-        ends = np.array([factor.lower, factor.upper], dtype=np.float64)
-        sound = sound and bool(ends[0] <= ends[1] and np.isfinite(factor.values(ends)).all())
-    except (KeyError, IndexError, TypeError, AttributeError, ValueError, MemoryError):
+        fields, at = {k: v for k, v in state.items() if k != "kind"}, state["variable"]
+        _require(type(at) is int and at >= 0 and _is_numbers(list(fields.values())), "")
+        # Only a variable's own codes may be tabulated, so no table is larger than the file says.
+        n_codes = int(encoder.n_codes[at])
+        _require(fields.get("codes", n_codes) == n_codes, "")
+        factor = KINDS[state["kind"]].from_state(fields)
+        ends = np.array([float(factor.lower), float(factor.upper)])
+        sound = factor.is_well_formed() and ends[0] <= ends[1] and np.ndim(factor.tangent) == 0
+        sound = sound and len(factor.cuts(0.0, _SLIVER * np.abs(ends).max())) < _MANY
+        sound = sound and factor.values(ends).shape == factor.slopes(ends).shape == (factor.size, 2)
+        sound = sound and bool(np.isfinite(factor.values(ends)).all())
+    except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, MemoryError):
         sound = False
     _require(sound, f"a factor of the kind {state.get('kind')!r} is impossible")
     return factor
 
 
+def _is_numbers(values: list[Any], nested: bool = False) -> bool:
+    """Whether these are finite numbers, or lists of such at any depth. A whole field may be null."""
+    return all(
+        _is_numbers(own, True) if isinstance(own, list) else type(own) in (int, float) and math.isfinite(own)
+        for own in values
+        if nested or own is not None
+    )
+
+
 def _uncertainty(saved: _SavedUncertainty, n_terms: int, n_variables: int) -> Uncertainty:
     try:
-        factor = unpacked(saved.factor, saved.step, (n_terms, saved.columns))
+        with np.errstate(over="ignore"):
+            factor = unpacked(saved.factor, saved.step, (n_terms, saved.columns))
     except ValueError:
         factor = np.array([np.nan])
     _require(np.isfinite(factor).all(), "uncertainty.factor does not match the terms")
