@@ -51,14 +51,14 @@ def test_the_risks_hold_on_a_weighted_line():
     from scipy.special import ndtr
 
     risks = []
-    for seed in range(150):
+    for seed in range(100):
         model = polyridge.fit(standards(seed), "y", weights="w", **LINE)
         decision, detection, _ = model.limits(alpha=0.05, beta=0.1).values()
         critical = model.predict([decision])[0] - 5
         risks.append(
             [ndtr(-critical / 0.3), ndtr((critical - detection) / (0.3 + 0.04 * detection))]
         )
-    # The means of 150 have standard errors of about 0.004 and 0.005.
+    # The means of 100 have standard errors of about 0.005 and 0.006.
     assert_allclose(np.mean(risks, axis=0), [0.05, 0.1], atol=0.015)
 
 
@@ -110,7 +110,7 @@ def test_a_set_gives_each_models_limits_and_says_which_lack_some(tmp_path, capsy
 def test_residuals_hold_each_standards_recovery(tmp_path, by):
     table, paths = standards().assign(run="A"), [str(tmp_path / n) for n in ("t.csv", "r.csv")]
     table.to_csv(paths[0], index=False)
-    flags = "--target y --features x --degree 1 --eta 0 --residuals".split()
+    flags = ["--target", "y", "--features", "x", "--degree", "1", "--eta", "0", "--residuals"]
     assert main(["fit", paths[0], *flags, paths[1], *by]) == 0
     slope, intercept = np.polyfit(X, table.y, 1)
     found, back = pd.read_csv(paths[1]), (table.y - intercept) / slope

@@ -157,7 +157,9 @@ def test_any_wrong_value_is_refused_in_words_or_does_no_harm(tmp_path, name):
     for _ in range(200):
         inner, place = document, []
         while isinstance(inner, dict | list) and inner and (not place or chance.random() < 0.8):
-            place.append(chance.choice(list(inner) if isinstance(inner, dict) else range(len(inner))))
+            place.append(
+                chance.choice(list(inner) if isinstance(inner, dict) else range(len(inner)))
+            )
             inner = inner[place[-1]]
         wrong = chance.choice([None, "x", -1, 10**30, [], [[1]], {}, True, float("nan")])
         (tmp_path / "model.json").write_text(changed(path, place, wrong))

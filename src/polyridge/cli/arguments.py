@@ -158,7 +158,11 @@ def _fit(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("columns")
     _columns(group)
     add = group.add_argument
-    add("--missing", choices=get_args(Blanks), help="rows with blank features (default: fill, or drop in a plain call)")
+    add(
+        "--missing",
+        choices=get_args(Blanks),
+        help="rows with blank features (default: fill, or drop in a plain call)",
+    )
     add(
         "--transform",
         metavar="auto|none|COL=KIND",
@@ -192,14 +196,12 @@ def _fit(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("noise and bad rows").add_argument
     add("--weights", metavar="COL", help="relative weights: a column, or 1/x, 1/x^2, 1/y or 1/y^2")
     add("--uncertainty", metavar="COL", help="each y's known standard uncertainty")
-    add(
-        "--noise", choices=get_args(Noise), help="whether its size may vary (default: chosen)"
-    )
+    add("--noise", choices=get_args(Noise), help="whether its size may vary (default: chosen)")
     add(
         "--robust",
         action=argparse.BooleanOptionalAction,
-        help="look harder for bad rows to set aside, or keep every row (default: gross ones are set "
-        "aside, or only named in a plain call)",
+        help="look harder for bad rows to set aside, or keep every row (default: gross ones are "
+        "set aside, or only named in a plain call)",
     )
 
     add = parser.add_argument_group("calibration curves").add_argument
@@ -210,7 +212,12 @@ def _fit(parser: argparse.ArgumentParser) -> None:
         type=_breaks,
         help="choose breaks, have none, or give them: a polynomial runs between each two",
     )
-    add("--period", metavar="COL=P|none", action="append", help="a cycle of length P, in days for a date, or no cycles; may repeat")
+    add(
+        "--period",
+        metavar="COL=P|none",
+        action="append",
+        help="a cycle of length P, in days for a date, or no cycles; may repeat",
+    )
     add("--through", metavar="X=Y", type=_point, action="append", help="pass here; may repeat")
     add("--monotone", choices=get_args(Direction), help="over the whole range")
 
@@ -219,7 +226,11 @@ def _fit(parser: argparse.ArgumentParser) -> None:
     add("--targets", metavar="A,B", help="one model for each of these columns")
 
     add = parser.add_argument_group("scoring").add_argument
-    add("--groups", metavar="COL|none", help="keep each batch or replicate set together, or look for none; A,B joins two")
+    add(
+        "--groups",
+        metavar="COL|none",
+        help="keep each batch or replicate set together, or look for none; A,B joins two",
+    )
     add(
         "--time", metavar="COL", help="choose and score by forecasting later rows from earlier ones"
     )
@@ -231,7 +242,12 @@ def _fit(parser: argparse.ArgumentParser) -> None:
     )
     add("--no-nested", action="store_false", dest="nested", help="skip the nested score, for speed")
     add("--test", metavar="FILE", help="score on this table too")
-    add("--test-size", metavar="FRACTION", type=_number, help="or hold out this share of rows: the latest, in a forecast")
+    add(
+        "--test-size",
+        metavar="FRACTION",
+        type=_number,
+        help="or hold out this share of rows: the latest, in a forecast",
+    )
     add("--seed", metavar="N", type=_whole, default=0, help="decides folds and the test split")
 
     _reading(parser)
@@ -243,7 +259,11 @@ def _fit(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--save", metavar="MODEL", help="write the model as JSON")
     group.add_argument("--report", metavar="PAGE.html", help="write an interactive, offline page")
     group.add_argument("--plot", metavar="FILE", help="write a picture, .png or .svg")
-    group.add_argument("--residuals", metavar="FILE", help="write the table with its residuals and, for one number, each standard's recovery")
+    group.add_argument(
+        "--residuals",
+        metavar="FILE",
+        help="write the table with its residuals and, for one number, each standard's recovery",
+    )
     group.add_argument("--coefficients", metavar="FILE", help="write a CSV row for each model")
     _json(group)
 

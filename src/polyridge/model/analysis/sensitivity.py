@@ -68,15 +68,21 @@ def uniform(predictor: Predictor, place: int) -> Distribution:
     elif lower == upper:
         values, chances = np.array([lower]), np.ones(1)
     else:
-        values, chances = _quadrature(Split.of(predictor.expansion, at), feature.transform, lower, upper)
+        values, chances = _quadrature(
+            Split.of(predictor.expansion, at), feature.transform, lower, upper
+        )
     x = np.zeros((at + 1 + feature.marks_blanks, len(values)))
     x[at] = values
     return x, chances / chances.sum()
 
 
-def _quadrature(split: Split, transform: Transform | None, lower: float, upper: float) -> tuple[Floats, Floats]:
+def _quadrature(
+    split: Split, transform: Transform | None, lower: float, upper: float
+) -> tuple[Floats, Floats]:
     """Values of the variable, and their weights."""
-    nodes, weights = np.polynomial.legendre.leggauss(split.order + 1 + _MORE_NODES * bool(transform))
+    nodes, weights = np.polynomial.legendre.leggauss(
+        split.order + 1 + _MORE_NODES * bool(transform)
+    )
     sampled = split.count_edges(lower, upper) * len(nodes) > _MOST_NODES
     edges = np.array([lower, upper]) if sampled else split.edges(lower, upper)
     if transform:

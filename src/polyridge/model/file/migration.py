@@ -61,10 +61,7 @@ def from_version_2(document: dict[str, Any]) -> dict[str, Any]:
 def _with_factors(new: dict[str, Any]) -> dict[str, Any]:
     if len(new["chebyshev_coefficients"]) != len(new["powers"]):
         raise DataError(f"chebyshev_coefficients must hold {len(new['powers'])} values")
-    features = (
-        Feature(**own | {"transform": None})
-        for own in new["features"]
-    )
+    features = (Feature(**own | {"transform": None}) for own in new["features"])
     inputs, curve = Indicators(Encoder("", tuple(features))), _curve(new)
     if len(inputs.names) != len(new["lower"]):
         raise DataError(f"lower and upper must hold {len(inputs.names)} values")

@@ -1,7 +1,6 @@
 """Read a model's document, and refuse one that is damaged or newer than this release."""
 
 import json
-import math
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -22,8 +21,6 @@ from ...support.deferred import Deferred
 from ...support.files import FilePath
 from ...terms.design import Design
 from ...terms.expansion import Expansion
-from ...terms.factor import Factor
-from ...terms.kinds import KINDS
 from ...terms.polynomial.domain import Domain
 from ..analysis.anova import Parts
 from ..analysis.effects import Effect, Explanation, Interaction
@@ -34,6 +31,7 @@ from ..fit_result import Chosen, FitResult, PlainCoefficients
 from ..predictor import Predictor
 from ..scores import DegreeScore, Importance, Score, SizeScore
 from ..uncertainty import TAIL_LEVELS, ForecastError, NoiseProfile, Uncertainty
+from .factors import factor_of
 from .migration import from_version_1, from_version_2
 from .packing import unpacked
 from .storage import FORMAT, VERSION
@@ -47,8 +45,6 @@ Positive = Annotated[float, Field(gt=0)]
 _SHARE_ROUNDING = 1e-6
 # A term of k functions takes 2^k to explain. A plain polynomial within MAX_TERMS has k below 12.
 _MOST_FUNCTIONS = 16
-# With many cycles in such a sliver of a variable's size, float64 could not tell one from the next.
-_SLIVER, _MANY = 1e-15, 1000
 
 
 Term = Annotated[list[Count], Field(max_length=_MOST_FUNCTIONS)]
@@ -95,13 +91,16 @@ class _SavedExplanation(_Checked):
     interactions: tuple[Interaction, ...]
 
 
-class _SavedModel(_Checked):
-    format: str
-    version: int
+class _SavedColumns(_Checked):
     target: str
     target_transform: str | None
     features: Annotated[tuple[_SavedFeature, ...], Field(min_length=1)]
     missing: Blanks
+
+
+class _SavedModel(_SavedColumns):
+    format: str
+    version: int
     weighting: Weighting | None
     groups: str | None
     time: str | None
@@ -156,10 +155,9 @@ class _SavedModel(_Checked):
     uncertainty: _SavedUncertainty | None
 
 
-class _OldCurve(_Checked, extra="ignore"):
+class _OldCurve(_SavedColumns, extra="ignore"):
     """What the migration from version 2 computes with."""
 
-    features: tuple[_SavedFeature, ...]
     lower: list[float]
     upper: list[float]
     breaks: list[float]
@@ -198,7 +196,7 @@ def result_of(document: Any, path: FilePath) -> FitResult:
     try:
         document = from_version_1(document) if version == 1 else document
         if version <= 2:
-            _OldCurve.model_validate_json(json.dumps(document))
+            _encoder(_OldCurve.model_validate_json(json.dumps(document)))
             document = from_version_2(document)
         return _result(_SavedModel.model_validate_json(json.dumps(document)))
     except ValidationError as error:
@@ -307,7 +305,7 @@ def _plain(raw: _SavedRaw, n_terms: int, encoder: Encoder) -> PlainCoefficients:
     )
 
 
-def _encoder(file: _SavedModel) -> Encoder:
+def _encoder(file: _SavedColumns) -> Encoder:
     names = [feature.name for feature in file.features]
     _require(len(set(names)) == len(names), "two features have the same name")
     fills = file.missing == "fill"
@@ -360,38 +358,9 @@ def _design(file: _SavedModel, encoder: Encoder) -> Design:
     terms = np.zeros((len(file.terms), max(1, *map(len, file.terms))), dtype=np.int64)
     for row, codes in zip(terms, file.terms, strict=True):
         row[: len(codes)] = codes
-    design = Design(tuple(_factor(state, encoder) for state in file.factors), terms)
+    design = Design(tuple(factor_of(state, encoder.n_codes) for state in file.factors), terms)
     _require(terms.max() < design.firsts[-1], "a term is missing or astray")
     return design
-
-
-@np.errstate(all="raise", under="ignore")
-def _factor(state: dict[str, Any], encoder: Encoder) -> Factor:
-    try:
-        fields, at = {k: v for k, v in state.items() if k != "kind"}, state["variable"]
-        _require(type(at) is int and at >= 0 and _is_numbers(list(fields.values())), "")
-        # Only a variable's own codes may be tabulated, so no table is larger than the file says.
-        n_codes = int(encoder.n_codes[at])
-        _require(fields.get("codes", n_codes) == n_codes, "")
-        factor = KINDS[state["kind"]].from_state(fields)
-        ends = np.array([float(factor.lower), float(factor.upper)])
-        sound = factor.is_well_formed() and ends[0] <= ends[1] and np.ndim(factor.tangent) == 0
-        sound = sound and len(factor.cuts(0.0, _SLIVER * np.abs(ends).max())) < _MANY
-        sound = sound and factor.values(ends).shape == factor.slopes(ends).shape == (factor.size, 2)
-        sound = sound and bool(np.isfinite(factor.values(ends)).all())
-    except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, MemoryError):
-        sound = False
-    _require(sound, f"a factor of the kind {state.get('kind')!r} is impossible")
-    return factor
-
-
-def _is_numbers(values: list[Any], nested: bool = False) -> bool:
-    """Whether these are finite numbers, or lists of such at any depth. A whole field may be null."""
-    return all(
-        _is_numbers(own, True) if isinstance(own, list) else type(own) in (int, float) and math.isfinite(own)
-        for own in values
-        if nested or own is not None
-    )
 
 
 def _uncertainty(saved: _SavedUncertainty, n_terms: int, n_variables: int) -> Uncertainty:
