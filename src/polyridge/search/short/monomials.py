@@ -21,6 +21,8 @@ _TOP_DEGREES = 20, 12
 _FIRST_TERMS, _LOW_POWER = 600, 4
 # A chosen term is multiplied by at most this many inputs; a wide table starts with as many pairs.
 _BREADTH = 24
+# Where it is multiplied by every plain input, this many of the favoured ones are tried too.
+_FAVOURED = 6
 # A term holds at most this many different inputs. More cannot be read.
 _MOST_INPUTS = 6
 # A raw term stays within 2 to the power of ± this, so that it and its coefficient are finite.
@@ -74,7 +76,7 @@ class Monomials:
             found += [(plain[at],) * power for at in _largest(scores, 4 * _BREADTH)]
         pairs = _largest(np.triu((u * residual) @ u.T).ravel(), _BREADTH)
         found += [(plain[at // len(u)], plain[at % len(u)]) for at in pairs]
-        found += [(at,) for at in _largest(self._standard @ residual, 4 * _BREADTH)]
+        found += [(at,) for at in self._favoured((), residual)]
         return self._allowed(found)
 
     def neighbours(self, term: Term, residual: Floats) -> list[Term]:
@@ -111,7 +113,10 @@ class Monomials:
         shares = values**2 / (values @ values or 1)
         variances = self._squares @ shares - (self._standard @ shares) ** 2
         scores = self._standard @ (values * residual) / np.sqrt(variances.clip(1e-9))
-        return _largest(scores, _BREADTH)
+        # Neighbouring knots score alike, and the best can still be moved once it is chosen.
+        best = {self._families[at]: at for at in reversed(_largest(scores, 8 * _BREADTH))}
+        found = sorted(best.values(), key=lambda at: -abs(scores[at]))
+        return found[: _BREADTH if len(self._plain) > _BREADTH else _FAVOURED]
 
     def _allowed(self, terms: Iterable[Term]) -> list[Term]:
         def allowed(term: Term) -> bool:

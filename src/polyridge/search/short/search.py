@@ -32,6 +32,8 @@ from .subsets import Subset, best_subsets
 
 # The search's time grows as the fourth power of the size, and nobody reads a longer equation.
 _LONGEST = 150
+# Scales are compared on equations of up to this many terms, by when a logarithm has shown its use.
+_TRIAL_TERMS = 12
 # Over a narrower ratio than this, a logarithm is all but a line.
 _LEAST_RATIO = 3
 # Where held-out errors choose the size, a longer equation must lower the RMSE by this share.
@@ -64,7 +66,9 @@ def choose_short(task: Task) -> Choice:
         Demands.of(task)  # It refuses breaks that no curve could have.
     dependent = settings.forward or task.data.sample.groups is not None
     with single_blas():
-        path, chosen = _with_logarithms(_search(task))
+        path, chosen = _with_logarithms(_search(task, _TRIAL_TERMS))
+        if (settings.max_terms or 0) > _TRIAL_TERMS:
+            path = _search(path.task, _LONGEST)
         task, best = path.task, path.best
         held_out, n_folds = _by_size(path) if dependent or not settings.inner else ([], 1)
         scores = [score_on_sample(task.data, own) for own in held_out]
@@ -86,14 +90,14 @@ def choose_short(task: Task) -> Choice:
     )
 
 
-def _search(task: Task, logged: Sequence[int] = ()) -> _Path:
+def _search(task: Task, largest: int, logged: Sequence[int] = ()) -> _Path:
     """The variables that are `logged` are offered on both scales, the logarithms last."""
     rows = _rows_of(task)
     inputs = inputs_of(task, rows)
     values = [own.at(rows) for own in inputs] + [np.log(rows.x[at]) for at in logged]
     inputs += [replace(number_of(task, rows, at), family="log") for at in logged]
     monomials = Monomials(inputs, np.array(values).reshape(-1, len(rows)), task.settings)
-    subsets = best_subsets(monomials, rows, min(task.settings.max_terms or 1, _LONGEST))
+    subsets = best_subsets(monomials, rows, min(task.settings.max_terms or 1, largest))
     if not subsets:
         raise DataError(
             "With no intercept, no term is left for --max-terms to choose: every feature is 0, "
@@ -120,7 +124,7 @@ def _with_logarithms(raw: _Path) -> tuple[_Path, list[Chosen]]:
     }
     if not (places and task.settings.chooses("transform") and task.settings.intercept):
         return raw, []
-    mixed = _search(task, list(places))
+    mixed = _search(task, _TRIAL_TERMS, list(places))
     held = [mixed.monomials.inputs[at] for term in mixed.best.terms for at in set(term)]
     uses = Counter((own.factor.variable, own.family == "log") for own in held)
     logged = [place for at, place in places.items() if uses[at, True] >= max(1, uses[at, False])]
@@ -130,7 +134,7 @@ def _with_logarithms(raw: _Path) -> tuple[_Path, list[Chosen]]:
         replace(own, transform=Transform("log")) if place in logged else own
         for place, own in enumerate(encoder.features)
     )
-    path = _search(task.encoded(replace(encoder, features=features)))
+    path = _search(task.encoded(replace(encoder, features=features)), _TRIAL_TERMS)
     if path.best.cost + math.log(task.data.n_rows) > raw.best.cost:
         return raw, []
     gain = f"{len(path.best.terms)} terms miss by {path.best.rmse:.3g}"
@@ -147,10 +151,9 @@ def _by_size(path: _Path) -> tuple[list[Floats], int]:
         return [], 1
     if not task.settings.forward and data.sample.groups is None:
         splits = [sharing_far_rows(data.sample.x[~task.encoder.coded], own) for own in splits]
-    task = replace(task, settings=replace(task.settings, max_terms=len(path.subsets)))
 
     def refit(fold: TrainingData) -> Predict:
-        own = _search(task.in_fold(fold))
+        own = _search(task.in_fold(fold), len(path.subsets))
         subsets = [own.of_size(size + 1).terms for size in range(len(path.subsets))]
         fits = [fit_terms(own.task, own.monomials.design(t), () in t)[0] for t in subsets]
         return lambda rows: np.array([fit.expansion(rows.x) for fit in fits])

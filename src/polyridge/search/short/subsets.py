@@ -24,6 +24,8 @@ _ROUNDING = 1e-14
 _OVERSHOOT = 5
 # It ends once this many further terms, and as many again as it has, have not paid their way.
 _PATIENCE = 12
+# Each exchange widens the pool, so a size gets a few, for gains that count as any evidence.
+_EXCHANGES, _LEAST_GAIN = 6, 1.0
 # Where no one term pays, pairs are tried among this many of the simplest.
 _PAIRED_TERMS = 200
 # The candidates hold at most this many values, 100 MB.
@@ -73,7 +75,7 @@ class _Pool:
         self.outside[start:] = columns - coordinates @ self.directions
         self.coordinates = np.vstack([self.coordinates, coordinates])
         self.terms += terms
-        self.squares = np.einsum("ij,ij->i", self.outside, self.outside)
+        self.squares = np.vecdot(self.outside, self.outside)
         self.crosses = self.outside @ self.outside[0]
 
     def span(self, term: int) -> None:
@@ -99,11 +101,10 @@ class _Fit:
         for term in terms:
             pool.span(term)
         self.pool, self.terms, size = pool, terms, len(terms)
-        rotation, triangle = np.linalg.qr(pool.coordinates[terms].T, mode="complete")
-        self._within, self._rest = rotation[:, :size], rotation[:, size:]
-        self._inverse = solve_triangular(triangle[:size], np.eye(size), check_finite=False)
+        self._within, triangle = np.linalg.qr(pool.coordinates[terms].T)
+        self._inverse = solve_triangular(triangle, np.eye(size), check_finite=False)
         self._floor = max((_ROUNDING * pool.lengths[0]) ** 2, np.finfo(float).tiny)
-        self.misfit = float(pool.squares[0] + np.square(pool.coordinates[0] @ self._rest).sum())
+        self.misfit = float(pool.squares[0] + np.square(self._rest(pool.coordinates[0])).sum())
         self.coef = self._inverse @ (pool.coordinates[0] @ self._within)
         self.cost = float(self._scaled(np.array(self.misfit)) + pool.costs[terms].sum())
         self.exact = self.misfit <= self._floor
@@ -132,7 +133,7 @@ class _Fit:
             np.flatnonzero(list(map(used.issuperset, pool.terms))), [0, *self.terms]
         )
         near = np.append(0, near[np.argsort(pool.costs[near], kind="stable")[:_PAIRED_TERMS]])
-        columns = np.hstack([pool.outside[near], pool.coordinates[near] @ self._rest])
+        columns = np.hstack([pool.outside[near], self._rest(pool.coordinates[near])])
         gram = columns @ columns.T
         lengths = np.sqrt(gram.diagonal()[1:])
         along, alike = gram[0, 1:] / lengths, gram[1:, 1:] / np.outer(lengths, lengths)
@@ -155,26 +156,27 @@ class _Fit:
         return _Fit(self.pool, np.delete(self.terms, worst).tolist())
 
     def exchanged(self) -> "_Fit":
-        """The fit after every exchange of one term that lowers the cost."""
+        """The fit after a few exchanges of one term, each of which lowers the cost."""
         fit = self.renewed()
-        while True:
+        for _ in range(_EXCHANGES):
             # Column i is the direction that only term i spans.
             own = fit._within @ (fit._inverse / np.linalg.norm(fit._inverse, axis=1)[:, None]).T
             kept = fit.pool.costs[fit.terms].sum() - fit.pool.costs[fit.terms]
             costs = fit._after(fit.pool.coordinates @ own) + kept
             new, old = np.unravel_index(costs.argmin(), costs.shape)
-            if not costs[new, old] < fit.cost:
+            if not costs[new, old] < fit.cost - _LEAST_GAIN:
                 return fit
             trial = _Fit(fit.pool, [*np.delete(fit.terms, old).tolist(), int(new)])
             if not trial.cost < fit.cost - 1e-6:
                 return fit.renewed()
             fit = trial
+        return fit
 
     @np.errstate(divide="ignore", invalid="ignore")
     def _after(self, freed: Floats) -> Floats:
         """The misfit's and the new term's cost, for each candidate and each freed direction."""
-        pool, rest = self.pool, self.pool.coordinates @ self._rest
-        squares = (pool.squares + np.square(rest).sum(axis=1))[:, None]
+        pool, rest = self.pool, self._rest(self.pool.coordinates)
+        squares = (pool.squares + np.vecdot(rest, rest))[:, None]
         crosses = (pool.crosses + rest @ rest[0])[:, None]
         # Arranged so that a large freed part of the target does not cancel against itself.
         lost = freed[0] ** 2 * squares - crosses * (crosses + 2 * freed * freed[0])
@@ -183,6 +185,10 @@ class _Fit:
         costs[~(squares > (_INDEPENDENT * pool.lengths[:, None]) ** 2)] = np.inf
         costs[self.terms] = np.inf
         return np.asarray(costs)
+
+    def _rest(self, coordinates: Floats) -> Floats:
+        """What lies outside the span of the terms."""
+        return np.asarray(coordinates - coordinates @ self._within @ self._within.T)
 
     def _scaled(self, misfit: Floats) -> Floats:
         return np.asarray(len(self.pool.roots) * np.log(np.maximum(misfit, self._floor)))
@@ -208,6 +214,6 @@ def best_subsets(monomials: Monomials, rows: Rows, largest: int) -> list[Subset]
                 best.append(fit)
                 fit = pair
     for size in range(len(best) - 1, 0, -1):
-        smaller = best[size].shrunk().exchanged()
-        best[size - 1] = min(best[size - 1], smaller, key=lambda each: each.cost)
+        if (smaller := best[size].shrunk()).cost < best[size - 1].cost - _LEAST_GAIN:
+            best[size - 1] = smaller.exchanged()
     return [each.subset() for each in best[:largest]]
