@@ -32,7 +32,7 @@ class Findings:
     ladder: unpenalized fits to a few rows, by rising degree, the last passing through them all.
     free, tamed, descended: one high degree on those rows: without η, with it, and by descent.
     train_r2, test_r2: (N_SPLITS, degrees from 0), on random halves. NaN where undefined.
-    chosen: the whole search on all rows. stretched: the same, up to degrees that overfit.
+    chosen: the whole search on all rows, up to degrees that overfit.
 
     The other rows, if there are any, are the test rows of the fits to the few.
     """
@@ -47,7 +47,6 @@ class Findings:
     tamed: FitResult
     descended: FitResult
     chosen: FitResult
-    stretched: FitResult
 
     @classmethod
     def of(cls, sample: Sample, seed: int) -> "Findings":
@@ -70,17 +69,16 @@ class Findings:
             free=on_few(wild, 0),
             tamed=on_few(wild, _GUESSED_ETA[penalty]),
             descended=on_few(wild, _GUESSED_ETA[penalty], solver="descent"),
-            chosen=sample.fitted(penalty=penalty, seed=seed),
-            stretched=sample.fitted(penalty=penalty, seed=seed, max_degree=highest, nested=False),
+            chosen=sample.fitted(penalty=penalty, seed=seed, max_degree=highest),
         )
 
     def overfitting(self) -> tuple[int, int]:
-        """The places in `stretched` of a degree that shows what η is for, and of its best η.
+        """The places in `chosen` of a degree that shows what η is for, and of its best η.
 
         That is the lowest degree, from the winner's up, that is far worse without a penalty.
         Failing that, it is the one that gains most.
         """
-        explored = self.stretched.exploration
+        explored = self.chosen.exploration
         assert explored is not None
         errors, first = np.nan_to_num(explored.cv.rmse, nan=np.inf), explored.winner[0]
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -6,8 +6,9 @@ from dataclasses import replace
 import altair as alt
 import numpy as np
 
+from ..model.diagnostics import Diagnostics
 from ..model.fit_result import FitResult
-from ..report import axes, fit_charts, search_charts, style
+from ..report import axes, fit_charts, search_charts, style, words
 from ..report.document import render_page
 from ..report.figure import Figure, rows_of, source
 from ..report.scene import Scene
@@ -22,15 +23,12 @@ _SPREAD = style.Look("test, 5th to 95th percentile", style.PALE_ORANGE, style.SQ
 
 @np.errstate(all="ignore")
 def page(found: Findings, sections: Sequence[Section]) -> str:
-    chosen, explored, descended = (
-        found.chosen,
-        found.stretched.exploration,
-        found.descended.exploration,
-    )
+    chosen, explored = found.chosen, found.chosen.exploration
+    descended = found.descended.exploration
     assert explored is not None and descended is not None and descended.trace is not None
-    ladder = [_without_test(fit) for fit in found.ladder]
+    ladder = [replace(fit, test_sample=None) for fit in found.ladder]
     tested = [found.ladder[len(ladder) // 2], found.ladder[-1]] if found.free.test_rows else []
-    final = fit_charts.curve(Scene.of(chosen), name="chosen")
+    final = fit_charts.curve(Scene.of(replace(chosen, diagnostics=Diagnostics())), name="chosen")
     figures: list[list[Figure]] = [
         [],
         [_curve(f"ladder{place}", fit, 180) for place, fit in enumerate(ladder)],
@@ -39,7 +37,7 @@ def page(found: Findings, sections: Sequence[Section]) -> str:
         [_curve("free", found.free), _curve("tamed", found.tamed)],
         [search_charts.descent(descended.trace)],
         [
-            search_charts.error_along_eta(found.stretched, explored, *found.overfitting()),
+            search_charts.error_along_eta(chosen, explored, *found.overfitting()),
             replace(final, title=f"The winner. {_setting(chosen)}", height=260),
         ],
     ]
@@ -47,6 +45,7 @@ def page(found: Findings, sections: Sequence[Section]) -> str:
         "lesson.html",
         [figure for own in figures for figure in own],
         sections=list(zip(sections, figures, strict=True)),
+        privacy=words.privacy(len(found.sample)),
     )
 
 
@@ -55,13 +54,10 @@ def _setting(fit: FitResult) -> str:
     return f"Degree {fit.degree}, {penalty}"
 
 
-def _without_test(fit: FitResult) -> FitResult:
-    return replace(fit, test_sample=None)
-
-
 def _curve(name: str, fit: FitResult, height: int = 260) -> Figure:
     """A curve without bands, on a range of y that the rows alone set, for a fair comparison."""
-    scene = Scene.of(replace(fit, predictor=replace(fit.predictor, uncertainty=None)))
+    bare = replace(fit.predictor, uncertainty=None)
+    scene = Scene.of(replace(fit, predictor=bare, diagnostics=Diagnostics()))
     scene = replace(scene, given_ruler=axes.Ruler.around(scene.points.y, margin=0.25))
     return replace(fit_charts.curve(scene, name=name, height=height), title=_setting(fit))
 

@@ -149,7 +149,7 @@ def _rows(
 
 def _best(whole: FitResult, rows: Rows, usable: Sequence[Feature]) -> Feature:
     def held_out_error(feature: Feature) -> float:
-        x = rows.x[whole.inputs.index(feature.name)]
+        x = rows.x[whole.predictor.encoder.firsts[whole.features.index(feature)]]
         score = fit(x, rows.y, max_degree=4, eta=0, nested=False).cv
         too_few = len(np.unique(x)) < _LEAST_DISTINCT
         return np.inf if score is None or too_few else score.rmse

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..export.equation import equation
 from ..model.fit_result import FitResult
+from ..support.arrays import Floats
 from ..support.text import printable
 from .experiments import N_SPLITS, Findings, unseen
 from .sample import seed_flag
@@ -135,7 +136,7 @@ def _half_splits(found: Findings) -> Section:
 def _penalty(found: Findings) -> Section:
     free, tamed = found.free, found.tamed
     table = [["", "η = 0", _eta(tamed)]]
-    for power, pair in enumerate(zip(free.power_coef, tamed.power_coef, strict=False)):
+    for power, pair in enumerate(zip(_coefficients(free), _coefficients(tamed), strict=False)):
         table.append([{0: "intercept", 1: "x"}.get(power, f"x^{power}"), *map(number, pair)])
     table.append(["training RMSE", _training(free)[0], _training(tamed)[0]])
     table.append(["RMSE on other rows", cells(unseen(free))[0], cells(unseen(tamed))[0]])
@@ -204,8 +205,8 @@ def _descent(found: Findings) -> Section:
 
 
 def _choosing(found: Findings) -> Section:
-    chosen, searched, explored = found.chosen, found.chosen.exploration, found.stretched.exploration
-    assert searched is not None and explored is not None
+    chosen, explored = found.chosen, found.chosen.exploration
+    assert explored is not None
     degree, eta = found.overfitting()
     table = [[f"η ({found.penalty} penalty)", "training RMSE", "held-out RMSE", ""]]
     for place in np.union1d(np.linspace(0, len(explored.etas) - 1, 7).astype(int), [eta]):
@@ -221,8 +222,8 @@ def _choosing(found: Findings) -> Section:
         too_stiff = f", and then rises to {number(flat)} as the curve goes flat."
         dip += too_stiff if flat > _CLEARLY * least else "."
     said = (
-        f"The search does this for every degree up to {searched.degrees[-1]}. Of "
-        f"{searched.freedom.size:,} candidates, degree {chosen.degree} "
+        f"The search does this for every degree up to {explored.degrees[-1]}. Of "
+        f"{explored.freedom.size:,} candidates, degree {chosen.degree} "
         f"with {_eta(chosen)} wins, at a held-out RMSE of {cells(chosen.cv)[0]}. "
         "(A more flexible one wins only if it is clearly better.)"
     )
@@ -244,24 +245,18 @@ def _choosing(found: Findings) -> Section:
             dip,
             said,
             ShownFormula("\n".join(map(printable, equation(chosen)))),
-            *_command(found),
+            *_command(found, explored.degrees[-1]),
         ],
     )
 
 
-def _command(found: Findings) -> list[str | ShownCommand]:
+def _command(found: Findings, top_degree: int) -> list[str | ShownCommand]:
     sample, said = found.sample, "This whole search is one command"
     said += ", once the rows are saved" * bool(sample.preparation)
     if sample.differences:
         said += f". It uses {' and '.join(sample.differences)}, so its numbers will differ"
-    search = [
-        "polyridge",
-        "fit",
-        *sample.source,
-        "--penalty",
-        found.penalty,
-        *seed_flag(found.seed),
-    ]
+    search = ["polyridge", "fit", *sample.source, "--penalty", found.penalty]
+    search += ["--max-degree", str(top_degree), *seed_flag(found.seed)]
     lines = [shlex.join(command) for command in (sample.preparation, search) if command]
     return [f"{said}:", ShownCommand("\n".join(map(printable, lines)))]
 
@@ -270,15 +265,20 @@ def _eta(fit: FitResult) -> str:
     return f"η = {fit.eta:g} ({fit.penalty} penalty)"
 
 
+def _coefficients(fit: FitResult) -> Floats:
+    assert fit.plain is not None
+    return fit.plain.coef
+
+
 def _largest(fit: FitResult) -> float:
-    return float(np.abs(fit.power_coef).max())
+    return float(np.abs(_coefficients(fit)).max())
 
 
 def _penalized(fit: FitResult) -> float:
     """Σθ². The smooth penalty's θ_k multiplies T_k / 2^k."""
-    series = fit.predictor.curve.series
-    smooth = series.cheb_coef * 2.0**series.basis.terms.degrees
-    return float(np.hypot.reduce((smooth if fit.penalty == "smooth" else fit.power_coef)[1:]) ** 2)
+    assert fit.exploration is not None
+    thetas = fit.exploration.thetas(0)[0] if fit.penalty == "smooth" else _coefficients(fit)
+    return float(np.hypot.reduce(thetas[1:]) ** 2)
 
 
 def _is_exact(fit: FitResult) -> bool:

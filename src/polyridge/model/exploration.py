@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..features.encoder import Encoder
+from ..features.indicators import Indicators
 from ..solvers.descent import Trace
 from ..support.arrays import Floats, Ints
 from ..terms.polynomial import bases
@@ -34,7 +36,8 @@ class Scores:
 class Exploration:
     """The grid of `degrees` × `etas` that was tried. It is not saved with the model.
 
-    basis: the terms of the top degree. Those of a lower degree are its first ones.
+    basis: the terms of the top degree. Those of a lower degree are its first ones. They are in a
+    plain polynomial's inputs, and the methods take the variables of the predictor's encoder.
     cheb_coef, power_coef: for each degree, (n_etas, n_terms), the constant included even if zero.
     unpenalized: for each degree, the Chebyshev coefficients at η = 0, whether or not it was tried.
     freedom: each candidate's effective degrees of freedom.
@@ -62,30 +65,33 @@ class Exploration:
         return Series(replace(self.basis, terms=terms), self.cheb_coef[degree][eta])
 
     @property
-    def n_terms(self) -> list[int]:
-        """The number of terms of each degree."""
-        return [coef.shape[1] for coef in self.cheb_coef]
-
-    @property
     def powers(self) -> Ints:
         """The exponents of the top degree's terms, (n_terms, n_inputs)."""
         return self.basis.terms.powers
 
-    def terms_at(self, x: Floats) -> Floats:
+    def terms_at(self, encoder: Encoder, x: Floats) -> Floats:
         """Each term's value, (n_terms, n_rows). A refusal to extrapolate becomes the tangent."""
         refuses = self.basis.extrapolation == "error"
-        return (replace(self.basis, extrapolation="linear") if refuses else self.basis).at(x)
+        basis = replace(self.basis, extrapolation="linear") if refuses else self.basis
+        return basis.at(Indicators(encoder).spread(x))
 
-    def terms_along(self, held: Floats, place: int) -> Floats:
-        """Each term as a Chebyshev series in the input `place`, with the other inputs at `held`.
+    def terms_along(self, encoder: Encoder, held: Floats, variable: int) -> Floats:
+        """Each term as a Chebyshev series in a numeric variable, with the others at `held`.
 
         The shape is (n_terms, top power + 1). A term is T_k(u) times its own value at u = 1,
         where T_k is 1.
         """
-        u = self.basis.domain.mapped(held[:, None])
+        inputs = Indicators(encoder)
+        place = inputs.variables.searchsorted(variable)
+        u = self.basis.domain.mapped(inputs.spread(held[:, None]))
         u[place] = 1
         powers = self.powers[:, place]
         return np.asarray(bases.chebyshev(self.basis.terms, u) * np.eye(powers.max() + 1)[powers])
+
+    def range_of(self, encoder: Encoder, variable: int) -> tuple[float, float]:
+        """The values of a numeric variable at which u is −1 and 1."""
+        domain, place = self.basis.domain, Indicators(encoder).variables.searchsorted(variable)
+        return float(domain.lower[place]), float(domain.upper[place])
 
     def thetas(self, degree: int) -> Floats:
         """The coefficients that the smooth penalty squares, (n_etas, n_terms): of T_k / 2^k."""

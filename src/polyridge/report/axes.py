@@ -72,15 +72,19 @@ def span_of(values: Floats, margin: float = 0.05) -> Span:
 
 
 def is_logarithm(transform: Transform | None) -> bool:
-    return transform is not None and transform.kind == "log"
+    return transform is not None and transform.kind in ("log", "log10", "loglogistic")
 
 
 @dataclass(frozen=True)
 class Ruler:
-    """The range and the kind of an axis. Dates are in milliseconds."""
+    """The range and the kind of an axis. Dates are in milliseconds.
+
+    knee: a logarithmic axis that must also hold 0, as for an assay's blank, is linear below this.
+    """
 
     span: Span
     kind: Literal["linear", "log", "date"] = "linear"
+    knee: float = 0.0
 
     @classmethod
     def around(cls, values: Floats, margin: float = 0.05, logarithmic: bool = False) -> "Ruler":
@@ -92,11 +96,23 @@ class Ruler:
         return cls(span_of(values, margin))
 
     @classmethod
-    def along(cls, feature: Feature, values: Floats) -> "Ruler":
+    def along(cls, feature: Feature, values: Floats, logarithmic: bool = False) -> "Ruler":
         """For a number or a date."""
         if feature.kind == "date":
             return cls(span_of(values, 0.02), "date")
-        return cls.around(values, 0.02, is_logarithm(feature.transform))
+        ruler = cls.around(
+            values[values != 0], 0.02, logarithmic or is_logarithm(feature.transform)
+        )
+        if ruler.kind != "log":
+            return cls.around(values, 0.02)
+        knee = ruler.span[0] / 2
+        return ruler if values.all() else cls((-knee / 10, ruler.span[1]), "log", knee)
+
+    def steps(self, count: int) -> Floats:
+        """Values that are drawn at even distances."""
+        if self.kind == "log":
+            return np.geomspace(*np.add(self.span, self.knee), count) - self.knee
+        return np.linspace(*self.span, count)
 
     @property
     def reach(self) -> Span:
@@ -119,6 +135,8 @@ class Ruler:
     def scale(self, clamp: bool = False) -> alt.Scale:
         if self.kind == "linear":
             return fixed(self.span, clamp)
+        if self.knee:
+            return alt.Scale(type="symlog", constant=self.knee, domain=list(self.span), nice=False)
         kind: Literal["utc", "log"] = "utc" if self.kind == "date" else "log"
         return alt.Scale(type=kind, domain=list(self.span), nice=False, clamp=clamp)
 
@@ -128,11 +146,12 @@ class Ruler:
         ticks = 6 if room >= WIDE else 4
         axis = alt.Axis(title=wrapped(title, room), format=self._format, tickCount=ticks)
         if self.kind == "log":
-            low, high = np.log10(self.span)
+            first, last = max(self.span[0], 2 * self.knee), self.span[1]
+            low, high = np.log10([first, last])
             digits = (1, 2, 5) if high - low < 2.5 else (1,)
             powers = range(math.floor(low), math.ceil(high))
             values = [float(f"{digit}e{power}") for power in powers for digit in digits]
-            axis["values"] = [value for value in values if self.span[0] <= value <= self.span[1]]
+            axis["values"] = [0] * bool(self.knee) + [own for own in values if first <= own <= last]
         return axis
 
     def written(self, value: str) -> str:

@@ -14,7 +14,7 @@ from ..support.arrays import Floats, Ints
 from .points import MOST_POINTS
 from .profiles import Profile, unit_of
 from .residual_charts import is_along_feature
-from .scene import Scene, grid_penalty, is_learned
+from .scene import Scene, grid_of
 
 # The coefficients that are listed, and those drawn along η.
 MOST_COEFFICIENTS = 30
@@ -31,12 +31,17 @@ _SCORES = "train", "cv", "test"
 
 
 def most_points(result: FitResult) -> int:
-    """A page computes one feature's residuals itself. Those of several are stored, at 2 bytes."""
-    if result.exploration is None or len(result.features) == 1:
+    """A page computes a curve's residuals itself. Any others are stored, at 2 bytes."""
+    if _is_curve(result):
         return MOST_POINTS
-    count = result.exploration.freedom.size
+    explored = grid_of(result)
+    count = 1 if explored is None else explored.freedom.size
     room = min(_RESIDUAL_BUDGET, _BUDGET - count * _CANDIDATE_BYTES)
     return int(np.clip(room // (2 * count), 200, 1500))
+
+
+def _is_curve(result: FitResult) -> bool:
+    return len(result.features) == 1 and result.features[0].kind != "text"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +53,14 @@ class Candidates:
     def kept(self) -> Ints:
         """The places of the η on the slider: all of them, unless the grid is huge."""
         n_etas, room = len(self.explored.etas), _BUDGET - _PROFILE_BYTES * len(self.scene.profiles)
-        shared = _SCORE_BYTES + (0 if self.scene.alone else 2 * len(self.scene.points.y))
+        shared = _SCORE_BYTES + (
+            0 if _is_curve(self.scene.result) else 2 * len(self.scene.points.y)
+        )
         each = sum(
             shared
             + 8 * (min(size, MOST_COEFFICIENTS) + sum(r.shape[1] for r in self._reductions(size)))
             + 4 * min(size, MOST_PATHS)
-            for size in self.explored.n_terms
+            for size in (coef.shape[1] for coef in self.explored.cheb_coef)
         )
         spread = np.linspace(0, n_etas - 1, np.clip(room // each, 2, max(n_etas, 2)))
         return np.union1d(spread.round().astype(np.int64), [self.explored.winner[1]])
@@ -90,10 +97,9 @@ class Candidates:
         transform, (degree, eta) = result.predictor.encoder.target_transform, explored.winner
         return {
             "etas": explored.etas[self.kept].tolist(),
-            "penalty": grid_penalty(result),
+            "penalty": result.penalty,
             "winner": [explored.degrees[degree], int(self.kept.searchsorted(eta))],
-            "learned": self._learned() if is_learned(result) else None,
-            "terms": [term_name(result.inputs, term) for term in powers],
+            "terms": [term_name(result.raw.inputs, term) for term in powers],
             "extrapolation": result.predictor.unguarded().extrapolation,
             "transform": transform and {"kind": transform.kind, "shift": transform.shift},
             "span": scene.ruler.span,
@@ -106,28 +112,7 @@ class Candidates:
 
     @property
     def _smooth(self) -> bool:
-        return grid_penalty(self.scene.result) == "smooth"
-
-    def _learned(self) -> dict[str, Any]:
-        """The numbers of a chosen model that is none of the candidates."""
-        result, powers, values = (
-            self.scene.result,
-            self.scene.result.powers,
-            self.scene.result.coefficients,
-        )
-        assert powers is not None and values is not None
-        columns = {"freedom": result.freedom, "largest": np.abs(values).max(initial=0)}
-        for name in _SCORES:
-            if getattr(self.explored, name) is not None:
-                score = getattr(result, name)
-                columns[f"{name}-rmse"] = score and score.rmse
-                columns[f"{name}-r2"] = score and score.r2
-        return {
-            "count": len(values),
-            "scores": {name: packed(np.array([own], float)) for name, own in columns.items()},
-            "terms": [term_name(result.inputs, term) for term in powers[:MOST_COEFFICIENTS]],
-            "coefficients": packed(values[:MOST_COEFFICIENTS]),
-        }
+        return self.scene.result.penalty == "smooth"
 
     @cached_property
     def _terms_along(self) -> list[Floats]:
@@ -135,33 +120,31 @@ class Candidates:
 
         That is the value at each level of a text feature, and else a Chebyshev series.
         """
+        encoder = self.scene.result.predictor.encoder
         return [
-            self.explored.terms_at(profile.x)
+            self.explored.terms_at(encoder, profile.x)
             if profile.levels
-            else self.explored.terms_along(profile.x[:, 0], int(profile.places[0]))
+            else self.explored.terms_along(encoder, profile.x[:, 0], profile.variable)
             for profile in self.scene.profiles
         ]
 
     def _reductions(self, n_terms: int) -> list[Floats]:
         """Those of the first terms, without the powers that only later terms have."""
-        powers = self.explored.powers[:n_terms]
-        return [
-            own[:n_terms, : None if profile.levels else powers[:, profile.places[0]].max() + 1]
-            for own, profile in zip(self._terms_along, self.scene.profiles, strict=True)
-        ]
+        firsts = [own[:n_terms] for own in self._terms_along]
+        return [own[:, : np.flatnonzero(own.any(axis=0))[-1] + 1] for own in firsts]
 
     @cached_property
     def _terms_at_points(self) -> Floats:
-        return self.explored.terms_at(self.scene.points.x)
+        return self.explored.terms_at(self.scene.result.predictor.encoder, self.scene.points.x)
 
-    def _axis(self, profile: Profile) -> dict[str, float] | None:
-        """The range of a number's input: as it is drawn, unless it is transformed."""
+    def _axis(self, profile: Profile) -> list[float] | None:
+        """The range of a number's variable: as it is drawn, unless it is transformed."""
         if profile.levels:
             return None
-        domain, place = self.explored.basis.domain, profile.places[0]
-        unit = 1.0 if profile.feature.transform else unit_of(profile.feature)
-        names = ("lower", "upper", "centre", "half")
-        return {name: float(getattr(domain, name)[place]) * unit for name in names}
+        ends = self.explored.range_of(self.scene.result.predictor.encoder, profile.variable)
+        return [
+            end * (1 if profile.feature.transform else unit_of(profile.feature)) for end in ends
+        ]
 
     def _shrunk(self, at: int) -> Floats:
         """The coefficients to draw along η, without the intercept, (n_etas, n_terms − 1)."""
@@ -190,7 +173,7 @@ class Candidates:
             "curves": [packed(with_free @ r) for r in self._reductions(cheb_coef.shape[1])],
             "paths": packed(squeezed(shrunk[kept][:, drawn] / self.knee), "<f4"),
             "pathDegrees": explored.powers[1:][drawn].sum(axis=1).tolist(),
-            **({} if self.scene.alone else self._residuals(cheb_coef)),
+            **({} if _is_curve(self.scene.result) else self._residuals(cheb_coef)),
         }
 
     def _residuals(self, cheb_coef: Floats) -> dict[str, str]:

@@ -8,7 +8,7 @@ import numpy as np
 from ..support.arrays import Floats
 from . import axes, marks, style
 from .figure import Figure, Records, rows_of, source
-from .profiles import MOST_LEVELS, Profile, breaks_of, drawn_at, unit_of
+from .profiles import MOST_LEVELS, Profile, drawn_at, unit_of
 from .scene import Scene
 from .style import CONFIDENCE, FIT, PREDICTION, THROUGH, UNPENALIZED, Look
 
@@ -30,14 +30,7 @@ def curve(
     profile, result, name = scene.profiles[place], scene.result, name or f"curve{place}"
     ruler, room = scene.effects_ruler, axes.WIDE if scene.alone else axes.NARROW
     height = height or (HEIGHT if scene.alone else EFFECT_HEIGHT)
-    x, y = x_along(profile, room), ruler.y(result.target, height)
-    top: list[alt.X2 | alt.Y2] = [alt.Y2("top")]
-    side: list[alt.X2 | alt.Y2] = [alt.X2("right")] if profile.levels else []
-    if is_crowded(profile, room):
-        # The categories go down the side, where their names have room.
-        y, height = axes.listed("x", profile.levels)
-        x = alt.X("y:Q", scale=ruler.scale(), axis=ruler.axis(result.target, axes.NARROW))
-        top, side = [alt.X2("top")], [alt.Y2("right")]
+    x, y, top, side, height = channels(profile, ruler, result.target, room, height)
 
     def along(heights: Floats, **more: Floats) -> Records:
         return rows_of(x=profile.at, y=ruler.tamed(heights), **more)
@@ -50,8 +43,11 @@ def curve(
     for band, look in _BANDS.items():
         if limits := scene.band(profile, band):
             data[band] = along(limits[0], top=ruler.tamed(limits[1]))
-            layers.append(marks.band(source(name, band), profile, look).encode(x, y, *top, *side))
-    looks, said = curve_looks(scene, compared), [_levels_remark(scene, profile)]
+            layers.append(marks.band(source(name, band), profile, look).encode(x, y, top, *side))
+    looks, said = (
+        curve_looks(scene, compared),
+        [levels_remark(profile), _off_the_chart(scene, profile)],
+    )
     if scene.alone:
         points = scene.points
         looks = [*points.looks, *[THROUGH] * bool(result.through), *looks]
@@ -85,12 +81,24 @@ def curve_looks(scene: Scene, compared: bool) -> list[Look]:
     return [FIT, *[UNPENALIZED] * compared, *bands]
 
 
-def effects_key(scene: Scene) -> Figure:
+def effects_key(looks: list[Look]) -> Figure:
     """A picture's one key for the curves of several features: a chart with nothing else in it."""
-    chart = source("key", "nothing").mark_point(filled=True)
-    chart = chart.encode(*style.keyed(curve_looks(scene, False)))
+    chart = source("key", "nothing").mark_point(filled=True).encode(*style.keyed(looks))
     chart = chart.properties(view=alt.ViewBackground(stroke=None))
     return Figure("key", "Each feature's effect", "", chart, {"nothing": []}, 1)
+
+
+def channels(
+    profile: Profile, ruler: axes.Ruler, title: str, room: float, height: int
+) -> tuple[alt.X, alt.Y, alt.X2 | alt.Y2, list[alt.X2 | alt.Y2], int]:
+    """The two axes, the channels for a band's top and a level's right side, and the height."""
+    if is_crowded(profile, room):
+        # The categories go down the side, where their names have room.
+        y, height = axes.listed("x", profile.levels)
+        x = alt.X("y:Q", scale=ruler.scale(), axis=ruler.axis(title, axes.NARROW))
+        return x, y, alt.X2("top"), [alt.Y2("right")], height
+    side: list[alt.X2 | alt.Y2] = [alt.X2("right")] if profile.levels else []
+    return x_along(profile, room), ruler.y(title, height), alt.Y2("top"), side, height
 
 
 def x_along(profile: Profile, room: float = axes.WIDE) -> alt.X:
@@ -109,18 +117,15 @@ def is_crowded(profile: Profile, room: float = axes.WIDE) -> bool:
 
 def edges(scene: Scene) -> tuple[Records, str]:
     """Where the only feature's pieces meet and, if the chart goes further, where its range ends."""
-    profile, domain, breaks = (
-        scene.profiles[0],
-        scene.result.predictor.domain,
-        breaks_of(scene.result),
-    )
+    profile, domain = scene.profiles[0], scene.result.predictor.domain
+    breaks = [own.lower * unit_of(profile.feature) for own in (scene.result.raw.pieces or ())[1:]]
     ends = np.array([domain.lower[0], domain.upper[0]])
     passed = ends[[profile.x[0].min() < ends[0], profile.x[0].max() > ends[1]]]
     passed = passed if ends[0] < ends[1] else passed[:0]
     marked = ["where two pieces meet"] * bool(len(breaks))
     marked += ["where the training range, and the equation, end"] * bool(len(passed))
     said = f"Dotted lines mark {' and '.join(marked)}." if marked else ""
-    return rows_of(x=drawn_at(profile.feature, np.append(breaks, passed))), said
+    return rows_of(x=np.append(breaks, drawn_at(profile.feature, passed))), said
 
 
 def edge_rules(name: str, x: alt.X) -> alt.Chart:
@@ -129,12 +134,13 @@ def edge_rules(name: str, x: alt.X) -> alt.Chart:
     return encoded
 
 
-def _levels_remark(scene: Scene, profile: Profile) -> str:
-    """Which categories cannot be seen."""
-    n_levels, (low, high), said = len(profile.feature.levels), scene.effects_ruler.span, []
-    if n_levels > MOST_LEVELS:
-        said.append(f"The {MOST_LEVELS} commonest of {n_levels:,} categories.")
+def levels_remark(profile: Profile) -> str:
+    n_levels = len(profile.feature.levels)
+    return f"The {MOST_LEVELS} commonest of {n_levels:,} categories." * (n_levels > MOST_LEVELS)
+
+
+def _off_the_chart(scene: Scene, profile: Profile) -> str:
+    low, high = scene.effects_ruler.span
     values = zip(profile.levels, scene.fit(profile.x), strict=False)
-    if beyond := [level for level, value in values if not low <= value <= high]:
-        said.append(f"Off the chart in the chosen model: {', '.join(beyond)}.")
-    return " ".join(said)
+    beyond = [level for level, value in values if not low <= value <= high]
+    return f"Off the chart in the chosen model: {', '.join(beyond)}." * bool(beyond)

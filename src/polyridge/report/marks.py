@@ -9,7 +9,7 @@ from . import style
 from .axes import label, literal
 from .figure import source
 from .profiles import Profile
-from .style import OUTLIER, TEST, UNPENALIZED, Look
+from .style import TEST, UNPENALIZED, Look
 
 # Half the width of a category's line or band, where categories are 1 apart.
 _HALF_WIDTH = 0.35
@@ -33,20 +33,19 @@ def scatter(
     name: str, looks: Sequence[Look], said: str, x: alt.X, y: alt.Y, **computed: str
 ) -> list[alt.Chart]:
     """The layers for a figure's `points`. `said` is their tooltip, and `computed` adds fields."""
-    rows = source(name, "points").transform_calculate(tip=said, **computed)
+    rows = source(name, "points").transform_calculate(**computed, tip=said)
     marks = rows.mark_point(filled=True, opacity=0.7, clip=True)
     sized = alt.Size("size:Q", scale=None)
-    layers = [marks.encode(x, y, *style.keyed(looks), sized, alt.Tooltip("tip:N"))]
-    if OUTLIER in looks:
-        named = rows.transform_filter("isValid(datum.leftward)")
-        named = named.transform_calculate(number="'row ' + datum.row")
-        text = named.mark_text(
-            align=alt.ExprRef("datum.leftward ? 'right' : 'left'"),
-            dx=alt.ExprRef("datum.leftward ? -9 : 9"),
-            clip=True,
-        )
-        layers.append(text.encode(x, y, alt.Text("number:N")))
-    return layers
+    named = rows.transform_filter("isValid(datum.leftward)")
+    text = named.transform_calculate(number="'row ' + datum.row").mark_text(
+        align=alt.ExprRef("datum.leftward ? 'right' : 'left'"),
+        dx=alt.ExprRef("datum.leftward ? -9 : 9"),
+        clip=True,
+    )
+    return [
+        marks.encode(x, y, *style.keyed(looks), sized, alt.Tooltip("tip:N")),
+        text.encode(x, y, alt.Text("number:N")),
+    ]
 
 
 def line(chart: alt.Chart, profile: Profile, look: Look) -> alt.Chart:

@@ -9,14 +9,14 @@ import numpy as np
 
 from ..model.fit_result import FitResult
 from ..notes.sentences import headline, rounded
-from . import bar_charts, fit_charts, residual_charts, search_charts, words
+from . import bar_charts, explaining, fit_charts, residual_charts, search_charts, words
 from .axes import label, wrapped
 from .figure import Figure, Spec, spec_of
 from .scene import Scene, is_learned
 
 # In pixels: the charts of a row together, and about what each further one needs for its axis.
 _WIDTH, _GUTTER = 760, 76
-_MOST_EFFECTS, _EFFECTS_A_ROW, _MOST_RANKED = 6, 3, 12
+_MOST_EFFECTS, _EFFECTS_A_ROW = 6, 3
 _OWN_KEYS = alt.Resolve(scale={"color": "independent", "shape": "independent"})
 # The letters in a line of the subtitle, and how much wider than an axis's a title's letters are.
 _SUBTITLE_LETTERS, _BOLDER = 130, 1.2
@@ -45,7 +45,7 @@ def _layout(scene: Scene) -> list[list[Figure]]:
     result, explored, has_rows = scene.result, scene.result.exploration, bool(len(scene.points))
     checks = search_charts.main_error_chart(result)[:1]
     checks = [replace(figure, height=170) for figure in checks]
-    if has_rows:
+    if has_rows and (scene.alone or not is_learned(result)):
         weighted = residual_charts.has_weighted_residuals(result)
         checks.insert(0, residual_charts.residuals(scene, weighted, height=170))
     trace = []
@@ -59,11 +59,16 @@ def _layout(scene: Scene) -> list[list[Figure]]:
         ]
 
     first = [residual_charts.predicted_against_actual(scene, 280)] if has_rows else []
-    first += [bar_charts.importance(result, _MOST_RANKED)] if result.importance else []
-    shown = range(min(len(scene.profiles), _MOST_EFFECTS))
-    effects = [fit_charts.curve(scene, place, height=150) for place in shown]
-    rows = [effects[at : at + _EFFECTS_A_ROW] for at in shown[::_EFFECTS_A_ROW]]
-    return [first, checks, trace, [fit_charts.effects_key(scene)], *rows]
+    first.append(bar_charts.ranking(result))
+    if is_learned(result):
+        effects = explaining.effect_charts(scene, 150)[:_MOST_EFFECTS]
+        looks = [explaining.MAIN_EFFECT, *[explaining.ROW] * has_rows]
+    else:
+        shown = range(min(len(scene.profiles), _MOST_EFFECTS))
+        effects = [fit_charts.curve(scene, place, height=150) for place in shown]
+        looks = fit_charts.curve_looks(scene, False)
+    rows = [effects[at : at + _EFFECTS_A_ROW] for at in range(0, len(effects), _EFFECTS_A_ROW)]
+    return [first, checks, trace, [fit_charts.effects_key(looks)], *rows]
 
 
 def _row(figures: Sequence[Figure]) -> alt.HConcatChart:
@@ -87,22 +92,17 @@ def _subtitle(scene: Scene) -> str:
     weighted = f", weighted by {result.weighted_by}" * bool(result.weighted_by)
     said = [f"RMSE{weighted}: {errors}."]
     said += [f"{name}: {value}." for name, value in words.facts(result) if name != "Weights"]
-    if worst := result.diagnostics.max_error:
-        among = " of the sampled rows" * result.diagnostics.sampled
-        said.append(f"Largest error{among}: {rounded(worst.value, 4)}, in row {worst.row:,}.")
+    if result.diagnostics.max_error:
+        said.append("{}: {}.".format(*words.row_figures(scene)[0]))
     if result.weighted_by:
         said.append(words.bands(result))
-    if not scene.alone:
+    if not scene.alone and not is_learned(result):
         typical = "their medians" if result.typical is not None else "the middle of their ranges"
         said.append(f"Each feature's curve holds the others at {typical}, or commonest level.")
     if len(result.features) > _MOST_EFFECTS:
-        said.append(f"{_MOST_EFFECTS} of the {len(result.features):,} effects are drawn.")
-    if len(result.importance) > _MOST_RANKED:
-        said.append(f"The {_MOST_RANKED} most important features are ranked.")
+        said.append(f"The largest effects of {len(result.features):,} features are drawn.")
     if scene.alone and not scene.profiles[0].levels:
         said.append(fit_charts.edges(scene)[1])
     if result.tolerance is not None and len(scene.points):
         said.append("Dashed lines mark the tolerance.")
-    if is_learned(result) and not result.by_terms and result.cv and len(result.by_degree) > 1:
-        said.append("The dashed line among the degrees is this model's held-out error.")
     return " ".join(filter(None, [*said, scene.points.remark(result)]))

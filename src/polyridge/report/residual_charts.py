@@ -23,7 +23,9 @@ def predicted_against_actual(scene: Scene, height: int = HEIGHT) -> Figure:
         source(name, "diagonal").mark_line(color=style.INK, strokeWidth=1.5).encode(x, y),
     )
     data = {
-        "points": points.rows(np.clip(scene.predicted, *ruler.span), points.y),
+        "points": points.rows(
+            np.clip(scene.predicted, *ruler.span), points.y, at=np.arange(len(points))
+        ),
         "diagonal": rows_of(x=ruler.span, y=ruler.span),
     }
     caption = (
@@ -41,14 +43,18 @@ def residuals(scene: Scene, weighted: bool = False, height: int = _RESIDUAL_HEIG
     axis = alt.Axis(title=title, format=".6~g", tickCount=5, minExtent=44)
     y = alt.Y("height:Q", scale=alt.Scale(zero=True, padding=10, nice=False), axis=axis)
     miss = f"abs(datum.y) < {0.9999 * largest!r} ? format(datum.y, '.4~g') : 'off the chart'"
-    tip, scaled = marks.tip(across, ("residual", miss)), "datum.y" + " * datum.root" * weighted
+    lines = [across, ("residual", miss), *[(title, "format(datum.height, '.4~g')")] * weighted]
+    tip, scaled = marks.tip(*lines), "datum.y" + " * datum.root" * weighted
     layers = [
         *marks.scatter(name, points.looks, tip, x, y, height=scaled),
         source(name, "zero").mark_rule(color=style.INK).encode(y),
     ]
     misses = np.clip(points.y - scene.predicted, -largest, largest)
     roots = {"root": np.sqrt(points.weights)} if weighted else {}
-    data = {"points": points.rows(at, misses, **roots), "zero": [{"height": 0}]}
+    data = {
+        "points": points.rows(at, misses, at=np.arange(len(points)), **roots),
+        "zero": [{"height": 0}],
+    }
     caption = (
         "A good fit leaves an even scatter about 0. A wave or a bow is shape that it missed. "
         "A miss larger than the target's whole range is cut to that size."
@@ -59,7 +65,9 @@ def residuals(scene: Scene, weighted: bool = False, height: int = _RESIDUAL_HEIG
             "If the weights are right, this scatter is even."
         )
     elif (
-        result.weighted_by or result.noise == "varying" or result.predictor.encoder.target_transform
+        result.predictor.weighting
+        or result.noise == "varying"
+        or result.predictor.encoder.target_transform
     ):
         caption = caption.replace("an even scatter", "a scatter")
     if result.tolerance is not None:
@@ -67,7 +75,7 @@ def residuals(scene: Scene, weighted: bool = False, height: int = _RESIDUAL_HEIG
         limits = source(name, "tolerance").mark_rule(color=style.VERMILION, strokeDash=style.DASH)
         layers.append(limits.encode(y))
         caption = f"Dashed lines mark the tolerance of ±{result.tolerance:g}."
-    if len(result.predictor.pieces) > 1:
+    if scene.alone and result.raw.pieces:
         data["edges"], remark = edges(scene)
         layers.append(edge_rules(name, x))
         caption += f" {remark}"

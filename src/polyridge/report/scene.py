@@ -6,25 +6,34 @@ from typing import Literal
 
 import numpy as np
 
+from ..model.exploration import Exploration
 from ..model.fit_result import FitResult
 from ..support.arrays import Floats
 from .axes import Ruler, is_logarithm
 from .points import MOST_POINTS, Points
-from .profiles import Profile, held_inputs, profiles_of
+from .profiles import Profile, held_variables, is_dilution_series, profile_of
 
 LEVEL = 0.95
+# A page draws the effects of this many features. Its table lists them all.
+MOST_EFFECTS = 12
 # The effects are drawn up to this many of the target's standard deviations from the middle.
 _DEVIATIONS = 3
 
 
 def is_learned(result: FitResult) -> bool:
-    """Whether the terms were picked one by one. Such a model is not on the grid of degree and η."""
-    return result.penalty == "adaptive" or result.max_terms is not None
+    """Whether the fit chose its own terms. Such a model is not on the grid of degree and η."""
+    return result.automatic or result.penalty == "adaptive" or result.max_terms is not None
 
 
-def grid_penalty(result: FitResult) -> str:
-    """The penalty of `by_degree` and of the exploration."""
-    return "smooth" if result.penalty == "adaptive" else result.penalty
+def grid_of(result: FitResult) -> Exploration | None:
+    """The candidates that the model won among, if it is one of them and they were kept."""
+    return None if is_learned(result) else result.exploration
+
+
+def ranked_places(result: FitResult) -> list[int]:
+    """The places of the features, the largest effect first."""
+    names = [feature.name for feature in result.features]
+    return [names.index(effect.feature) for effect in result.effects] if names[1:] else [0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +46,8 @@ class Scene:
     @classmethod
     def of(cls, result: FitResult, most_points: int = MOST_POINTS) -> "Scene":
         points = Points.of(result, most_points)
-        return cls(result, points, profiles_of(result, points))
+        places = ranked_places(result)[:MOST_EFFECTS]
+        return cls(result, points, [profile_of(result, points, place) for place in places])
 
     @property
     def alone(self) -> bool:
@@ -52,17 +62,25 @@ class Scene:
     def predicted(self) -> Floats:
         return self.fit(self.points.x)
 
+    @cached_property
+    def shares(self) -> tuple[Floats, Floats]:
+        """The baseline, and each feature's Shapley value at each point, (n_features, n_points)."""
+        raise NotImplementedError
+
+    def main_effect(self, profile: Profile) -> Floats:
+        raise NotImplementedError
+
     @property
     def has_unpenalized(self) -> bool:
-        result = self.result
-        return result.exploration is not None and result.eta != 0 and not is_learned(result)
+        return grid_of(self.result) is not None and self.result.eta != 0
 
     def unpenalized(self, x: Floats) -> Floats:
         """The winner's degree at η = 0."""
         explored = self.result.exploration
         assert explored is not None
         coef = explored.unpenalized[explored.winner[0]]
-        return self.result.predictor.encoder.decode_target(coef @ explored.terms_at(x)[: len(coef)])
+        encoder = self.result.predictor.encoder
+        return encoder.decode_target(coef @ explored.terms_at(encoder, x)[: len(coef)])
 
     def band(
         self, profile: Profile, band: Literal["prediction", "confidence"]
@@ -98,7 +116,7 @@ class Scene:
             known = np.concatenate([self.fit(profile.x) for profile in self.profiles])
             low, high = self._around(known, 0.5).span
         else:
-            middles = np.append(self.fit(held_inputs(result)[:, None]), result.y_mean)
+            middles = np.append(self.fit(held_variables(result)[:, None]), result.y_mean)
             reach = _DEVIATIONS * result.y_deviation
             low, high = np.nanmin(middles) - reach, np.nanmax(middles) + reach
             if is_logarithm(result.predictor.encoder.target_transform) and middles[0] > 0:
@@ -113,4 +131,6 @@ class Scene:
 
     def _around(self, values: Floats, margin: float) -> Ruler:
         logarithmic = is_logarithm(self.result.predictor.encoder.target_transform)
-        return Ruler.around(values, margin, logarithmic or self.profiles[0].diluted)
+        return Ruler.around(
+            values, margin, logarithmic or is_dilution_series(self.result, self.points)
+        )

@@ -11,7 +11,7 @@ from ..model.fit_result import FitResult
 from ..support.arrays import Floats, Ints
 from . import axes, style
 from .figure import Figure, rows_of, source
-from .scene import grid_penalty, is_learned
+from .scene import grid_of, is_learned
 from .style import HELD_OUT, HELD_OUT_FREE, TEST, TRAINING, Look
 from .words import rmse_name
 
@@ -26,13 +26,13 @@ _WILD = 1.6
 
 def main_error_chart(result: FitResult) -> list[Figure]:
     """The error against whatever was searched, if anything was."""
-    explored = result.exploration
-    figures = [error_by_terms(result)] if len(result.by_terms or ()) > 1 else []
+    if is_learned(result):
+        return [error_by_terms(result)] if len(result.by_terms or ()) > 1 else []
     if len(result.by_degree) > 1:
-        figures.append(error_by_degree(result))
-    elif explored is not None and len(explored.etas) > 1:
-        figures.append(error_along_eta(result, explored, *explored.winner))
-    return figures
+        return [error_by_degree(result)]
+    if (explored := grid_of(result)) is not None and len(explored.etas) > 1:
+        return [error_along_eta(result, explored, *explored.winner)]
+    return []
 
 
 def error_by_degree(result: FitResult) -> Figure:
@@ -42,24 +42,20 @@ def error_by_degree(result: FitResult) -> Figure:
     errors = {TRAINING: column("train"), HELD_OUT: column("cv"), TEST: column("test")}
     explored, etas = result.exploration, {row.eta for row in result.by_degree}
     at = f"η = {etas.pop():g}" if len(etas) == 1 else "its best η"
-    caption = f"Each degree at {at} ({grid_penalty(result)} penalty)"
+    caption = f"Each degree at {at} ({result.penalty} penalty)"
     if explored is not None and len(explored.etas) > 1 and explored.etas[0] == 0:
         errors[HELD_OUT_FREE] = explored.cv.rmse[:, 0]
         caption += ", and held out without a penalty too"
-    degrees, learned = np.array([row.degree for row in result.by_degree]), is_learned(result)
-    caption += "." if learned else ". The upright line marks the chosen degree."
-    if learned:
-        caption += " These hold every term of their degree, and the chosen model does not."
-        caption += " The dashed line is its held-out error." * (result.cv is not None)
-    words, chosen = ("degrees", "Error by degree", caption), None if learned else result.degree
-    return _errors(words, result, degree_x(degrees), degrees, errors, chosen)
+    degrees = np.array([row.degree for row in result.by_degree])
+    words = "degrees", "Error by degree", f"{caption}. The upright line marks the chosen degree."
+    return _errors(words, result, degree_x(degrees), degrees, errors, result.degree)
 
 
 def error_along_eta(result: FitResult, explored: Exploration, degree: int, eta: int) -> Figure:
     """At these places in the grid."""
     scores = {TRAINING: explored.train, HELD_OUT: explored.cv, TEST: explored.test}
     errors = {look: own.rmse[degree] for look, own in scores.items() if own is not None}
-    penalty, places = grid_penalty(result), np.arange(len(explored.etas))
+    penalty, places = result.penalty, np.arange(len(explored.etas))
     caption = f"At degree {explored.degrees[degree]}. The upright line marks its best η."
     words = "etas", f"Error along η ({penalty} penalty)", caption
     return _errors(words, result, _eta_x(explored.etas, penalty), places, errors, eta)
@@ -78,7 +74,7 @@ def error_map(result: FitResult, explored: Exploration, kept: Ints) -> Figure:
     name, errors, etas = "map", explored.cv.rmse[:, kept], explored.etas[kept]
     degrees = np.array(explored.degrees)
     low, high = _error_span(result, errors, wild=1)
-    x = _eta_x(etas, grid_penalty(result))
+    x = _eta_x(etas, result.penalty)
     y = alt.Y("y:Q", scale=axes.fixed((degrees[0] - 0.5, degrees[-1] + 0.5)))
     y = y.axis(_degree_axis(degrees))
     digits = ",.3~r" if 1e-3 < low < high < 1e9 else ".2~g"
@@ -117,9 +113,8 @@ def error_map(result: FitResult, explored: Exploration, kept: Ints) -> Figure:
         "winner": rows_of(x=[kept.searchsorted(explored.winner[1])], y=degrees[explored.winner[0]]),
         "setting": [],
     }
-    best = "the best of these, but not the chosen model" if is_learned(result) else "the winner"
     caption = (
-        f"Lighter is better, and a blank has no score. The diamond is {best}: the search "
+        "Lighter is better, and a blank has no score. The diamond is the winner: the search "
         "prefers a simpler model unless a more flexible one is clearly better."
     )
     return Figure(name, "Held-out error by degree and η", caption, chart, data)
@@ -127,7 +122,7 @@ def error_map(result: FitResult, explored: Exploration, kept: Ints) -> Figure:
 
 def coefficient_paths(result: FitResult, etas: Floats, knee: float, caption: str) -> Figure:
     """The page fills it for the slider's degree. `candidates.squeezed` gives the heights."""
-    name, x = "paths", _eta_x(etas, grid_penalty(result))
+    name, x = "paths", _eta_x(etas, result.penalty)
     size = f"{knee!r} * pow(10, abs(datum.value) - 1)"
     labels = f"datum.value % 1 ? '' : format(datum.value && datum.value / abs(datum.value) * {size}"
     axis = alt.Axis(
@@ -148,7 +143,7 @@ def coefficient_paths(result: FitResult, etas: Floats, knee: float, caption: str
         source(name, "lines").mark_line(strokeWidth=1.5).encode(x, y, colour, alt.Detail("term:N")),
         source(name, "setting").mark_rule(color=style.INK).encode(x),
     )
-    title = f"Coefficients along η ({grid_penalty(result)} penalty)"
+    title = f"Coefficients along η ({result.penalty} penalty)"
     # One point draws no line, and spares Vega a warning that it has nothing to scale.
     origin = [{"x": 0, "y": 0, "term": 0, "degree": 1}]
     return Figure(name, title, caption, chart, {"zero": origin, "lines": origin, "setting": []})
@@ -159,9 +154,7 @@ def descent(trace: "Trace") -> Figure:
     ticks = [0, *(10**power for power in range(len(str(last))))]
     x = alt.X("x:Q", scale=alt.Scale(type="symlog", domain=[0, last], nice=False))
     x = x.axis(title="step", values=ticks, format=",d")
-    logarithmic = 0 < _LOGARITHMIC * min(*trace.costs, trace.least_cost) < trace.costs[0]
-    scale = alt.Scale(type="log" if logarithmic else "linear", zero=False, padding=10, nice=False)
-    y = alt.Y("y:Q", scale=scale, axis=alt.Axis(title="J", format=".6~g", tickCount=5))
+    y = axes.Ruler.around(np.append(trace.costs, trace.least_cost), logarithmic=True).y("J", 150)
     chart = alt.layer(
         source(name, "least").mark_rule(color=style.GREY, strokeDash=style.DASH).encode(y),
         source(name, "costs").mark_line(color=style.BLUE, point=last < 20).encode(x, y),
@@ -207,29 +200,24 @@ def _errors(
     x: alt.X,
     at: Ints,
     errors: dict[Look, Floats],
-    chosen: int | None,
+    chosen: int,
 ) -> Figure:
     """Lines of RMSE. Wild ones leave by the top, and exact fits lie on the floor.
 
-    `words` are the figure's name, title and caption. If the model is none of these, `chosen` is
-    None, and its own error is drawn as a level.
+    `words` are the figure's name, title and caption.
     """
-    name, level = words[0], [result.cv.rmse] if chosen is None and result.cv else []
-    errors = {look: values for look, values in errors.items() if np.isfinite(values).any()}
-    low, high = _error_span(result, np.concatenate([*errors.values(), level]), _WILD)
-    axis = alt.Axis(title=rmse_name(result), format=".6~g", tickCount=5)
+    name, (low, high) = words[0], _error_span(result, np.concatenate([*errors.values()]), _WILD)
+    # The key lists only lines that are in view.
+    errors = {look: values for look, values in errors.items() if (values <= high).any()}
+    ruler = axes.Ruler((0, high * 1.08))
     if high > _LOGARITHMIC * low:
-        floor, scale = low / 2, alt.Scale(type="log", domain=[low / 2, high * 1.5], nice=False)
-        decades = range(math.ceil(math.log10(floor)), math.floor(math.log10(high * 1.5)) + 1)
-        axis["values"] = [float(f"1e{power}") for power in decades]
-    else:
-        floor, scale = 0, axes.fixed((0, high * 1.08))
-    y, (colour, shape) = alt.Y("y:Q", scale=scale, axis=axis), style.keyed(list(errors))
+        ruler = axes.Ruler((low / 2, high * 1.5), "log")
+    floor, y = ruler.span[0], ruler.y(rmse_name(result), 170)
+    colour, shape = style.keyed(list(errors))
     lines = source(name, "errors").encode(x, y, colour)
     dots = lines.mark_point(filled=True, opacity=1, size=40, clip=True)
     chart = alt.layer(
         source(name, "chosen").mark_rule(color=style.GREY).encode(x),
-        source(name, "level").mark_rule(color=style.INK, strokeDash=style.DASH).encode(y),
         lines.mark_line(strokeWidth=1.6, clip=True),
         dots.encode(shape, alt.Tooltip("error:Q", format=".5~g")),
     )
@@ -238,9 +226,4 @@ def _errors(
         for look, own in reversed(errors.items())
         for row in rows_of(x=at, y=np.clip(own, floor, 100 * high), error=own, series=look.label)
     ]
-    data = {
-        "errors": rows,
-        "chosen": [] if chosen is None else [{"x": chosen}],
-        "level": rows_of(y=np.maximum(level, floor)),
-    }
-    return Figure(*words, chart, data, key=list(errors))
+    return Figure(*words, chart, {"errors": rows, "chosen": [{"x": chosen}]}, key=list(errors))

@@ -12,13 +12,12 @@ import numpy as np
 from ..model.fit_result import FitResult
 from ..model.scores import Score
 from ..support.arrays import Floats
-from . import axes, marks, style
+from . import axes, marks, style, words
 from .axes import Ruler
 from .figure import Figure, Records, rows_of, source
 from .points import MOST_POINTS, Points
 from .profiles import drawn_at
 from .style import Look
-from .words import rmse_name
 
 # For each level, the columns of each dataset that shows it highlighted. set.js reads them.
 Highlights = list[dict[str, dict[str, list[Any]]]]
@@ -38,6 +37,18 @@ def held_out(result: FitResult) -> Score | None:
     return result.nested or result.cv
 
 
+def explains_nothing(result: FitResult) -> bool:
+    """As the model of a dead sensor does, whose error may well be the smallest of all."""
+    score = held_out(result)
+    return not result.y_deviation or bool(score and (score.r2 or 0) < words.LEAST_R2)
+
+
+def badness(result: FitResult) -> tuple[bool, float]:
+    """Larger for a worse model. An error that cannot be estimated is the largest."""
+    score = held_out(result)
+    return explains_nothing(result), score.rmse if score else np.inf
+
+
 @dataclass(frozen=True, eq=False)
 class Family:
     """One target's models, keyed by their place in `levels`, of which a failed level has none.
@@ -55,7 +66,7 @@ class Family:
     @cached_property
     def charts(self) -> list[tuple[Figure, Highlights]]:
         found = [self._curves()] if self._along_feature else []
-        if any(len(points) for points in self._points.values()):
+        if any(len(points) for points in self.points.values()):
             found.append(self._residuals())
         if len(self.levels) > 1 and any(map(held_out, self.models.values())):
             found.append(self._errors())
@@ -77,7 +88,7 @@ class Family:
         return max(_LEAST, _SHARED // self.n_models)
 
     @cached_property
-    def _points(self) -> dict[int, Points]:
+    def points(self) -> dict[int, Points]:
         most = min(self._share, MOST_POINTS)
         return {level: Points.of(result, most) for level, result in self.models.items()}
 
@@ -85,7 +96,7 @@ class Family:
     def _predicted(self) -> dict[int, Floats]:
         return {
             level: self.models[level].predictor.unguarded().evaluate(points.x)
-            for level, points in self._points.items()
+            for level, points in self.points.items()
         }
 
     @cached_property
@@ -95,15 +106,15 @@ class Family:
             return self._predicted
         return {
             level: drawn_at(self.models[level].features[0], points.x[0])
-            for level, points in self._points.items()
+            for level, points in self.points.items()
         }
 
     def _curves(self) -> tuple[Figure, Highlights]:
         name, feature, lines, dots = f"{self.name}curves", self._first.features[0], {}, {}
         shares = np.linspace(0, 1, min(self._share, _MOST_STEPS))
         for level, result in self.models.items():
-            domain, points = result.predictor.domain, self._points[level]
-            path = np.zeros((len(result.inputs), len(shares)))
+            domain, points = result.predictor.domain, self.points[level]
+            path = np.zeros((len(domain.lower), len(shares)))
             path[0] = domain.lower[0] * (1 - shares) + domain.upper[0] * shares
             heights = result.predictor.unguarded().evaluate(path)
             lines[level] = {"x": drawn_at(result.features[0], path[0]), "y": heights}
@@ -132,8 +143,8 @@ class Family:
         caption += f" {len(some)} of the {len(lines):,} are drawn in grey." * (
             len(some) < len(lines)
         )
-        words = name, f"{self.target} against {feature.name}", caption
-        return self._figure(words, chart, _joined(lines, some), {"line": lines, "dots": dots})
+        said = name, f"{self.target} against {feature.name}", caption
+        return self._figure(said, chart, _joined(lines, some), {"line": lines, "dots": dots})
 
     def _residuals(self) -> tuple[Figure, Highlights]:
         name, feature = f"{self.name}residuals", self._first.features[0]
@@ -143,7 +154,7 @@ class Family:
                 "y": own.y - self._predicted[level],
                 "row": own.numbers,
             }
-            for level, own in self._points.items()
+            for level, own in self.points.items()
         }
         across, title = np.concatenate(list(self._across.values())), f"predicted {self.target}"
         along = Ruler.along(feature, across) if self._along_feature else Ruler.around(across)
@@ -172,7 +183,7 @@ class Family:
     def _errors(self) -> tuple[Figure, Highlights]:
         name = f"{self.name}errors"
         scores = {level: own for level, result in self.models.items() if (own := held_out(result))}
-        ranked = sorted(scores, key=lambda level: scores[level].rmse)
+        ranked = sorted(scores, key=lambda level: badness(self.models[level]))
         dots = {
             level: {"x": np.array([rank]), "y": np.array([scores[level].rmse])}
             for rank, level in enumerate(ranked, 1)
@@ -184,13 +195,17 @@ class Family:
         x = alt.X(
             "x:Q", scale=Ruler.around(np.array([0.5, len(dots) + 0.5]), 0.01).scale(), axis=axis
         )
-        y, tip = up.y(f"held-out {rmse_name(self._first)}", 260), "format(datum.y, '.4~g')"
+        y, tip = up.y(f"held-out {words.rmse_name(self._first)}", 260), "format(datum.y, '.4~g')"
         chart = alt.layer(
             self._dots(name, "every", f"{self._level_name} + '\\n' + {tip}", False).encode(x, y),
             self._dots(name, "dots", tip, True).encode(x, y),
         )
-        words = name, "Each model's error", "The error to expect on new rows."
-        return self._figure(words, chart, _joined(dots, ranked), {"dots": dots})
+        said = (
+            name,
+            "Each model's error",
+            "The error to expect on new rows. A model that explains nothing ranks last.",
+        )
+        return self._figure(said, chart, _joined(dots, ranked), {"dots": dots})
 
     @property
     def _colour(self) -> str:
@@ -209,7 +224,7 @@ class Family:
 
     def _figure(
         self,
-        words: tuple[str, str, str],
+        said: tuple[str, str, str],
         chart: alt.LayerChart | alt.FacetChart,
         every: Records,
         picked: Mapping[str, Mapping[int, Mapping[str, Any]]],
@@ -222,7 +237,7 @@ class Family:
         several = len(self.levels) > 1
         data, key = {"every": every * several, **rows[self.picked]}, [_EVERY, _PICKED] * several
         highlights = [{key: _columns(own) for key, own in level.items()} for level in rows]
-        return Figure(*words, chart, data, key=key), highlights * several
+        return Figure(*said, chart, data, key=key), highlights * several
 
 
 def _joined(columns: Mapping[int, Mapping[str, Any]], levels: Sequence[int]) -> Records:

@@ -8,18 +8,21 @@ import numpy as np
 
 from ..export.equation import equation
 from ..model.fit_result import FitResult
+from ..model.model_set import some_of
 from ..notes.sentences import error_at_the_ends, rounded
 from ..support.text import counted
 from . import words
 from .document import render_page
 from .figure import Spec
 from .picture import arranged
-from .set_charts import Family, held_out
+from .set_charts import Family, badness, explains_nothing, held_out
 
 Models = Mapping[tuple[str | None, str], FitResult]
 
 # The targets that get charts.
 _MOST_TARGETS = 8
+# The warnings of this many models stand at the top of the page.
+_MOST_WARNED = 3
 # A model takes about 1.5 kB of a page, and more than this many make a browser slow.
 _MOST_MODELS = 2000
 
@@ -33,23 +36,29 @@ class _Entry:
     cells: list[str]
     equation: str
     notes: list[str]
+    warnings: list[str]
 
 
 @np.errstate(all="ignore")
 def set_page(models: Models, by: str | None, warnings: Sequence[str]) -> str:
     whole, models = _families(models), _trimmed(models)
     families, first = _families(models), next(iter(models.values()))
-    drawn, places = families[:_MOST_TARGETS], _places(models)
+    drawn = families[:_MOST_TARGETS]
     charts = [(family.target, [figure for figure, _ in family.charts]) for family in drawn]
     headings = [by or "Target", *["Target"] * (by is not None and len(families) > 1)]
-    headings += ["Rows", "Degree", f"Held-out {words.rmse_name(first)}", "Largest error"]
+    headings += ["Rows", "Terms", f"Held-out {words.rmse_name(first)}", "Largest error"]
+    entries = [
+        _entry(family, place, by is not None, len(families) > 1)
+        for family in families
+        for place in sorted(family.models, key=lambda at: badness(family.models[at]), reverse=True)
+    ]
     return render_page(
         "set.html",
         [figure for _, figures in charts for figure in figures],
         title=_title(whole, by),
         answers=[_answer(family) for family in whole[:_MOST_TARGETS]],
         remark=_remark(whole, families),
-        messages=warnings,
+        messages=[*warnings, *_own_warnings(entries)],
         by=by,
         levels=families[0].levels,
         picked=families[0].picked,
@@ -57,10 +66,8 @@ def set_page(models: Models, by: str | None, warnings: Sequence[str]) -> str:
         highlights={own.name: levels for family in drawn for own, levels in family.charts},
         legend=_legend(max(models.values(), key=lambda result: result.degree)),
         headings=headings,
-        entries=[
-            _entry(places[level], level, result, len(families) > 1)
-            for (level, _), result in models.items()
-        ],
+        entries=entries,
+        privacy=words.privacy(max(sum(map(len, own.points.values())) for own in drawn)),
     )
 
 
@@ -78,13 +85,12 @@ def set_picture_spec(models: Models, by: str | None) -> Spec:
 
 
 def _trimmed(models: Models) -> Models:
-    """Of too many models, those of the levels where the first target's error is largest."""
+    """Of too many models, those of the levels where the first target's model is worst."""
     targets = list(dict.fromkeys(target for _, target in models))
-    errors = dict.fromkeys(_places(models), np.inf)
-    for (level, target), result in models.items():
-        if target == targets[0] and (score := held_out(result)):
-            errors[level] = score.rmse
-    ranked = sorted(errors, key=lambda level: -errors[level])
+    firsts = {
+        level: badness(own) for (level, target), own in models.items() if target == targets[0]
+    }
+    ranked = sorted(_places(models), key=lambda at: firsts.get(at, (True, np.inf)), reverse=True)
     kept = set(ranked[: max(1, _MOST_MODELS // len(targets))])
     return {key: result for key, result in models.items() if key[0] in kept}
 
@@ -98,12 +104,15 @@ def _families(models: Models) -> list[Family]:
     places, grouped = _places(models), dict[str, dict[int, FitResult]]()
     for (level, target), result in models.items():
         grouped.setdefault(target, {})[places[level]] = result
-    errors = _errors(next(iter(grouped.values())))
-    worst, levels = max(errors, key=errors.__getitem__, default=0), list(map(_shown, places))
+    worst, levels = _worst(next(iter(grouped.values()))), list(map(_shown, places))
     return [
         Family(f"target{at}", target, own, levels, len(models), worst)
         for at, (target, own) in enumerate(grouped.items())
     ]
+
+
+def _worst(models: Mapping[int, FitResult]) -> int:
+    return max(models, key=lambda place: badness(models[place]))
 
 
 def _shown(level: str | None) -> str:
@@ -130,9 +139,14 @@ def _answer(family: Family) -> str:
     said += rounded(median(errors.values()), 4)
     if len(family.levels) == 1:
         return f"{said}."
-    worst, unknown = max(errors, key=errors.__getitem__), len(family.models) - len(errors)
-    said += f" for the median model, and {rounded(errors[worst], 4)} for the worst, "
-    said += f"{family.levels[worst]}."
+    dead = [at for at, own in family.models.items() if explains_nothing(own)]
+    working = [at for at in errors if at not in dead] or errors
+    worst, unknown = max(working, key=errors.__getitem__), len(family.models) - len(errors)
+    said += f" for the median model, and {rounded(errors[worst], 4)} for the worst"
+    said += " that works" * (worst not in dead and bool(dead)) + f", {family.levels[worst]}."
+    if dead:
+        named = some_of([family.levels[at] for at in dead])
+        said = f"For {named}, {family.target} is constant or no model explains it. {said}"
     return said + f" For {counted(unknown, 'model')} it cannot be estimated." * bool(unknown)
 
 
@@ -145,25 +159,34 @@ def _remark(whole: Sequence[Family], shown: Sequence[Family]) -> str:
     return " ".join(said)
 
 
+def _own_warnings(entries: Sequence[_Entry]) -> list[str]:
+    """Those of the worst models, and where to find the rest."""
+    warned = [entry for entry in entries if entry.warnings]
+    said = [f"For {own.name}: {text}" for own in warned[:_MOST_WARNED] for text in own.warnings]
+    others = some_of([entry.name for entry in warned[_MOST_WARNED:]])
+    return said + [f"The table below has warnings for {others} too."] * bool(others)
+
+
 def _legend(highest: FitResult) -> str:
     """`highest` is the model of the highest degree."""
     said = "The held-out RMSE is the error to expect on new rows"
     said += f", weighted by {highest.weighted_by}" * bool(highest.weighted_by)
-    said += (
-        ". The largest error is that of the training rows. Under each model stands its equation."
-    )
+    said += ". The largest error is that of the training rows. The worst models come first, each with its equation."
     return f"{said} {words.validity(highest, ' that follows it')}"
 
 
-def _entry(place: int, level: str | None, result: FitResult, several_targets: bool) -> _Entry:
-    score, worst = held_out(result), result.diagnostics.max_error
-    degrees = [piece.degree for piece in result.piece_equations or ()] or [result.degree]
+def _entry(family: Family, place: int, by_level: bool, several_targets: bool) -> _Entry:
+    result, points = family.models[place], family.points[place]
+    score, largest = held_out(result), "unknown"
+    if worst := result.diagnostics.max_error:
+        where = words.row_values(result, points, worst.row)
+        largest = f"{rounded(worst.value, 4)} in row {worst.row:,}" + f", at {where}" * bool(where)
     cells = [
-        *[result.target] * (level is not None and several_targets),
+        *[result.target] * (by_level and several_targets),
         f"{result.rows:,}",
-        ", ".join(map(str, degrees)),
+        f"{result.n_terms:,}",
         rounded(score.rmse, 4) if score else "unknown",
-        f"{rounded(worst.value, 4)} in row {worst.row:,}" if worst else "unknown",
+        largest,
     ]
     ranges = [
         f"{feature.name} from {words.range_of(result, at)}"
@@ -171,5 +194,5 @@ def _entry(place: int, level: str | None, result: FitResult, several_targets: bo
         if feature.kind != "text"
     ]
     notes = [f"For {', '.join(ranges)}." * bool(ranges), error_at_the_ends(result)]
-    name, lines = result.target if level is None else _shown(level), "\n".join(equation(result))
-    return _Entry(place, name, cells, lines, list(filter(None, [*notes, *result.warnings])))
+    name, lines = family.levels[place] if by_level else result.target, "\n".join(equation(result))
+    return _Entry(place, name, cells, lines, [*filter(None, notes)], [*map(str, result.warnings)])

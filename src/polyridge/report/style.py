@@ -57,6 +57,8 @@ class Look:
 TRAINING = Look("training", BLUE, CIRCLE)
 TEST = Look("test", ORANGE, _TRIANGLE)
 OUTLIER = Look("outlier", VERMILION, _CROSS)
+SET_ASIDE = Look("set aside", VERMILION, _CROSS)
+WORST = Look("largest error", VERMILION, DIAMOND)
 THROUGH = Look("required point", GREEN, DIAMOND)
 HELD_OUT = Look("held out", GREEN, SQUARE)
 HELD_OUT_FREE = Look("held out, η = 0", VERMILION, DIAMOND)

@@ -3,8 +3,8 @@
 from ..model.fit_result import FitResult
 from ..notes.sentences import rounded
 from .candidates import term_name
-from .profiles import held_inputs, ranked_places
-from .words import range_of, rmse_name, value_of
+from .scene import Scene, ranked_places
+from .words import range_of, row_values
 
 Cells = list[list[str]]
 # A table's id, its title, its cells, and a remark under it.
@@ -14,75 +14,66 @@ Titled = tuple[str, str, Cells, str]
 _MOST_OUTLIERS, _FEW_COEFFICIENTS = 20, 12
 
 
-def held_values(result: FitResult) -> dict[str, str]:
-    """The value at which each feature is held while another's effect is drawn."""
-    held, values = held_inputs(result)[:, None], {}
-    for place, feature in enumerate(result.features):
-        if feature.kind == "text":
-            values[feature.name] = feature.levels[0] or "(blank)"
-        else:
-            value = float(result.predictor.encoder.decode(place, held)[0])
-            values[feature.name] = value_of(result, place, value)
-    return values
-
-
 def features(result: FitResult) -> Cells:
     """Every feature, however many the charts leave out."""
-    held, rises = held_values(result), {entry.feature: entry.rise for entry in result.importance}
-    table = [["Feature", "Range", "Held at", *[f"Rise in {rmse_name(result)}"] * bool(rises)]]
-    for place in ranked_places(result):
-        name = result.features[place].name
-        rise = [rounded(rises[name], 3) if name in rises else ""] if rises else []
-        table.append([name, range_of(result, place), held[name], *rise])
+    table = [["Feature", "Range", "Typical effect"]]
+    for place, effect in zip(ranked_places(result), result.effects, strict=True):
+        table.append([effect.feature, range_of(result, place), rounded(effect.size, 3)])
     return table
 
 
-def of_model(result: FitResult) -> list[Titled]:
-    """Those of the pieces, the coefficients and the outliers that the model has."""
-    found = (_pieces(result), _coefficients(result), _outliers(result))
+def of_model(scene: Scene) -> list[Titled]:
+    """Those that the model has."""
+    result = scene.result
+    found = (_pieces(result), _coefficients(result), _interactions(result), _outliers(scene))
     return [table for table in found if table]
 
 
 def _pieces(result: FitResult) -> Titled | None:
-    if not result.piece_equations:
+    if not result.raw.pieces:
         return None
-    feature = result.features[0]
-    table = [["Piece", "From", "To", "Degree"]]
-    for number, piece in enumerate(result.piece_equations, 1):
+    feature, table = result.features[0], [["Piece", "From", "To", "Degree"]]
+    for number, piece in enumerate(result.raw.pieces, 1):
         ends = map(feature.written, (piece.lower, piece.upper))
         table.append([str(number), *ends, str(piece.degree)])
-    return (
-        "pieces",
-        "Pieces",
-        table,
-        f"Each is a polynomial over its own stretch of {feature.name}.",
-    )
+    return "pieces", "Pieces", table, f"Each is a polynomial over its stretch of {feature.name}."
 
 
 def _coefficients(result: FitResult) -> Titled | None:
-    powers, values, errors = result.powers, result.coefficients, result.standard_errors
-    if powers is None or values is None or errors is None:
+    if not 0 < result.n_terms <= _FEW_COEFFICIENTS:
         return None
-    if not 0 < len(values) <= _FEW_COEFFICIENTS:
+    powers, values, errors = result.raw.powers, result.raw.coefficients, result.raw.standard_errors
+    if powers is None or values is None or errors is None:
         return None
     table = [["Term", "Coefficient", "Standard error"]]
     for term, value, error in zip(powers, values.tolist(), errors.tolist(), strict=True):
-        table.append([term_name(result.inputs, term), f"{value:.7g}", f"{error:.3g}"])
+        table.append([term_name(result.raw.inputs, term), f"{value:.7g}", f"{error:.3g}"])
     transform = result.predictor.encoder.target_transform
     remark = f"These give {transform.label(result.target)}. " if transform else ""
     remark += "The errors take the choice of terms" + " and the penalty" * bool(result.eta)
     return "errors", "Coefficients and their errors", table, f"{remark} as given."
 
 
-def _outliers(result: FitResult) -> Titled | None:
-    found = result.diagnostics
+def _interactions(result: FitResult) -> Titled | None:
+    if len(result.features) == 1 or not result.interactions:
+        return None
+    table = [["Pair", "Typical effect"]]
+    table += [[" and ".join(own.features), rounded(own.size, 3)] for own in result.interactions]
+    remark = "What the two do together, beyond the effect of each."
+    return "interactions", "The strongest pairs", table, remark
+
+
+def _outliers(scene: Scene) -> Titled | None:
+    result, found = scene.result, scene.result.diagnostics
     if not found.outliers:
         return None
-    table = [["Row", "Actual − predicted"]]
-    table += [[f"{own.row:,}", rounded(own.residual, 4)] for own in found.outliers[:_MOST_OUTLIERS]]
+    table = [["Row", *["Where"] * bool(len(scene.points)), "Actual − predicted"]]
+    for own in found.outliers[:_MOST_OUTLIERS]:
+        where = [row_values(result, scene.points, own.row)] * bool(len(scene.points))
+        table.append([f"{own.row:,}", *where, rounded(own.residual, 4)])
     remark = "Rows far from what the others predict, counted from 1 among the data rows. "
-    remark += "The fit set them aside." if result.robust else "The fit still uses them."
+    remark += "The fit set them aside." if found.set_aside else "The fit still uses them."
     if len(found.outliers) > _MOST_OUTLIERS:
         remark += f" These are the worst {_MOST_OUTLIERS} of {len(found.outliers):,}."
     remark += " Only a sample of the rows was checked." * found.sampled
-    return "outliers", "Outliers", table, remark
+    return "outliers", "Rows set aside" if found.set_aside else "Outliers", table, remark

@@ -2,14 +2,21 @@
 
 from ..model.fit_result import FitResult
 from ..model.scores import Score
-from ..notes.sentences import held_out_scheme, rounded
+from ..notes.sentences import held_out_scheme, residual_figures, rounded
+from ..support.arrays import Floats
 from ..support.text import counted
-from .profiles import MOST_FEATURES, TRIMMED_FROM
-from .scene import is_learned
+from .points import Points
+from .profiles import TRIMMED_FROM
+from .scene import MOST_EFFECTS, Scene, is_learned, ranked_places
 
 # Two held-out errors that differ by this factor need a word of explanation.
 _FAR_APART = 1.5
+# A model whose R² is below this does no better than the mean.
+LEAST_R2 = 0.01
+# A row is told by its values of this many features, those that matter most.
+_TELLING_FEATURES = 2
 _BEYOND = {
+    None: "Outside it predictions are flagged, and need not follow the equation.",
     "linear": "Outside it the model follows the tangent at the edge, and the equation does not.",
     "constant": "Outside it the model keeps its value at the edge, and the equation does not.",
     "continue": "Outside it the model is still this equation, but no rows support it.",
@@ -37,14 +44,16 @@ def answer(result: FitResult) -> str:
     rows = "on the test rows" if result.test else f"on {held}"
     rows += f", weighted by {result.weighted_by}" * bool(result.weighted_by)
     rows += ", outliers apart" * bool(result.diagnostics.set_aside and not result.test)
-    if score.r2 < 0.01:
+    if score.r2 < LEAST_R2:
         return f"{shape} predicts {result.target} no better than its mean does, {rows}."
     share = "over 99.9%" if score.r2 > 0.999 else f"{score.r2:.{int(score.r2 > 0.99)}%}"
     return f"{shape} accounts for {share} of the variation in {result.target}, {rows}."
 
 
 def _shape(result: FitResult) -> str:
-    encoder, n_pieces = result.predictor.encoder, len(result.predictor.pieces)
+    if is_learned(result):
+        return "The model"
+    encoder, n_pieces = result.predictor.encoder, len(result.raw.pieces or ())
     lowest = {0: "A constant", 1: "A linear model" if result.features[1:] else "A straight line"}
     shape = lowest.get(result.degree, f"A polynomial of degree {result.degree}")
     if n_pieces > 1:
@@ -73,7 +82,7 @@ def facts(result: FitResult) -> list[tuple[str, str]]:
         "Groups": "the labels given" if result.groups == "" else result.groups,
         "Held out": held_out_scheme(result),
         "Transforms": ", ".join(f"{name}={kind}" for name, kind in encoder.transforms.items()),
-        "Blanks": "filled with each column's mean, and marked" * encoder.fills_blanks,
+        "Blanks": "filled, and marked" * any(own.marks_blanks for own in result.features),
         "Noise": "varying: the bands follow the local size of the errors"
         * (result.noise != "even"),
         "Monotone": result.monotone,
@@ -82,11 +91,35 @@ def facts(result: FitResult) -> list[tuple[str, str]]:
     return [(label, value) for label, value in found.items() if value]
 
 
+def row_figures(scene: Scene) -> list[tuple[str, str]]:
+    """The terminal's figures, and where the row that they name lies."""
+    figures, worst = residual_figures(scene.result), scene.result.diagnostics.max_error
+    where = row_values(scene.result, scene.points, worst.row) if worst else ""
+    after = {"Largest error": f", at {where}" * bool(where)}
+    return [(label, value + after.get(label, "")) for label, value in figures]
+
+
+def row_values(result: FitResult, points: Points, number: int) -> str:
+    """Such as "x = 3". Empty if that row is not among the points."""
+    return ", ".join(
+        f"{result.features[place].name} = {variable_value(result, place, x)}"
+        for x in points.x[:, points.numbers == number].T
+        for place in ranked_places(result)[:_TELLING_FEATURES]
+    )
+
+
+def privacy(n_rows: int) -> str:
+    if not n_rows:
+        return ""
+    return f"This page holds the {counted(n_rows, 'row')} that it draws: share it as you would the data."
+
+
 def was_searched(result: FitResult) -> bool:
     """Whether the model was chosen among candidates. A model file does not list their η."""
+    if is_learned(result) or result.in_pieces or result.tolerance is not None:
+        return True
     explored = result.exploration
-    several = len(result.by_degree) > 1 if explored is None else explored.freedom.size > 1
-    return several or is_learned(result) or result.in_pieces or result.tolerance is not None
+    return len(result.by_degree) > 1 if explored is None else explored.freedom.size > 1
 
 
 def scores(result: FitResult) -> list[tuple[str, str, Score]]:
@@ -98,11 +131,13 @@ def scores(result: FitResult) -> list[tuple[str, str, Score]]:
     # A minimax fit is chosen by its largest error, and then has the one held-out score.
     chose = searched and result.tolerance is None
     cv = None if result.cv == result.nested and not chose else result.cv
+    with_bad_rows = None if result.nested_all == result.nested else result.nested_all
     named = [
         ("Training rows", "the rows that it was fitted to", result.train),
         ("Cross-validation", how + ", which also chose the winner" * chose, cv),
         ("Nested", f"{repeated}, repeated and scored on {held} that it never saw", result.nested),
-        ("Test rows", "rows set aside from the start", result.test),
+        ("Nested, all rows", "the same, with the rows set aside counted too", with_bad_rows),
+        ("Test rows", "rows kept apart from the start", result.test),
     ]
     return [(name, meaning, score) for name, meaning, score in named if score]
 
@@ -130,7 +165,7 @@ def bands(result: FitResult) -> str:
     if predictor.uncertainty is None:
         return "No degrees of freedom remain, so there are no bands."
     said = "The confidence band is for the curve, and the prediction band for a new row"
-    if predictor.weighting is None:
+    if predictor.weighting is None or predictor.weighting.chosen:
         said += "."
     elif predictor.weighting.kind == "formula":
         said += f", weighted by {result.weighted_by} as the others were."
@@ -145,20 +180,20 @@ def bands(result: FitResult) -> str:
 def effects(result: FitResult) -> str:
     typical = "its median" if result.typical is not None else "the middle of its range"
     said = f"The prediction as one feature changes, with each other one at {typical}"
-    if any(feature.kind == "text" for feature in result.features):
-        said += " or its commonest category"
-    said += "."
-    if result.typical is None:
+    said += " or its commonest category" * result.predictor.encoder.has_text
+    said += ". Where features move together, few rows lie on such a path, and the bands widen."
+    if is_learned(result):
+        said = "A line shows how a feature moves the prediction, on average over the others."
         said += (
-            " This model's file is too old to hold the medians. Few rows may lie near the middle "
-            "of every range, so these curves can mislead: fit again for better ones."
-        )
-    said += " Where features move together, few rows lie on such a path, and the bands widen."
+            " A dot is that feature's share of one row's prediction, which interactions take off "
+            "the line. Where there are few dots, few rows support it."
+        ) * (result.train_sample is not None)
+    elif result.typical is None:
+        said += " This model's file is too old to hold the medians: fit again for better curves."
     if result.typical is not None and result.rows >= TRIMMED_FROM:
         said += " Numbers and dates run over the middle 98% of the rows."
-    if len(result.features) > MOST_FEATURES:
-        which = "most important" if result.importance else "first"
-        said += f" These are the {MOST_FEATURES} {which} of {len(result.features):,} features."
+    if len(result.features) > MOST_EFFECTS:
+        said += f" These are the largest {MOST_EFFECTS} of {len(result.features):,} features."
     return said
 
 
@@ -180,6 +215,17 @@ def range_of(result: FitResult, place: int) -> str:
         return counted(len(feature.levels), "level")
     ends = result.predictor.range_of(place)
     return " to ".join(value_of(result, place, end) for end in ends)
+
+
+def variable_value(result: FitResult, place: int, x: Floats) -> str:
+    """What the feature at `place` holds in a row whose variables are x."""
+    encoder, feature = result.predictor.encoder, result.features[place]
+    first = encoder.firsts[place]
+    if feature.kind == "text":
+        return (*feature.levels, "(new)")[int(x[first])] or "(blank)"
+    if feature.marks_blanks and x[first + 1]:
+        return "(blank)"
+    return value_of(result, place, float(encoder.decode(place, x[:, None])[0]))
 
 
 def value_of(result: FitResult, place: int, value: float) -> str:

@@ -26,7 +26,7 @@ function chebyshev(coef, u) {
 }
 
 // The inverse of each transform in features/transforms.py.
-const inverses = { log: Math.exp, sqrt: (z) => Math.max(z, 0) ** 2, reciprocal: (z) => 1 / z, asinh: Math.sinh };
+const inverses = { log: Math.exp, log10: (z) => 10 ** z, sqrt: (z) => Math.max(z, 0) ** 2, reciprocal: (z) => 1 / z, asinh: Math.sinh };
 
 function inOwnUnits(z) {
   const { transform } = candidates;
@@ -38,21 +38,23 @@ function curveOf(degree, row, place) {
   const coef = unpack(candidates.degrees[degree].curves[place], row, nEtas + 1);
   const axis = candidates.profiles[place];
   if (axis === null) return ({ x }) => inOwnUnits(coef[Math.round(x)]);
+  const [lower, upper] = axis;
+  const half = (upper - lower) / 2 || 1;
   return ({ x, input = x }) => {
-    const from = candidates.extrapolation === "continue" ? input : clamp(input, axis.lower, axis.upper);
-    const [value, slope] = chebyshev(coef, (from - axis.centre) / axis.half);
-    const beyond = candidates.extrapolation === "linear" ? (slope * (input - from)) / axis.half : 0;
+    const from = candidates.extrapolation === "continue" ? input : clamp(input, lower, upper);
+    const [value, slope] = chebyshev(coef, (from - (lower + upper) / 2) / half);
+    const beyond = candidates.extrapolation === "linear" ? (slope * (input - from)) / half : 0;
     return inOwnUnits(value + beyond);
   };
 }
 
 /** Actual less predicted, for each point. */
 function residualsOf(degree, eta, points) {
-  if (candidates.alone) {
+  const { residuals, steps } = candidates.degrees[degree];
+  if (!residuals) {
     const curve = curveOf(degree, eta, 0);
     return points.map((point) => point.y - curve(point));
   }
-  const { residuals, steps } = candidates.degrees[degree];
   const [step] = unpack(steps, eta);
   return unpack(residuals, eta, nEtas, Int16Array).map((multiple) => multiple * step);
 }

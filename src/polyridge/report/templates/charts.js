@@ -10,7 +10,44 @@ async function drawCharts() {
     // Vega marks the rows that it is given as its own, so it gets copies.
     const drawn = await vegaEmbed(byId(name), structuredClone(spec), { actions: false, renderer: "svg" });
     views[name] = drawn.view;
+    connectPointer(byId(name), drawn.view);
   }
+}
+
+const DOTS = ".mark-symbol.role-mark path";
+// In pixels: how far from a dot a mouse, and a finger, may point.
+const [MOUSE_REACH, FINGER_REACH] = [12, 30];
+const pickers = [];
+const onPick = (picker) => pickers.push(picker);
+
+/** The nearest dot that has a tooltip, whatever lies over it, or else the cell under the pointer. */
+function pointedAt(chart, event) {
+  let found = event.target.matches(".mark-rect path") ? event.target.__data__ : null;
+  let least = event.pointerType === "touch" ? FINGER_REACH : MOUSE_REACH;
+  for (const layer of chart.querySelectorAll(".mark-symbol.role-mark")) {
+    const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(layer.getScreenCTM().inverse());
+    for (const { __data__: item } of layer.children) {
+      const distance = Math.hypot(item.x - x, item.y - y);
+      if (item.tooltip && distance <= least) [found, least] = [item, distance];
+    }
+  }
+  return found?.tooltip ? found : null;
+}
+
+/** Vega's own tooltips need a mouse, and a dot that is on top. */
+function connectPointer(chart, view) {
+  const tooltip = view.tooltip();
+  view.tooltip(() => {}).run();
+  const show = (event, item) => tooltip(null, event, item, item?.tooltip);
+  let touched = null;
+  chart.addEventListener("pointermove", (event) => show(event, pointedAt(chart, event)));
+  chart.addEventListener("pointerup", (event) => (touched = pointedAt(chart, event)));
+  chart.addEventListener("pointerleave", show);
+  addEventListener("scroll", show);
+  chart.addEventListener("click", (event) => {
+    show(event, touched);
+    if (touched) for (const picker of pickers) picker(touched.datum);
+  });
 }
 
 /** The rows that a chart started with. */

@@ -19,9 +19,6 @@ function highlight(place) {
 function connectPicker() {
   if (!byId("level")) return;
   byId("level").addEventListener("change", () => highlight(byId("level").value));
-  for (const view of Object.values(views)) {
-    // Vega must finish with the click before its data change.
-    view.addEventListener("click", (_, item) => item?.datum?.level >= 0 && setTimeout(highlight, 0, item.datum.level));
-  }
+  onPick((datum) => "level" in datum && highlight(datum.level));
   highlight(byId("level").value);
 }

@@ -15,25 +15,22 @@ function fill(cell, value, digits) {
   cell.title = Number.isFinite(value) ? String(value) : "";
 }
 
-/** `numbers` has `nRows` rows of each score: a degree's, or the one of a learned model. */
-function showScores(numbers, row, nRows) {
+function showScores(numbers, eta) {
   for (const [id, text] of Object.entries(numbers.scores)) {
-    const [value] = unpack(text, row, nRows);
+    const [value] = unpack(text, eta);
     // An R² near 1 needs digits beyond its nines.
     const nines = id.endsWith("r2") && value < 1 ? Math.floor(-Math.log10(1 - value)) : 0;
     fill(byId(id), value, { freedom: 3, largest: 6 }[id] ?? clamp(nines + 2, 5, 12));
   }
 }
 
-function showCoefficients({ coefficients, count, terms = candidates.terms }, row, nRows) {
+function showCoefficients({ coefficients, count }, eta) {
   const table = byId("coefficients");
-  const compared = byId("free") && nRows > 1;
-  if (byId("free")) byId("free").hidden = !compared;
-  const values = (compared ? [row, 0] : [row]).map((own) => unpack(coefficients, own, nRows));
+  const values = (byId("free") ? [eta, 0] : [eta]).map((own) => unpack(coefficients, own));
   table.tBodies[0].replaceChildren();
   values[0].forEach((_, term) => {
     const line = table.tBodies[0].insertRow();
-    line.appendChild(document.createElement("th")).textContent = terms[term];
+    line.appendChild(document.createElement("th")).textContent = candidates.terms[term];
     for (const column of values) fill(line.insertCell(), column[term], 6);
   });
   const [shown, all] = [values[0].length, count.toLocaleString("en")];
@@ -52,6 +49,14 @@ function showCurves(degree, eta, isChosen) {
     const unpenalized = candidates.etas[eta] ? along(nEtas) : [];
     replaceData(name, { fit: along(eta), unpenalized, prediction: [], confidence: [] });
   });
+}
+
+/** The keys list only what is drawn at this setting. */
+function showKeys(eta, isChosen) {
+  for (const entry of document.querySelectorAll(".key li")) {
+    if (entry.textContent.endsWith("band")) entry.hidden = !isChosen;
+    if (entry.textContent.startsWith("no penalty")) entry.hidden = !candidates.etas[eta];
+  }
 }
 
 function showPoints(degree, eta, isChosen) {
@@ -78,15 +83,12 @@ function showPaths(degree, eta) {
   replaceData("paths", { lines: lines.length ? lines : original("paths", "lines"), setting: [{ x: eta }] });
 }
 
-/** A learned model is at no setting of the sliders, so only the button leads `back` to it. */
-function showSetting(back = false) {
+function showSetting() {
   const [degree, eta] = [byId("degree").valueAsNumber, byId("eta").valueAsNumber];
-  const isWinner = degree === candidates.winner[0] && eta === candidates.winner[1];
-  const isChosen = candidates.learned ? back : isWinner;
-  const isLearned = Boolean(candidates.learned) && isChosen;
+  const isChosen = degree === candidates.winner[0] && eta === candidates.winner[1];
   const etaText = written(candidates.etas[eta], 15);
-  byId("degree-value").value = isLearned ? "(not in use)" : degree;
-  byId("eta-value").value = isLearned ? "(not in use)" : etaText;
+  byId("degree-value").value = degree;
+  byId("eta-value").value = etaText;
   byId("eta").setAttribute("aria-valuetext", `${etaText} (${candidates.penalty} penalty)`);
   byId("back").disabled = isChosen;
   byId("back").textContent = isChosen ? "This is the chosen model" : "Back to the chosen model";
@@ -94,27 +96,24 @@ function showSetting(back = false) {
   byId("elsewhere").hidden = isChosen;
   const settings = byId("settings");
   settings.textContent = settings.dataset.pattern.replace("{degree}", degree).replace("{eta}", candidates.etas[eta]);
-  const numbers = isLearned ? [candidates.learned, 0, 1] : [candidates.degrees[degree], eta, nEtas];
-  showScores(...numbers);
-  showCoefficients(...numbers);
+  showScores(candidates.degrees[degree], eta);
+  showCoefficients(candidates.degrees[degree], eta);
+  showKeys(eta, isChosen);
   showCurves(degree, eta, isChosen);
   showPoints(degree, eta, isChosen);
   showPaths(degree, eta);
-  replaceData("map", { setting: isLearned ? [] : [{ x: eta, y: degree }] });
+  replaceData("map", { setting: [{ x: eta, y: degree }] });
 }
 
-function moveSliders(degree, eta, back = false) {
+function moveSliders(degree, eta) {
   byId("degree").value = degree;
   byId("eta").value = eta;
-  showSetting(back);
+  showSetting();
 }
 
 function connectSliders() {
-  for (const id of ["degree", "eta"]) byId(id).addEventListener("input", () => showSetting());
-  byId("back").addEventListener("click", () => moveSliders(...candidates.winner, true));
-  views.map?.addEventListener("click", (_, item) => {
-    // Vega must finish with the click before its data change.
-    if (item?.datum?.place !== undefined) setTimeout(moveSliders, 0, item.datum.degree, item.datum.place);
-  });
-  showSetting(true);
+  for (const id of ["degree", "eta"]) byId(id).addEventListener("input", showSetting);
+  byId("back").addEventListener("click", () => moveSliders(...candidates.winner));
+  onPick((datum) => "place" in datum && "degree" in datum && moveSliders(datum.degree, datum.place));
+  showSetting();
 }
