@@ -9,7 +9,6 @@ from ..features.encoder import Encoder
 from ..features.indicators import Indicators
 from ..solvers.descent import Trace
 from ..support.arrays import Floats, Ints
-from ..terms.polynomial import bases
 from ..terms.polynomial.series import Basis, Series
 from .scores import Score, score_of
 
@@ -37,7 +36,7 @@ class Exploration:
     """The grid of `degrees` × `etas` that was tried. It is not saved with the model.
 
     basis: the terms of the top degree. Those of a lower degree are its first ones. They are in a
-    plain polynomial's inputs, and the methods take the variables of the predictor's encoder.
+    plain polynomial's inputs, and `terms_at` takes the variables of the predictor's encoder.
     cheb_coef, power_coef: for each degree, (n_etas, n_terms), the constant included even if zero.
     unpenalized: for each degree, the Chebyshev coefficients at η = 0, whether or not it was tried.
     freedom: each candidate's effective degrees of freedom.
@@ -75,23 +74,17 @@ class Exploration:
         basis = replace(self.basis, extrapolation="linear") if refuses else self.basis
         return basis.at(Indicators(encoder).spread(x))
 
-    def terms_along(self, encoder: Encoder, held: Floats, variable: int) -> Floats:
-        """Each term as a Chebyshev series in a numeric variable, with the others at `held`.
+    def curves(self, cheb_coef: Floats) -> Floats:
+        """Candidates of one numeric feature as Chebyshev series in it, where it is not blank."""
+        powers = self.powers[: cheb_coef.shape[1]]
+        # A blank's mark is 0, which is u = −1.
+        signs = (-1.0) ** powers[:, 1:].sum(axis=1, keepdims=True)
+        return np.asarray(cheb_coef @ (signs * np.eye(powers.max() + 1)[powers[:, 0]]))
 
-        The shape is (n_terms, top power + 1). A term is T_k(u) times its own value at u = 1,
-        where T_k is 1.
-        """
-        inputs = Indicators(encoder)
-        place = inputs.variables.searchsorted(variable)
-        u = self.basis.domain.mapped(inputs.spread(held[:, None]))
-        u[place] = 1
-        powers = self.powers[:, place]
-        return np.asarray(bases.chebyshev(self.basis.terms, u) * np.eye(powers.max() + 1)[powers])
-
-    def range_of(self, encoder: Encoder, variable: int) -> tuple[float, float]:
-        """The values of a numeric variable at which u is −1 and 1."""
-        domain, place = self.basis.domain, Indicators(encoder).variables.searchsorted(variable)
-        return float(domain.lower[place]), float(domain.upper[place])
+    @property
+    def span(self) -> tuple[float, float]:
+        """The values of the first variable at which u is −1 and 1."""
+        return float(self.basis.domain.lower[0]), float(self.basis.domain.upper[0])
 
     def thetas(self, degree: int) -> Floats:
         """The coefficients that the smooth penalty squares, (n_etas, n_terms): of T_k / 2^k."""

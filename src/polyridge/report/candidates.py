@@ -12,7 +12,7 @@ from ..model.exploration import Exploration
 from ..model.fit_result import FitResult
 from ..support.arrays import Floats, Ints
 from .points import MOST_POINTS
-from .profiles import Profile, unit_of
+from .profiles import unit_of
 from .residual_charts import is_along_feature
 from .scene import Scene, grid_of
 
@@ -23,9 +23,8 @@ MOST_PATHS = 20
 # then stays under 3 MB. With several features, residuals take up to the second number of them.
 _BUDGET = 1_250_000
 _RESIDUAL_BUDGET = 640_000
-# A candidate's scores and its cell in the map; about all that it needs but its residuals; and
-# the curves and bands that a profile starts with.
-_SCORE_BYTES, _CANDIDATE_BYTES, _PROFILE_BYTES = 110, 800, 8000
+# A candidate's scores and its cell in the map, and about all that it needs but its residuals.
+_SCORE_BYTES, _CANDIDATE_BYTES = 110, 800
 _INT16 = 32767
 _SCORES = "train", "cv", "test"
 
@@ -52,17 +51,15 @@ class Candidates:
     @cached_property
     def kept(self) -> Ints:
         """The places of the η on the slider: all of them, unless the grid is huge."""
-        n_etas, room = len(self.explored.etas), _BUDGET - _PROFILE_BYTES * len(self.scene.profiles)
-        shared = _SCORE_BYTES + (
-            0 if _is_curve(self.scene.result) else 2 * len(self.scene.points.y)
-        )
+        n_etas, is_curve = len(self.explored.etas), _is_curve(self.scene.result)
         each = sum(
-            shared
-            + 8 * (min(size, MOST_COEFFICIENTS) + sum(r.shape[1] for r in self._reductions(size)))
+            _SCORE_BYTES
+            + (8 * size if is_curve else 2 * len(self.scene.points))
+            + 8 * min(size, MOST_COEFFICIENTS)
             + 4 * min(size, MOST_PATHS)
             for size in (coef.shape[1] for coef in self.explored.cheb_coef)
         )
-        spread = np.linspace(0, n_etas - 1, np.clip(room // each, 2, max(n_etas, 2)))
+        spread = np.linspace(0, n_etas - 1, np.clip(_BUDGET // each, 2, max(n_etas, 2)))
         return np.union1d(spread.round().astype(np.int64), [self.explored.winner[1]])
 
     @cached_property
@@ -72,21 +69,15 @@ class Candidates:
         sizes = np.abs(self._shrunk(degree)[eta])
         sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
         typical = float(np.median(sizes)) if len(sizes) else 1.0
-        if self._smooth and len(self.scene.points):
-            typical = float(
-                self.scene.result.predictor.encoder.encode_target(self.scene.points.y).std()
-            )
+        if self._smooth:
+            typical = self.scene.result.predictor.encoder.encode_target(self.scene.points.y).std()
         typical = typical if math.isfinite(typical) else 1.0
         return float(f"1e{math.floor(math.log10(typical or 1)) - 1}")
 
     @property
     def paths_caption(self) -> str:
-        said = (
-            "The Chebyshev coefficients θ that η shrinks"
-            if self._smooth
-            else "The raw coefficients"
-        )
-        said += ", at the slider's degree, on an axis that is logarithmic away from 0."
+        said = "Chebyshev coefficients θ that η shrinks" if self._smooth else "raw coefficients"
+        said = f"The {said}, at the slider's degree, on an axis that is logarithmic away from 0."
         if len(self.explored.powers) - 1 > MOST_PATHS:
             said += f" Where there are more, the {MOST_PATHS} largest at the degree's best η."
         return said
@@ -95,6 +86,7 @@ class Candidates:
         scene, result, explored = self.scene, self.scene.result, self.explored
         powers = explored.powers[int(not result.intercept) :][:MOST_COEFFICIENTS]
         transform, (degree, eta) = result.predictor.encoder.target_transform, explored.winner
+        feature = result.features[0]
         return {
             "etas": explored.etas[self.kept].tolist(),
             "penalty": result.penalty,
@@ -103,10 +95,12 @@ class Candidates:
             "extrapolation": result.predictor.unguarded().extrapolation,
             "transform": transform and {"kind": transform.kind, "shift": transform.shift},
             "span": scene.ruler.span,
-            "reach": np.nan_to_num(scene.effects_ruler.reach).tolist(),
+            "reach": np.nan_to_num(scene.ruler.reach).tolist(),
             "alone": scene.alone,
             "alongFeature": is_along_feature(scene),
-            "profiles": [self._axis(profile) for profile in scene.profiles],
+            "levels": feature.kind == "text",
+            # As they are drawn, unless the feature is transformed.
+            "ends": [end * (1 if feature.transform else unit_of(feature)) for end in explored.span],
             "degrees": {degree: self._degree(at) for at, degree in enumerate(explored.degrees)},
         }
 
@@ -114,37 +108,16 @@ class Candidates:
     def _smooth(self) -> bool:
         return self.scene.result.penalty == "smooth"
 
-    @cached_property
-    def _terms_along(self) -> list[Floats]:
-        """For each profile R, (n_terms, k), such that coefficients c give c·R along it.
-
-        That is the value at each level of a text feature, and else a Chebyshev series.
-        """
-        encoder = self.scene.result.predictor.encoder
-        return [
-            self.explored.terms_at(encoder, profile.x)
-            if profile.levels
-            else self.explored.terms_along(encoder, profile.x[:, 0], profile.variable)
-            for profile in self.scene.profiles
-        ]
-
-    def _reductions(self, n_terms: int) -> list[Floats]:
-        """Those of the first terms, without the powers that only later terms have."""
-        firsts = [own[:n_terms] for own in self._terms_along]
-        return [own[:, : np.flatnonzero(own.any(axis=0))[-1] + 1] for own in firsts]
+    def _curves(self, cheb_coef: Floats) -> Floats:
+        """A number's Chebyshev series, or the value at each level of a text feature."""
+        if _is_curve(self.scene.result):
+            return self.explored.curves(cheb_coef)
+        encoder, x = self.scene.result.predictor.encoder, self.scene.profiles[0].x
+        return cheb_coef @ self.explored.terms_at(encoder, x)[: cheb_coef.shape[1]]
 
     @cached_property
     def _terms_at_points(self) -> Floats:
         return self.explored.terms_at(self.scene.result.predictor.encoder, self.scene.points.x)
-
-    def _axis(self, profile: Profile) -> list[float] | None:
-        """The range of a number's variable: as it is drawn, unless it is transformed."""
-        if profile.levels:
-            return None
-        ends = self.explored.range_of(self.scene.result.predictor.encoder, profile.variable)
-        return [
-            end * (1 if profile.feature.transform else unit_of(profile.feature)) for end in ends
-        ]
 
     def _shrunk(self, at: int) -> Floats:
         """The coefficients to draw along η, without the intercept, (n_etas, n_terms − 1)."""
@@ -170,7 +143,7 @@ class Candidates:
             "count": power_coef.shape[1],
             "scores": {name: packed(values) for name, values in columns.items()},
             "coefficients": packed(power_coef[:, :MOST_COEFFICIENTS]),
-            "curves": [packed(with_free @ r) for r in self._reductions(cheb_coef.shape[1])],
+            "curves": packed(self._curves(with_free)) if self.scene.alone else None,
             "paths": packed(squeezed(shrunk[kept][:, drawn] / self.knee), "<f4"),
             "pathDegrees": explored.powers[1:][drawn].sum(axis=1).tolist(),
             **({} if _is_curve(self.scene.result) else self._residuals(cheb_coef)),

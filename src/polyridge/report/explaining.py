@@ -10,7 +10,7 @@ import numpy as np
 from ..support.arrays import Floats
 from . import axes, marks, style
 from .figure import Figure, rows_of, source
-from .fit_charts import EFFECT_HEIGHT, channels, levels_remark
+from .fit_charts import channels, levels_remark
 from .profiles import Profile, unit_of
 from .scene import Scene
 from .words import variable_value
@@ -23,11 +23,9 @@ _LEAST_WEEKS, _MOST_WEEKS = 3, 160
 _TELLING = 0.05
 # Days from 1970-01-01 to the first Monday.
 _MONDAY = 4
-MAIN_EFFECT = style.Look("main effect", style.INK, style.LINE)
-ROW = style.Look("one row's share", style.BLUE, style.CIRCLE)
 
 
-def effect_charts(scene: Scene, height: int = EFFECT_HEIGHT) -> list[Figure]:
+def effect_charts(scene: Scene, height: int = 190) -> list[Figure]:
     """One for each profile, and a second for a date's week. All share the axis of the effect."""
     some = np.flatnonzero(~scene.points.is_test)
     some = some[:: len(some) // _MOST_DOTS + 1]
@@ -59,10 +57,10 @@ def effect_charts(scene: Scene, height: int = EFFECT_HEIGHT) -> list[Figure]:
             )
         tip = marks.tip(where, ("effect", "format(datum.y, '.4~g')"))
         rows = source(name, "points").transform_calculate(tip=tip)
-        rows = rows.mark_point(filled=True, color=ROW.colour, opacity=0.35, size=16, clip=True)
+        rows = rows.mark_point(filled=True, color=style.BLUE, opacity=0.35, size=16, clip=True)
         chart = alt.layer(
             rows.encode(across, up, alt.Tooltip("tip:N")),
-            marks.line(source(name, "fit"), profile, MAIN_EFFECT).encode(across, up, *side),
+            marks.line(source(name, "fit"), profile, style.FIT).encode(across, up, *side),
         )
         low, high = (0, 7) if weekly else profile.ruler.span
         seen = (low <= dots) & (dots <= high)

@@ -1,4 +1,4 @@
-"""Charts of a model along its features: the curve through the rows, or each feature's effect."""
+"""The curve through the rows of one feature, and the axes of any chart along a feature."""
 
 from typing import Literal
 
@@ -16,21 +16,15 @@ _BANDS: dict[Literal["prediction", "confidence"], Look] = {
     "prediction": PREDICTION,
     "confidence": CONFIDENCE,
 }
-# In pixels: the heights of a curve that stands alone, and of an effect.
-HEIGHT, EFFECT_HEIGHT = 360, 190
+HEIGHT = 360  # In pixels.
 
 
 def curve(
-    scene: Scene, place: int = 0, compared: bool = False, name: str = "", height: int = 0
+    scene: Scene, compared: bool = False, name: str = "curve0", height: int = HEIGHT
 ) -> Figure:
-    """The model along one profile, with its bands. A lone feature gets the points and a key too.
-
-    `compared` adds the curve without a penalty, which on a page comes and goes with the slider.
-    """
-    profile, result, name = scene.profiles[place], scene.result, name or f"curve{place}"
-    ruler, room = scene.effects_ruler, axes.WIDE if scene.alone else axes.NARROW
-    height = height or (HEIGHT if scene.alone else EFFECT_HEIGHT)
-    x, y, top, side, height = channels(profile, ruler, result.target, room, height)
+    """`compared` adds the curve without a penalty, which on a page comes and goes with the slider."""
+    profile, result, ruler, points = scene.profiles[0], scene.result, scene.ruler, scene.points
+    x, y, top, side, height = channels(profile, ruler, result.target, axes.WIDE, height)
 
     def along(heights: Floats, **more: Floats) -> Records:
         return rows_of(x=profile.at, y=ruler.tamed(heights), **more)
@@ -39,27 +33,22 @@ def curve(
     data["unpenalized"] = []
     if compared and scene.has_unpenalized:
         data["unpenalized"] = along(scene.unpenalized(profile.x))
-    layers = []
+    looks = [*points.looks, *[THROUGH] * bool(result.through), FIT, *[UNPENALIZED] * compared]
+    layers, said = [], [levels_remark(profile)]
     for band, look in _BANDS.items():
-        if limits := scene.band(profile, band):
+        if limits := scene.band(profile.x, band):
             data[band] = along(limits[0], top=ruler.tamed(limits[1]))
             layers.append(marks.band(source(name, band), profile, look).encode(x, y, top, *side))
-    looks, said = (
-        curve_looks(scene, compared),
-        [levels_remark(profile), _off_the_chart(scene, profile)],
-    )
-    if scene.alone:
-        points = scene.points
-        looks = [*points.looks, *[THROUGH] * bool(result.through), *looks]
-        at = profile.position(points.x)
-        data["points"] = points.rows(at, points.y, **profile.transformed_input(points.x))
-        tip = marks.tip(marks.feature_tip(profile), (result.target, ruler.written("datum.y")))
-        layers += marks.scatter(name, looks, tip, x, y)
+            looks.append(look)
+    at = profile.position(points.x)
+    data["points"] = points.rows(at, points.y, **profile.transformed_input(points.x))
+    tip = marks.tip(marks.feature_tip(profile), (result.target, ruler.written("datum.y")))
+    layers += marks.scatter(name, looks, tip, x, y)
     layers += [
         marks.line(source(name, key), profile, look).encode(x, y, *side)
         for key, look in (("unpenalized", UNPENALIZED), ("fit", FIT))
     ]
-    if scene.alone and not profile.levels:
+    if not profile.levels:
         data["edges"], remark = edges(scene)
         layers.append(edge_rules(name, x))
         said.append(remark)
@@ -70,22 +59,8 @@ def curve(
             shape=THROUGH.shape, color=THROUGH.colour, filled=True, opacity=1, size=110
         )
         layers.append(required.encode(x, y))
-    feature = profile.feature.name
-    title = f"{result.target} against {feature}" if scene.alone else feature
-    caption, key = " ".join(filter(None, said)), looks if scene.alone else ()
-    return Figure(name, title, caption, alt.layer(*layers), data, height, key)
-
-
-def curve_looks(scene: Scene, compared: bool) -> list[Look]:
-    bands = [CONFIDENCE, PREDICTION] if scene.result.predictor.uncertainty else []
-    return [FIT, *[UNPENALIZED] * compared, *bands]
-
-
-def effects_key(looks: list[Look]) -> Figure:
-    """A picture's one key for the curves of several features: a chart with nothing else in it."""
-    chart = source("key", "nothing").mark_point(filled=True).encode(*style.keyed(looks))
-    chart = chart.properties(view=alt.ViewBackground(stroke=None))
-    return Figure("key", "Each feature's effect", "", chart, {"nothing": []}, 1)
+    title, caption = f"{result.target} against {profile.feature.name}", " ".join(filter(None, said))
+    return Figure(name, title, caption, alt.layer(*layers), data, height, looks)
 
 
 def channels(
@@ -137,10 +112,3 @@ def edge_rules(name: str, x: alt.X) -> alt.Chart:
 def levels_remark(profile: Profile) -> str:
     n_levels = len(profile.feature.levels)
     return f"The {MOST_LEVELS} commonest of {n_levels:,} categories." * (n_levels > MOST_LEVELS)
-
-
-def _off_the_chart(scene: Scene, profile: Profile) -> str:
-    low, high = scene.effects_ruler.span
-    values = zip(profile.levels, scene.fit(profile.x), strict=False)
-    beyond = [level for level, value in values if not low <= value <= high]
-    return f"Off the chart in the chosen model: {', '.join(beyond)}." * bool(beyond)

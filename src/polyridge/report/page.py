@@ -17,7 +17,6 @@ from .document import render, render_page
 from .engine import drawn
 from .figure import Figure
 from .picture import picture_spec
-from .profiles import held_variables
 from .scene import Scene, grid_of, is_learned
 
 # Words a message that names flags for the front end that asked for the page.
@@ -31,36 +30,23 @@ _MOST_TERMS, _MOST_BYTES = 4000, 250_000
 def page(result: FitResult, worded: Wording = str) -> str:
     scene, explored = Scene.of(result, most_points(result)), grid_of(result)
     candidates = None if explored is None else Candidates(scene, explored)
-    sliding = explored is not None and bool(explored.etas.any())
-    bands = words.bands(result)
-    if result.predictor.uncertainty and explored and explored.freedom.size > 1:
-        bands += " They are drawn for the chosen model only."
-    main, effects, key = None, [], fit_charts.curve_looks(scene, sliding)
-    if scene.alone:
-        main = fit_charts.curve(scene, 0, sliding)
-    elif is_learned(result):
-        effects, bands = [(figure, "") for figure in explaining.effect_charts(scene)], ""
-        key = [explaining.MAIN_EFFECT, *[explaining.ROW] * bool(len(scene.points))]
-    else:
-        for place, profile in enumerate(scene.profiles):
-            held = words.variable_value(result, profile.place, held_variables(result))
-            remark = f"Held at {held} in the other charts."
-            effects.append((fit_charts.curve(scene, place, sliding), remark))
-    explained = not scene.alone and len(scene.points) > 0
-    main = residual_charts.predicted_against_actual(scene) if explained else main
     details, lines = _details(scene, candidates), _equation(result)
+    explained, caption = not scene.alone and len(scene.points) > 0, scene.points.remark(result)
+    main = residual_charts.predicted_against_actual(scene) if explained else None
+    if scene.alone:
+        main = fit_charts.curve(scene, compared=explored is not None and bool(explored.etas.any()))
+        caption = f"{words.bands(result)} {caption}"
+    effects = [] if scene.alone else explaining.effect_charts(scene)
     return render_page(
         "report.html",
-        [*([main] if main else []), *(figure for figure, _ in effects), *details],
+        [*([main] if main else []), *effects, *details],
         **_sentences(result, worded),
         subject=words.subject(result),
         main=main,
         effects=effects,
-        effects_key=key,
         effects_caption=words.effects(result),
         explanations=explaining.explanations(scene) if explained else None,
-        bands=bands,
-        points_remark=scene.points.remark(result),
+        caption=caption,
         privacy=words.privacy(len(scene.points)),
         details=details,
         candidates=candidates and candidates.payload(),

@@ -60,15 +60,9 @@ def _layout(scene: Scene) -> list[list[Figure]]:
 
     first = [residual_charts.predicted_against_actual(scene, 280)] if has_rows else []
     first.append(bar_charts.ranking(result))
-    if is_learned(result):
-        effects = explaining.effect_charts(scene, 150)[:_MOST_EFFECTS]
-        looks = [explaining.MAIN_EFFECT, *[explaining.ROW] * has_rows]
-    else:
-        shown = range(min(len(scene.profiles), _MOST_EFFECTS))
-        effects = [fit_charts.curve(scene, place, height=150) for place in shown]
-        looks = fit_charts.curve_looks(scene, False)
+    effects = explaining.effect_charts(scene, 150)[:_MOST_EFFECTS]
     rows = [effects[at : at + _EFFECTS_A_ROW] for at in range(0, len(effects), _EFFECTS_A_ROW)]
-    return [first, checks, trace, [fit_charts.effects_key(looks)], *rows]
+    return [first, checks, trace, *rows]
 
 
 def _row(figures: Sequence[Figure]) -> alt.HConcatChart:
@@ -94,13 +88,10 @@ def _subtitle(scene: Scene) -> str:
     said += [f"{name}: {value}." for name, value in words.facts(result) if name != "Weights"]
     if result.diagnostics.max_error:
         said.append("{}: {}.".format(*words.row_figures(scene)[0]))
-    if result.weighted_by:
+    if not scene.alone:
+        said.append(words.effects(result, _MOST_EFFECTS))
+    elif result.weighted_by:
         said.append(words.bands(result))
-    if not scene.alone and not is_learned(result):
-        typical = "their medians" if result.typical is not None else "the middle of their ranges"
-        said.append(f"Each feature's curve holds the others at {typical}, or commonest level.")
-    if len(result.features) > _MOST_EFFECTS:
-        said.append(f"The largest effects of {len(result.features):,} features are drawn.")
     if scene.alone and not scene.profiles[0].levels:
         said.append(fit_charts.edges(scene)[1])
     if result.tolerance is not None and len(scene.points):

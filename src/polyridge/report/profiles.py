@@ -73,18 +73,11 @@ def unit_of(feature: Feature) -> float:
     return MILLISECONDS_A_DAY if feature.kind == "date" else 1.0
 
 
-def held_variables(result: FitResult) -> Floats:
-    """Each number's median, the commonest level, and no blank. An old file lacks the medians."""
-    middles = result.predictor.domain.centre if result.typical is None else result.typical[1]
-    return np.where(result.predictor.encoder.coded, 0.0, middles)
-
-
 def profile_of(result: FitResult, points: Points, place: int) -> Profile:
-    """Along the feature at `place`, with the others held."""
     feature, variable = result.features[place], int(result.predictor.encoder.firsts[place])
 
     def path(steps: Floats | Ints) -> Floats:
-        x = np.repeat(held_variables(result)[:, None], len(steps), axis=1)
+        x = np.zeros((len(result.predictor.domain.lower), len(steps)))
         x[variable] = steps
         return x
 

@@ -11,13 +11,11 @@ from ..model.fit_result import FitResult
 from ..support.arrays import Floats
 from .axes import Ruler, is_logarithm
 from .points import MOST_POINTS, Points
-from .profiles import Profile, held_variables, is_dilution_series, profile_of
+from .profiles import Profile, is_dilution_series, profile_of
 
 LEVEL = 0.95
 # A page draws the effects of this many features. Its table lists them all.
 MOST_EFFECTS = 12
-# The effects are drawn up to this many of the target's standard deviations from the middle.
-_DEVIATIONS = 3
 
 
 def is_learned(result: FitResult) -> bool:
@@ -83,11 +81,11 @@ class Scene:
         return encoder.decode_target(coef @ explored.terms_at(encoder, x)[: len(coef)])
 
     def band(
-        self, profile: Profile, band: Literal["prediction", "confidence"]
+        self, x: Floats, band: Literal["prediction", "confidence"]
     ) -> tuple[Floats, Floats] | None:
         if self.result.predictor.uncertainty is None:
             return None
-        return self.result.predictor.unguarded().limits(profile.x, LEVEL, band)
+        return self.result.predictor.unguarded().limits(x, LEVEL, band)
 
     @cached_property
     def ruler(self) -> Ruler:
@@ -100,34 +98,12 @@ class Scene:
         margin = 0.2
         if not len(self.points):
             known, margin = np.append(known, self.fit(self.profiles[0].x)), 1
-        drawn = np.clip(self._drawn(), *self._around(known, margin).span)
+        x = self.profiles[0].x
+        drawn = np.concatenate([self.fit(x), *(self.band(x, "prediction") or ())])
+        drawn = np.clip(drawn, *self._around(known, margin).span)
         if self._around(known, 0).kind == "log":
             drawn = drawn[drawn > self._around(known, margin).span[0]]
         return self._around(np.append(known, drawn), 0.04)
-
-    @cached_property
-    def effects_ruler(self) -> Ruler:
-        """One axis for all effects. It needs no rows, so a loaded model has the same one."""
-        if self.alone:
-            return self.ruler
-        result = self.result
-        if result.typical is None or result.weighted_by is not None:
-            # The curves may then lie far from the target's mean, which is a weighted one.
-            known = np.concatenate([self.fit(profile.x) for profile in self.profiles])
-            low, high = self._around(known, 0.5).span
-        else:
-            middles = np.append(self.fit(held_variables(result)[:, None]), result.y_mean)
-            reach = _DEVIATIONS * result.y_deviation
-            low, high = np.nanmin(middles) - reach, np.nanmax(middles) + reach
-            if is_logarithm(result.predictor.encoder.target_transform) and middles[0] > 0:
-                low = max(low, middles[0] ** 3 / high**2)
-        return self._around(np.clip(self._drawn(), low, high), 0.04)
-
-    def _drawn(self) -> Floats:
-        """The heights of the curves and of their widest bands."""
-        curves = [self.fit(profile.x) for profile in self.profiles]
-        bands = [self.band(profile, "prediction") or () for profile in self.profiles]
-        return np.concatenate([*curves, *(limit for band in bands for limit in band)])
 
     def _around(self, values: Floats, margin: float) -> Ruler:
         logarithmic = is_logarithm(self.result.predictor.encoder.target_transform)

@@ -25,18 +25,8 @@ def features(result: FitResult) -> Cells:
 def of_model(scene: Scene) -> list[Titled]:
     """Those that the model has."""
     result = scene.result
-    found = (_pieces(result), _coefficients(result), _interactions(result), _outliers(scene))
+    found = (_coefficients(result), _interactions(result), _outliers(scene))
     return [table for table in found if table]
-
-
-def _pieces(result: FitResult) -> Titled | None:
-    if not result.raw.pieces:
-        return None
-    feature, table = result.features[0], [["Piece", "From", "To", "Degree"]]
-    for number, piece in enumerate(result.raw.pieces, 1):
-        ends = map(feature.written, (piece.lower, piece.upper))
-        table.append([str(number), *ends, str(piece.degree)])
-    return "pieces", "Pieces", table, f"Each is a polynomial over its stretch of {feature.name}."
 
 
 def _coefficients(result: FitResult) -> Titled | None:

@@ -51,21 +51,12 @@ def answer(result: FitResult) -> str:
 
 
 def _shape(result: FitResult) -> str:
-    if is_learned(result):
+    if result.in_pieces:
+        return f"A curve in {counted(len(result.raw.pieces or ()), 'piece')}"
+    encoder = result.predictor.encoder
+    if is_learned(result) or encoder.transforms or encoder.has_text or result.degree < 2:
         return "The model"
-    encoder, n_pieces = result.predictor.encoder, len(result.raw.pieces or ())
-    lowest = {0: "A constant", 1: "A linear model" if result.features[1:] else "A straight line"}
-    shape = lowest.get(result.degree, f"A polynomial of degree {result.degree}")
-    if n_pieces > 1:
-        shape = f"A curve in {n_pieces} pieces"
-    elif result.degree and all(feature.kind == "text" for feature in result.features):
-        shape = "A value for each category"
-    changed = [own.inputs[0] for own in result.features if own.transform]
-    if changed and result.degree:
-        shape += f" in {changed[0]}" if len(result.features) == 1 else " in transformed features"
-    if encoder.target_transform:
-        shape += f", fitted to {encoder.target_transform.label(result.target)},"
-    return shape
+    return f"A polynomial of degree {result.degree}"
 
 
 def facts(result: FitResult) -> list[tuple[str, str]]:
@@ -177,23 +168,14 @@ def bands(result: FitResult) -> str:
     return said + " Their width follows the local size of the errors." * (result.noise != "even")
 
 
-def effects(result: FitResult) -> str:
-    typical = "its median" if result.typical is not None else "the middle of its range"
-    said = f"The prediction as one feature changes, with each other one at {typical}"
-    said += " or its commonest category" * result.predictor.encoder.has_text
-    said += ". Where features move together, few rows lie on such a path, and the bands widen."
-    if is_learned(result):
-        said = "A line shows how a feature moves the prediction, on average over the others."
-        said += (
-            " A dot is that feature's share of one row's prediction, which interactions take off "
-            "the line. Where there are few dots, few rows support it."
-        ) * (result.train_sample is not None)
-    elif result.typical is None:
-        said += " This model's file is too old to hold the medians: fit again for better curves."
+def effects(result: FitResult, most: int = MOST_EFFECTS) -> str:
+    said = "A line shows how a feature moves the prediction, on average over the others."
+    if result.train_sample is not None:
+        said += " A dot is that feature's share in one row: interactions take it off the line."
     if result.typical is not None and result.rows >= TRIMMED_FROM:
         said += " Numbers and dates run over the middle 98% of the rows."
-    if len(result.features) > MOST_EFFECTS:
-        said += f" These are the largest {MOST_EFFECTS} of {len(result.features):,} features."
+    if len(result.features) > most:
+        said += f" These are the largest {most} of {len(result.features):,} features."
     return said
 
 

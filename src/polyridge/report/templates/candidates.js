@@ -33,12 +33,11 @@ function inOwnUnits(z) {
   return transform ? inverses[transform.kind](z) - transform.shift : z;
 }
 
-/** A candidate along one profile, as a function of a chart's row. After the last η comes η = 0. */
-function curveOf(degree, row, place) {
-  const coef = unpack(candidates.degrees[degree].curves[place], row, nEtas + 1);
-  const axis = candidates.profiles[place];
-  if (axis === null) return ({ x }) => inOwnUnits(coef[Math.round(x)]);
-  const [lower, upper] = axis;
+/** A candidate of one feature, as a function of a chart's row. After the last η comes η = 0. */
+function curveOf(degree, row) {
+  const coef = unpack(candidates.degrees[degree].curves, row, nEtas + 1);
+  if (candidates.levels) return ({ x }) => inOwnUnits(coef[x]);
+  const [lower, upper] = candidates.ends;
   const half = (upper - lower) / 2 || 1;
   return ({ x, input = x }) => {
     const from = candidates.extrapolation === "continue" ? input : clamp(input, lower, upper);
@@ -52,7 +51,7 @@ function curveOf(degree, row, place) {
 function residualsOf(degree, eta, points) {
   const { residuals, steps } = candidates.degrees[degree];
   if (!residuals) {
-    const curve = curveOf(degree, eta, 0);
+    const curve = curveOf(degree, eta);
     return points.map((point) => point.y - curve(point));
   }
   const [step] = unpack(steps, eta);

@@ -38,25 +38,19 @@ function showCoefficients({ coefficients, count }, eta) {
     shown < count ? `The first ${shown} of ${all} terms.` : `${all} term${count === 1 ? "" : "s"}.`;
 }
 
-function showCurves(degree, eta, isChosen) {
-  candidates.profiles.forEach((_, place) => {
-    const name = `curve${place}`;
-    if (isChosen) return restoreData(name, ["fit", "unpenalized", "prediction", "confidence"]);
-    const along = (row) => {
-      const curve = curveOf(degree, row, place);
-      return original(name, "fit").map((step) => ({ x: step.x, y: clamp(curve(step), ...candidates.reach) }));
-    };
-    const unpenalized = candidates.etas[eta] ? along(nEtas) : [];
-    replaceData(name, { fit: along(eta), unpenalized, prediction: [], confidence: [] });
-  });
-}
-
-/** The keys list only what is drawn at this setting. */
-function showKeys(eta, isChosen) {
+function showCurve(degree, eta, isChosen) {
+  // The key lists only what is drawn at this setting.
   for (const entry of document.querySelectorAll(".key li")) {
     if (entry.textContent.endsWith("band")) entry.hidden = !isChosen;
     if (entry.textContent.startsWith("no penalty")) entry.hidden = !candidates.etas[eta];
   }
+  if (isChosen) return restoreData("curve0", ["fit", "unpenalized", "prediction", "confidence"]);
+  const along = (row) => {
+    const curve = curveOf(degree, row);
+    return original("curve0", "fit").map((step) => ({ x: step.x, y: clamp(curve(step), ...candidates.reach) }));
+  };
+  const unpenalized = candidates.etas[eta] ? along(nEtas) : [];
+  replaceData("curve0", { fit: along(eta), unpenalized, prediction: [], confidence: [] });
 }
 
 function showPoints(degree, eta, isChosen) {
@@ -98,8 +92,7 @@ function showSetting() {
   settings.textContent = settings.dataset.pattern.replace("{degree}", degree).replace("{eta}", candidates.etas[eta]);
   showScores(candidates.degrees[degree], eta);
   showCoefficients(candidates.degrees[degree], eta);
-  showKeys(eta, isChosen);
-  showCurves(degree, eta, isChosen);
+  if (candidates.alone) showCurve(degree, eta, isChosen);
   showPoints(degree, eta, isChosen);
   showPaths(degree, eta);
   replaceData("map", { setting: [{ x: eta, y: degree }] });
