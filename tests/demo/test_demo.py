@@ -110,7 +110,9 @@ def test_points_4_and_5_minimise_the_textbooks_cost(generated):
 
 def test_point_6_is_what_fit_gives_for_the_saved_table(generated):
     parts, path = generated
-    model = polyridge.fit(path, penalty="raw")
+    model = polyridge.fit(path, penalty="raw", max_degree=20)
+    shown = re.search(r"At degree (\d+):", words(parts[6]))[1]
+    assert int(shown) <= 20 and "every degree up to 20." in words(parts[6])
     assert f"degree {model.degree} with η = {model.eta:g} (raw penalty) wins" in words(parts[6])
     assert f"RMSE of {model.nested.rmse:.3g} (R² {model.nested.r2:.3f})" in words(parts[6])
 

@@ -33,7 +33,7 @@ def browser():
 @pytest.fixture
 def opened(browser):
     """Opens a file once it has drawn. Any request, or any console message, fails the test."""
-    context, complaints = browser.new_context(), []
+    context, complaints = browser.new_context(has_touch=True), []
 
     def open_page(path, width=1280, dark=False):
         page = context.new_page()

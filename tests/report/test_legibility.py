@@ -47,16 +47,14 @@ def wide(written):
 def test_long_names_are_whole(visit, named, width):
     page = visit(named[1], width)
     assert {SLAG, TARGET, *GRADES} <= set(texts(page, ".small-multiples text"))
-    assert SLAG in texts(page, "#importance text")
+    assert SLAG in texts(page, "#ranking text")
     assert cut_off(page) == []
 
 
 def test_bars_have_their_numbers(visit, named):
     model, page = named[0], visit(named[1])
-    rises = [float(text) for text in texts(page, "#importance .mark-text.role-mark text")]
-    assert rises == pytest.approx([entry.rise for entry in model.importance], rel=5e-3)
-    shares = {f"{own.first:.0%}, {own.total:.0%}" for own in model.sensitivity}
-    assert set(texts(page, "#sensitivity .mark-text.role-mark text")) == shares
+    sizes = [float(text) for text in texts(page, "#ranking .mark-text.role-mark text")]
+    assert sizes == pytest.approx([entry.size for entry in model.effects], rel=5e-3)
 
 
 def test_a_point_has_a_tooltip_with_its_row(visit, written):
@@ -69,8 +67,8 @@ def test_a_point_has_a_tooltip_with_its_row(visit, written):
 
 def test_features_that_are_not_drawn_are_counted_and_listed(visit, wide):
     page = visit(wide)
-    for part in "#effects", "figure:has(#importance)", "figure:has(#sensitivity)":
-        assert re.search(r"24 (most important )?of 30 features", page.inner_text(part))
+    for part in "#effects", "figure:has(#ranking)":
+        assert re.search("12 of 30 features", page.inner_text(part))
     assert len(texts(page, "#features tbody tr")) == 30
 
 
@@ -132,7 +130,7 @@ def test_a_phone_has_controls_for_fingers_and_can_be_turned(visit, curved):
         page.wait_for_function(f"Math.abs(views.curve0.width() + 100 - {width}) < 60")
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert cut_off(page) == []
-        assert len(texts(page, "figure:has(#curve0) .key li")) == 6
+        assert len(texts(page, "figure:has(#curve0) .key li")) == 7
 
 
 def printed(page, folder):
@@ -156,7 +154,7 @@ def test_on_paper_the_key_is_legible_and_no_heading_is_stranded(visit, named, tm
     page = visit(named[1])
     headings, sheets = set(texts(page, "h2, h3")), printed(page, tmp_path)
     assert len(sheets) > 2 and not headings & {sheet[-1][0] for sheet in sheets}
-    for words in "95% prediction band", "rise in held-out RMSE":
+    for words in "training", "typical effect on":
         assert min(size for sheet in sheets for text, size in sheet if words in text) >= 8
 
 

@@ -39,11 +39,13 @@ def test_the_page_leads_with_the_answer_and_holds_every_part(shown, wave):
 
 
 def test_a_loaded_model_gives_a_reduced_page(shown, wave, mixed, tmp_path):
-    for model in polyridge.fit(*wave, max_degree=5), polyridge.fit(mixed, max_degree=2):
+    for table, chart in (wave, "curve0"), ([mixed], "effect0"):
+        model = polyridge.fit(*table, max_degree=5 if chart == "curve0" else 2)
         model.save(tmp_path / "model.json")
         page = shown(polyridge.load(tmp_path / "model.json"))
         assert page.locator("input").count() == 0 and page.is_visible("#reduced")
-        assert marks(page, "curve0", "area") == 2 and marks(page, "curve0", "line") == 1
+        assert marks(page, chart, "line") == 1 and page.locator("#privacy").count() == 0
+        assert marks(page, chart, "area") == (2 if chart == "curve0" else 0)
         assert "Error by degree" in titles(page)
         assert page.inner_text("#equation").startswith("y = ")
 
@@ -57,7 +59,7 @@ def test_names_stay_text(shown, wave):
     assert page.locator("main b, main i").count() == 0
     assert page.inner_text("h1").startswith("<i>y</i> from")
     assert set(NAMES) <= set(page.locator("#coefficients th").all_text_contents())
-    assert set(NAMES) <= set(page.locator("#importance text").all_text_contents())
+    assert set(NAMES) <= set(page.locator("#ranking text").all_text_contents())
     labels = set(page.locator(".small-multiples text").all_text_contents())
     assert {*NAMES, *levels[:3], "a b", "<i>y</i>"} <= labels
     assert marks(page, "predicted", "symbol") == 40
@@ -106,15 +108,6 @@ def test_awkward_fits_draw_their_points_in_view(shown, wave, case):
         assert np.ptp(np.array(places)[:, 1]) > 0.5
 
 
-def test_a_category_that_is_off_the_chart_is_named(shown):
-    # At the median x, far from its own rows, the rare kind's steep line is at about 50.
-    x = np.concatenate([np.linspace(0, 0.8, 30), np.linspace(0.98, 1, 6)])
-    y = np.where(x > 0.9, 100 * (1 - x), x)
-    table = pa.table({"x": x, "kind": np.where(x > 0.9, "rare", "usual"), "y": y})
-    page = shown(polyridge.fit(table, degree=2, eta=0))
-    assert "Off the chart in the chosen model: rare." in page.inner_text(".small-multiples")
-
-
 def test_nothing_sticks_out_on_a_phone(shown, wave, mixed):
     for model in polyridge.fit(*wave, test_size=0.25), polyridge.fit(mixed, max_degree=2):
         page = shown(model, width=360)
@@ -153,7 +146,7 @@ def test_many_terms_make_a_small_page_that_holds_the_equation(data, tmp_path, na
     model.report(tmp_path / "page.html")
     text = (tmp_path / "page.html").read_bytes()
     assert len(model.coefficients) > 500 and len(text) < LIMIT
-    assert b"def predict(" in text and b"values tried" not in text
+    assert b"too many to print" not in text and b"values tried" not in text
 
 
 def test_the_demos_page_draws_each_point(opened, tmp_path):

@@ -31,7 +31,7 @@ def test_the_worst_level_is_named_and_any_can_be_highlighted(visit, models, read
     page = visit(tmp_path / "set.html", 360)
     assert page.inner_text(".lead").endswith("for the worst, </script>.")
     assert texts(page, "#warnings li") == ["SN4 failed."]
-    assert texts(page, "#models tbody th") == list(NOISES)
+    assert texts(page, "#models tbody th") == sorted(NOISES, key=NOISES.get, reverse=True)
     assert texts(page, ".picked th") == ["</script>"] and cut_off(page) == []
     for place, y in enumerate(readings.values()):
         page.select_option("#level", str(place))

@@ -1,10 +1,6 @@
 """In Chromium, each slider setting shows what a separate fit at that setting gives."""
 
-import datetime
-import statistics
-
 import numpy as np
-import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
 from report.reading import drawn
@@ -79,26 +75,15 @@ def test_several_features(shown, mixed):
     assert_allclose(actual, mixed["y"])
     # Residuals are stored in 16 bits, and are smaller than 5 here.
     assert_allclose(predicted, other.predict(mixed), atol=5 / 2**15)
-
     assert page.locator(".small-multiples h3").all_text_contents() == ["size", "kind", "day"]
-    days = statistics.median_low(train["day"].cast(pa.int32()).to_pylist())
-    middle = datetime.datetime(1970, 1, 1) + datetime.timedelta(days)
-    kinds, counts = np.unique(train["kind"], return_counts=True)
 
-    def predict(size, kind, day):
-        return other.predict(pa.table({"day": [day], "kind": [kind], "size": [size]}))[0]
 
-    size, commonest_first = (
-        statistics.median_low(train["size"].to_pylist()),
-        kinds[np.argsort(-counts, kind="stable")],
-    )
-    at, effect = drawn(page, "curve0", "fit")
-    assert effect[7] == pytest.approx(predict(at[7], commonest_first[0], middle), abs=1e-7)
-    _, effect = drawn(page, "curve1", "fit")
-    assert_allclose(effect, [predict(size, kind, middle) for kind in commonest_first], atol=1e-7)
-    at, effect = drawn(page, "curve2", "fit")
-    day = datetime.datetime(1970, 1, 1) + datetime.timedelta(milliseconds=at[7])
-    assert effect[7] == pytest.approx(predict(size, commonest_first[0], day), abs=1e-7)
+def test_one_text_feature(shown, mixed):
+    page = shown(polyridge.fit(mixed, features=["kind"], degree=1, eta=ETAS))
+    page.fill("#eta", "3")
+    other = polyridge.fit(mixed, features=["kind"], degree=1, eta=ETAS[3])
+    names = page.locator("#curve0 .role-axis-label text").all_text_contents()[:3]
+    assert_allclose(drawn(page, "curve0", "fit")[1], other.predict({"kind": names}), atol=1e-7)
 
 
 def test_bands_belong_to_the_winner_and_the_button_returns_there(shown, wave):

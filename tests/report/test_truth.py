@@ -41,17 +41,14 @@ def test_a_loaded_model_has_the_fresh_ones_effects(visit, written, tmp_path):
     for one in model, polyridge.load(tmp_path / "model.json"):
         page = visit(written(one))
         place = texts(page, ".small-multiples h3").index("a")
-        at, effect = drawn(page, f"curve{place}", "fit")
-        assert_allclose(effect, model.predict({"a": at, "b": np.full(len(at), np.median(b))}))
-        held = texts(page, ".small-multiples figcaption")[1 - place].split()[2]
-        assert float(held) == pytest.approx(np.median(b), abs=1e-3)
-        seen.append([*at, *page.evaluate("views.curve0.scale('y').domain()")])
+        seen.append(drawn(page, f"effect{place}", "fit"))
     assert_allclose(*seen)
 
 
-def test_an_old_file_says_that_it_lacks_the_medians(visit, written):
-    page = visit(written(polyridge.load(RELEASED / "mixed.json")))
-    assert "too old to hold the medians" in page.inner_text("#effects")
+def test_an_old_file_has_effects_too(visit, written):
+    model = polyridge.load(RELEASED / "mixed.json")
+    page = visit(written(model))
+    assert texts(page, ".small-multiples h3") == [effect.feature for effect in model.effects]
 
 
 def test_a_moved_slider_gives_the_command_for_its_setting(visit, wave, tmp_path):

@@ -110,9 +110,10 @@ class Ruler:
 
     def steps(self, count: int) -> Floats:
         """Values that are drawn at even distances."""
+        low, high = self.span
         if self.kind == "log":
-            return np.geomspace(*np.add(self.span, self.knee), count) - self.knee
-        return np.linspace(*self.span, count)
+            return np.geomspace(low + self.knee, high + self.knee, count) - self.knee
+        return np.linspace(low, high, count)
 
     @property
     def reach(self) -> Span:

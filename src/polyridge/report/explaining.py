@@ -102,7 +102,7 @@ def _curves(
 
 
 def explanations(scene: Scene) -> dict[str, Any]:
-    """For explain.js: each point's largest shares of its prediction, with those features' values."""
+    """For explain.js: the largest shares of each point's prediction, and their values."""
     result, points, (baseline, shares) = scene.result, scene.points, scene.shares
     largest = np.argsort(-np.abs(shares), axis=0, kind="stable")[:_MOST_PARTS].T.tolist()
     rows = rows_of(

@@ -22,7 +22,7 @@ HEIGHT = 360  # In pixels.
 def curve(
     scene: Scene, compared: bool = False, name: str = "curve0", height: int = HEIGHT
 ) -> Figure:
-    """`compared` adds the curve without a penalty, which on a page comes and goes with the slider."""
+    """`compared` adds the curve without a penalty, which a page's slider may hide."""
     profile, result, ruler, points = scene.profiles[0], scene.result, scene.ruler, scene.points
     x, y, top, side, height = channels(profile, ruler, result.target, axes.WIDE, height)
 

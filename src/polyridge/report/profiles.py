@@ -30,7 +30,7 @@ _CALENDARS = calendar.day_name, calendar.day_abbr, calendar.month_name, calendar
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """The variables x, (n_variables, n_steps), of which only that of the feature at `place` changes."""
+    """x is (n_variables, n_steps), and 0 but for the `variable` of the feature at `place`."""
 
     feature: Feature
     place: int

@@ -100,9 +100,8 @@ def row_values(result: FitResult, points: Points, number: int) -> str:
 
 
 def privacy(n_rows: int) -> str:
-    if not n_rows:
-        return ""
-    return f"This page holds the {counted(n_rows, 'row')} that it draws: share it as you would the data."
+    said = f"This page holds the {counted(n_rows, 'row')} that it draws"
+    return f"{said}: share it as you would the data." * bool(n_rows)
 
 
 def was_searched(result: FitResult) -> bool:
