@@ -10,7 +10,7 @@ import altair as alt
 import numpy as np
 
 from ..model.fit_result import FitResult
-from ..model.scores import Score
+from ..notes.sentences import beats_the_mean, honest_score
 from ..support.arrays import Floats
 from . import axes, marks, style, words
 from .axes import Ruler
@@ -32,21 +32,10 @@ _EVERY = Look("every model", style.GREY, style.CIRCLE)
 _PICKED = Look("highlighted", style.VERMILION, style.CIRCLE)
 
 
-def held_out(result: FitResult) -> Score | None:
-    """The score that the terminal states as the error to expect."""
-    return result.nested or result.cv
-
-
-def explains_nothing(result: FitResult) -> bool:
-    """As the model of a dead sensor does, whose error may well be the smallest of all."""
-    score = held_out(result)
-    return not result.y_deviation or bool(score and (score.r2 or 0) < words.LEAST_R2)
-
-
 def badness(result: FitResult) -> tuple[bool, float]:
-    """Larger for a worse model. An error that cannot be estimated is the largest."""
-    score = held_out(result)
-    return explains_nothing(result), score.rmse if score else np.inf
+    """Larger for a worse model. A dead sensor's is the worst, though its error may well be 0."""
+    score = honest_score(result)
+    return not beats_the_mean(result), score.rmse if score else np.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +57,7 @@ class Family:
         found = [self._curves()] if self._along_feature else []
         if any(len(points) for points in self.points.values()):
             found.append(self._residuals())
-        if len(self.levels) > 1 and any(map(held_out, self.models.values())):
+        if len(self.levels) > 1 and any(map(honest_score, self.models.values())):
             found.append(self._errors())
         return found
 
@@ -182,7 +171,7 @@ class Family:
 
     def _errors(self) -> tuple[Figure, Highlights]:
         name = f"{self.name}errors"
-        scores = {level: own for level, result in self.models.items() if (own := held_out(result))}
+        scores = {level: own for level, result in self.models.items() if (own := honest_score(result))}
         ranked = sorted(scores, key=lambda level: badness(self.models[level]))
         dots = {
             level: {"x": np.array([rank]), "y": np.array([scores[level].rmse])}

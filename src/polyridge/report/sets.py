@@ -9,13 +9,13 @@ import numpy as np
 from ..export.equation import equation
 from ..model.fit_result import FitResult
 from ..model.model_set import some_of
-from ..notes.sentences import error_at_the_ends, rounded
+from ..notes.sentences import beats_the_mean, error_at_the_ends, honest_score, rounded
 from ..support.text import counted
 from . import words
 from .document import render_page
 from .figure import Spec
 from .picture import arranged
-from .set_charts import Family, badness, explains_nothing, held_out
+from .set_charts import Family, badness
 
 Models = Mapping[tuple[str | None, str], FitResult]
 
@@ -120,7 +120,7 @@ def _shown(level: str | None) -> str:
 
 
 def _errors(models: Mapping[int, FitResult]) -> dict[int, float]:
-    return {level: own.rmse for level, result in models.items() if (own := held_out(result))}
+    return {level: own.rmse for level, result in models.items() if (own := honest_score(result))}
 
 
 def _title(families: Sequence[Family], by: str | None) -> str:
@@ -139,7 +139,7 @@ def _answer(family: Family) -> str:
     said += rounded(median(errors.values()), 4)
     if len(family.levels) == 1:
         return f"{said}."
-    dead = [at for at, own in family.models.items() if explains_nothing(own)]
+    dead = [at for at, own in family.models.items() if not beats_the_mean(own)]
     working = [at for at in errors if at not in dead] or errors
     worst, unknown = max(working, key=errors.__getitem__), len(family.models) - len(errors)
     said += f" for the median model, and {rounded(errors[worst], 4)} for the worst"
@@ -171,13 +171,13 @@ def _legend(highest: FitResult) -> str:
     """`highest` is the model of the highest degree."""
     said = "The held-out RMSE is the error to expect on new rows"
     said += f", weighted by {highest.weighted_by}" * bool(highest.weighted_by)
-    said += ". The largest error is that of the training rows. The worst models come first, each with its equation."
+    said += ". The largest error is that of the training rows. The worst models come first."
     return f"{said} {words.validity(highest, ' that follows it')}"
 
 
 def _entry(family: Family, place: int, by_level: bool, several_targets: bool) -> _Entry:
     result, points = family.models[place], family.points[place]
-    score, largest = held_out(result), "unknown"
+    score, largest = honest_score(result), "unknown"
     if worst := result.diagnostics.max_error:
         where = words.row_values(result, points, worst.row)
         largest = f"{rounded(worst.value, 4)} in row {worst.row:,}" + f", at {where}" * bool(where)

@@ -2,7 +2,7 @@
 
 from ..model.fit_result import FitResult
 from ..model.scores import Score
-from ..notes.sentences import held_out_scheme, residual_figures, rounded
+from ..notes.sentences import held_out_scheme, honest_score, residual_figures, rounded
 from ..support.arrays import Floats
 from ..support.text import counted
 from .points import Points
@@ -11,8 +11,6 @@ from .scene import MOST_EFFECTS, Scene, is_learned, ranked_places
 
 # Two held-out errors that differ by this factor need a word of explanation.
 _FAR_APART = 1.5
-# A model whose R² is below this does no better than the mean.
-LEAST_R2 = 0.01
 # A row is told by its values of this many features, those that matter most.
 _TELLING_FEATURES = 2
 _BEYOND = {
@@ -36,7 +34,7 @@ def rmse_name(result: FitResult) -> str:
 
 def answer(result: FitResult) -> str:
     """What was fitted and what it is worth, for a reader who knows neither η nor R²."""
-    shape, score = _shape(result), result.test or result.nested or result.cv
+    shape, score = _shape(result), result.test or honest_score(result)
     if score is None or score.r2 is None:
         return f"{shape} was fitted to {result.target}."
     held = "later rows" if result.forward else "held-out rows"
@@ -44,7 +42,7 @@ def answer(result: FitResult) -> str:
     rows = "on the test rows" if result.test else f"on {held}"
     rows += f", weighted by {result.weighted_by}" * bool(result.weighted_by)
     rows += ", outliers apart" * bool(result.diagnostics.set_aside and not result.test)
-    if score.r2 < LEAST_R2:
+    if score.r2 < 0.01:
         return f"{shape} predicts {result.target} no better than its mean does, {rows}."
     share = "over 99.9%" if score.r2 > 0.999 else f"{score.r2:.{int(score.r2 > 0.99)}%}"
     return f"{shape} accounts for {share} of the variation in {result.target}, {rows}."
