@@ -34,7 +34,11 @@ def explanation(page):
 
 def test_the_choices_lead_and_there_are_no_sliders(opened, model, path):
     page = opened(path, 360)
-    assert texts(page, "h2")[:3] == ["What was chosen", "Each feature's effect", "One row, explained"]
+    assert texts(page, "h2")[:3] == [
+        "What was chosen",
+        "Each feature's effect",
+        "One row, explained",
+    ]
     assert texts(page, "#choices li") == ["A <b>daily</b> cycle. --period 'when=1'", "No flag."]
     assert page.locator("input, #coefficients").count() == 0 and cut_off(page) == []
     assert "holds the 600 rows" in page.inner_text("#privacy")

@@ -71,11 +71,11 @@ def test_the_row_with_the_largest_error_has_its_x_and_a_mark(shown):
     assert "row 177" in texts(page, "#curve0 text") and "row 177" in texts(page, "#residuals text")
 
 
-def test_levels_are_in_their_own_order_or_else_by_effect(shown):
-    orders = ["S1", "S2", "S10"], ["Mon", "Wed", "Fri"], ["oak", "ash", "elm"]
+def test_levels_are_in_their_natural_order(shown):
+    orders = ["S1", "S2", "S10"], ["Mon", "Wed", "Fri"], ["ash", "elm", "oak"]
     codes = np.random.default_rng(0).choice(3, (3, 200), p=[0.2, 0.5, 0.3])
     table = {f"k{at}": np.array(names)[codes[at]] for at, names in enumerate(orders)}
-    page = shown(polyridge.fit(table | {"y": [9.0, 3.0, -1.0] @ codes}, degree=1, eta=0))
+    page = shown(polyridge.fit(table | {"y": [9.0, 3.0, 1.0] @ codes}, degree=1, eta=0))
     for at, names in enumerate(orders):
         assert texts(page, f"#effect{at} .role-axis-label text")[:3] == names
 

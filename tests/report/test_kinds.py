@@ -81,6 +81,15 @@ def test_an_outlier_is_marked_and_named_by_its_row(shown, robust):
     assert "in row 8" in page.inner_text("#facts")
 
 
+def test_a_calibration_gives_each_standards_recovery(shown):
+    x = np.repeat([0.0, 1, 2, 5, 10], 2)
+    y = 0.1 + 2 * x + np.random.default_rng(0).normal(0, 0.05, 10)
+    cells = texts(shown(polyridge.fit(x, y, degree=1, eta=0)), "#recovery td:last-child")
+    slope, intercept = np.polyfit(x, y, 1)
+    expected = (100 * (y - intercept)[2:] / slope / x[2:]).reshape(4, 2)
+    assert cells == ["none, none", *(f"{first:.1f}, {second:.1f}" for first, second in expected)]
+
+
 def test_forward_folds_are_named(shown, wave):
     page = shown(polyridge.fit({"t": wave[0], "y": wave[1]}, time="t", max_degree=3))
     assert "later rows" in page.inner_text("#answer")
@@ -93,7 +102,7 @@ def test_pieces_show_their_breaks_and_their_tolerance(shown):
     assert "2 pieces" in page.inner_text("#answer") and page.locator("input").count() == 0
     assert page.locator("#reduced").count() == 0
     assert drawn(page, "curve0", "edges", "x").tolist() == [[1]]
-    assert drawn(page, "residuals", "tolerance", ["height"]).tolist() == [[-0.01, 0.01]]
+    assert set(drawn(page, "residuals", "tolerance", ["height"])[0]) == {-0.01, 0.01}
     assert 0 < np.abs(drawn(page, "residuals", "points")[1]).max() <= 0.01
 
 

@@ -1,7 +1,6 @@
 """Explain a model of several features: each one's main effect, and what it adds to each row."""
 
 import calendar
-from dataclasses import replace
 from typing import Any
 
 import altair as alt
@@ -31,7 +30,7 @@ def effect_charts(scene: Scene, height: int = 190) -> list[Figure]:
     some = some[:: len(some) // _MOST_DOTS + 1]
     x, panels = scene.points.x[:, some], []
     for profile in scene.profiles:
-        shares = scene.shares[1][profile.place, some]
+        shares = scene.shares[profile.place, some]
         # A blank has no place on the axis.
         blank = x[profile.variable + 1] > 0 if profile.feature.marks_blanks else False
         dots = np.where(blank, np.nan, profile.position(x))
@@ -80,7 +79,8 @@ def _curves(
 
     Hours and weekdays are only a blur on an axis of years, so they are drawn apart.
     """
-    whole = [(profile.at, scene.main_effect(profile), dots, None)]
+    main_effect = scene.result.explainer.main_effect
+    whole = [(profile.at, main_effect(profile.place, profile.x), dots, None)]
     low, high = profile.x[profile.variable, [0, -1]]
     n_weeks = int(high - low) // 7
     if profile.feature.kind != "date" or profile.feature.transform or n_weeks < _LEAST_WEEKS:
@@ -91,7 +91,7 @@ def _curves(
     days = starts + (phases + _MONDAY - starts) % 7
     x = np.repeat(profile.x[:, :1], days.size, axis=1)
     x[profile.variable] = days.ravel()
-    heights = scene.main_effect(replace(profile, x=x)).reshape(days.shape)
+    heights = main_effect(profile.place, x).reshape(days.shape)
     trend, week = heights.mean(axis=1), heights.mean(axis=0)
     if np.ptp(week) <= _TELLING * np.ptp(trend):
         return [*whole]
@@ -103,11 +103,9 @@ def _curves(
 
 def explanations(scene: Scene) -> dict[str, Any]:
     """For explain.js: the largest shares of each point's prediction, and their values."""
-    result, points, (baseline, shares) = scene.result, scene.points, scene.shares
+    result, points, shares = scene.result, scene.points, scene.shares
     largest = np.argsort(-np.abs(shares), axis=0, kind="stable")[:_MOST_PARTS].T.tolist()
-    rows = rows_of(
-        row=points.numbers, actual=points.y, predicted=scene.predicted, baseline=baseline
-    )
+    rows = rows_of(row=points.numbers, actual=points.y, predicted=scene.predicted)
     for at, (row, places) in enumerate(zip(rows, largest, strict=True)):
         row["parts"] = [
             [own, variable_value(result, own, points.x[:, at]), f"{shares[own, at]:.6g}"]
@@ -115,6 +113,7 @@ def explanations(scene: Scene) -> dict[str, Any]:
         ]
     return {
         "features": [feature.name for feature in result.features],
+        "baseline": result.explainer.baseline,
         "rows": rows,
         "first": int(points.worst.argmax()),
     }

@@ -69,7 +69,7 @@ class Points:
         """The rows that the page names."""
         return np.asarray(~self.is_test & (self.series != TRAINING.label))
 
-    def rows(self, x: Floats, y: Floats, **more: Floats | Ints) -> Records:
+    def rows(self, x: Floats, y: Floats, /, **more: Floats | Ints) -> Records:
         """The points at these coordinates. Sizes are areas, in square pixels."""
         if not len(self):
             return []

@@ -1,7 +1,5 @@
 """A path along one feature, and where its steps and the rows lie on that feature's axis."""
 
-import calendar
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +7,7 @@ import numpy as np
 
 from ..features.columns import Feature
 from ..features.transforms import restored, transformed
+from ..model.analysis.effects import natural_order
 from ..model.fit_result import FitResult
 from ..support.arrays import Floats, Ints
 from .axes import MILLISECONDS_A_DAY, Ruler, span_of
@@ -25,7 +24,6 @@ _STEPS_A_CUT, _MOST_STEPS = 10, 3000
 _FEW_ROWS = 100
 # On linear axes, standards that differ by this factor leave the lowest ones in one spot.
 _DILUTED = 100
-_CALENDARS = calendar.day_name, calendar.day_abbr, calendar.month_name, calendar.month_abbr
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,9 +80,8 @@ def profile_of(result: FitResult, points: Points, place: int) -> Profile:
         return x
 
     if feature.kind == "text":
-        names = feature.levels[:MOST_LEVELS]
-        codes = _in_order(names, result.predictor.evaluate(path(np.arange(len(names)))))
-        return Profile(feature, place, variable, path(codes), Ruler((-0.5, len(names) - 0.5)))
+        codes = np.array(natural_order(feature.levels[:MOST_LEVELS]))
+        return Profile(feature, place, variable, path(codes), Ruler((-0.5, len(codes) - 0.5)))
     low, high = _ends(result, points, variable)
     known = drawn_at(feature, np.append(points.x[variable].clip(low, high), [low, high]))
     ruler = Ruler.along(feature, known, is_dilution_series(result, points))
@@ -107,17 +104,6 @@ def is_dilution_series(result: FitResult, points: Points) -> bool:
     ends = np.column_stack([predictor.domain.lower, predictor.domain.upper])
     spans = predictor.encoder.decode(0, ends), np.append(predictor.evaluate(ends), points.y)
     return all(0 < _DILUTED * values.min() < values.max() for values in spans)
-
-
-def _in_order(names: tuple[str, ...], heights: Floats) -> Ints:
-    """The order that levels have of themselves, as S2 before S10, or else the highest first."""
-    words = [name.lower() for name in names]
-    for known in ([word.lower() for word in own] for own in _CALENDARS):
-        if {*words} <= {*known, ""}:
-            return np.argsort([[*known, ""].index(word) for word in words])
-    if all(re.search(r"\d|^$", word) for word in words):
-        return np.argsort([re.sub(r"\d+", lambda own: own[0].zfill(20), word) for word in words])
-    return np.argsort(-heights, kind="stable")
 
 
 def _ends(result: FitResult, points: Points, variable: int) -> tuple[float, float]:

@@ -1,5 +1,7 @@
 """Charts of a model against its rows: predicted against actual, and the residuals."""
 
+from typing import Any
+
 import altair as alt
 import numpy as np
 
@@ -50,9 +52,10 @@ def residuals(scene: Scene, weighted: bool = False, height: int = _RESIDUAL_HEIG
         source(name, "zero").mark_rule(color=style.INK).encode(y),
     ]
     misses = np.clip(points.y - scene.predicted, -largest, largest)
-    roots = {"root": np.sqrt(points.weights)} if weighted else {}
+    more: dict[str, Any] = {"root": np.sqrt(points.weights)} if weighted else {}
+    more |= {} if scene.alone else {"at": np.arange(len(points))}
     data = {
-        "points": points.rows(at, misses, at=np.arange(len(points)), **roots),
+        "points": points.rows(at, misses, **more),
         "zero": [{"height": 0}],
     }
     caption = (
@@ -71,10 +74,13 @@ def residuals(scene: Scene, weighted: bool = False, height: int = _RESIDUAL_HEIG
     ):
         caption = caption.replace("an even scatter", "a scatter")
     if result.tolerance is not None:
-        data["tolerance"] = rows_of(height=[-result.tolerance, result.tolerance])
-        limits = source(name, "tolerance").mark_rule(color=style.VERMILION, strokeDash=style.DASH)
-        layers.append(limits.encode(y))
-        caption = f"Dashed lines mark the tolerance of ±{result.tolerance:g}."
+        allowed = result.tolerance_at(points.y)
+        data["tolerance"] = rows_of(x=at, height=allowed, side=0) + rows_of(
+            x=at, height=-allowed, side=1
+        )
+        limits = source(name, "tolerance").mark_line(color=style.VERMILION, strokeDash=style.DASH)
+        layers.append(limits.encode(x, y, alt.Detail("side:N")))
+        caption = f"Dashed lines mark the tolerance of ±{result.described_tolerance}."
     if scene.alone and result.raw.pieces:
         data["edges"], remark = edges(scene)
         layers.append(edge_rules(name, x))

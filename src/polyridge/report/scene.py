@@ -61,12 +61,9 @@ class Scene:
         return self.fit(self.points.x)
 
     @cached_property
-    def shares(self) -> tuple[Floats, Floats]:
-        """The baseline, and each feature's Shapley value at each point, (n_features, n_points)."""
-        raise NotImplementedError
-
-    def main_effect(self, profile: Profile) -> Floats:
-        raise NotImplementedError
+    def shares(self) -> Floats:
+        """Each feature's Shapley value at each point, (n_features, n_points)."""
+        return self.result.explainer.shares(self.points.x)
 
     @property
     def has_unpenalized(self) -> bool:

@@ -171,7 +171,9 @@ class Family:
 
     def _errors(self) -> tuple[Figure, Highlights]:
         name = f"{self.name}errors"
-        scores = {level: own for level, result in self.models.items() if (own := honest_score(result))}
+        scores = {
+            level: own for level, result in self.models.items() if (own := honest_score(result))
+        }
         ranked = sorted(scores, key=lambda level: badness(self.models[level]))
         dots = {
             level: {"x": np.array([rank]), "y": np.array([scores[level].rmse])}

@@ -194,5 +194,9 @@ def _entry(family: Family, place: int, by_level: bool, several_targets: bool) ->
         if feature.kind != "text"
     ]
     notes = [f"For {', '.join(ranges)}." * bool(ranges), error_at_the_ends(result)]
+    if worst_standard := result.worst_recovery:
+        notes.append(
+            f"Worst recovery: {worst_standard.recovery:.1f}%, in row {worst_standard.row:,}."
+        )
     name, lines = family.levels[place] if by_level else result.target, "\n".join(equation(result))
     return _Entry(place, name, cells, lines, [*filter(None, notes)], [*map(str, result.warnings)])

@@ -1,5 +1,8 @@
 """The page's tables, as rows of text. The first row holds the headings."""
 
+import numpy as np
+
+from ..model.analysis.recovery import has_recovery, recovered
 from ..model.fit_result import FitResult
 from ..notes.sentences import rounded
 from .candidates import term_name
@@ -12,6 +15,8 @@ Titled = tuple[str, str, Cells, str]
 
 # Longer lists of outliers are cut here, and more coefficients than this are not read one by one.
 _MOST_OUTLIERS, _FEW_COEFFICIENTS = 20, 12
+# A curve is taken for a calibration if it has at most this many rows, and at least this R².
+_MOST_STANDARDS, _LEAST_R2 = 120, 0.95
 
 
 def features(result: FitResult) -> Cells:
@@ -25,8 +30,33 @@ def features(result: FitResult) -> Cells:
 def of_model(scene: Scene) -> list[Titled]:
     """Those that the model has."""
     result = scene.result
-    found = (_coefficients(result), _interactions(result), _outliers(scene))
+    found = (_recovery(scene), _coefficients(result), _interactions(result), _outliers(scene))
     return [table for table in found if table]
+
+
+def _recovery(scene: Scene) -> Titled | None:
+    result, points = scene.result, scene.points[~scene.points.is_test]
+    if not has_recovery(result.predictor) or not 0 < len(points) <= _MOST_STANDARDS:
+        return None
+    feature, stated = result.features[0], result.predictor.encoder.decode(0, points.x)
+    found, percent = recovered(result.predictor, stated, points.y)
+    # A curve that turns gives most readings two solutions.
+    if (result.train.r2 or 0) < _LEAST_R2 or np.isfinite(found).mean() < 0.5:
+        return None
+    table = [[feature.name, "Back-calculated", "Recovery, %"]]
+    for value in np.unique(stated):
+        own = stated == value
+        marks = np.where(np.isin(points.numbers[own], result.set_aside), "*", "")
+        cells = (
+            ", ".join(
+                f"{one:{style}}{mark}".replace("nan", "none")
+                for one, mark in zip(column[own], marks, strict=True)
+            )
+            for column, style in ((found, ".5g"), (percent, ".1f"))
+        )
+        table.append([feature.written(value), *cells])
+    remark = f"The {feature.name} that each standard's own reading gives, replicates side by side."
+    return "recovery", "Recovery", table, remark + " A * was set aside." * bool(result.set_aside)
 
 
 def _coefficients(result: FitResult) -> Titled | None:

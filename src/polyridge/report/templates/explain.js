@@ -3,7 +3,8 @@
 const explained = JSON.parse(byId("explanations").textContent);
 
 function explain(at) {
-  const { row, actual, predicted, baseline, parts } = explained.rows[at];
+  const { row, actual, predicted, parts } = explained.rows[at];
+  const { baseline } = explained;
   const shares = parts.map(([place, value, share]) => [`${explained.features[place]} = ${value}`, Number(share)]);
   const nOthers = explained.features.length - parts.length;
   const rest = shares.reduce((left, [, share]) => left - share, predicted - baseline);
