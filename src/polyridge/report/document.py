@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 import jinja2
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from .. import __version__
 from .engine import vega_bundle
@@ -31,11 +31,12 @@ def render_page(template: str, figures: Iterable[Figure], **values: Any) -> str:
 
 
 def _unbroken(text: str) -> Markup:
-    """The text, escaped, with no place to break a line inside a number."""
+    """The text, escaped, with no place to break a line inside a number, and one after each _."""
     whole = Markup('<span style="white-space:nowrap">{}</span>')
     parts = _HYPHENED.split(text)
     return Markup().join(
-        whole.format(part) if place % 2 else escape(part) for place, part in enumerate(parts)
+        whole.format(part) if place % 2 else Markup("_<wbr>").join(part.split("_"))
+        for place, part in enumerate(parts)
     )
 
 

@@ -56,7 +56,7 @@ def effect_charts(scene: Scene, height: int = 190) -> list[Figure]:
             )
         tip = marks.tip(where, ("effect", "format(datum.y, '.4~g')"))
         rows = source(name, "points").transform_calculate(tip=tip)
-        rows = rows.mark_point(filled=True, color=style.BLUE, opacity=0.35, size=16, clip=True)
+        rows = rows.mark_point(filled=True, color=style.BLUE, opacity=0.4, size=34, clip=True)
         chart = alt.layer(
             rows.encode(across, up, alt.Tooltip("tip:N")),
             marks.line(source(name, "fit"), profile, style.FIT).encode(across, up, *side),

@@ -49,7 +49,7 @@ def scatter(
 
 
 def line(chart: alt.Chart, profile: Profile, look: Look) -> alt.Chart:
-    dash, width = (style.DASH, 1.4) if look is UNPENALIZED else ([1, 0], 2.2)
+    dash, width = (style.DASH, 1.4) if look is UNPENALIZED else ([1, 0], 1.8)
     if profile.levels:
         marks = chart.mark_rule(color=look.colour, strokeDash=dash, strokeWidth=width, clip=True)
         return _level_wide(marks)

@@ -142,6 +142,7 @@ class Family:
                 "x": self._across[level],
                 "y": own.y - self._predicted[level],
                 "row": own.numbers,
+                "worst": own.worst.astype(int),
             }
             for level, own in self.points.items()
         }
@@ -151,10 +152,13 @@ class Family:
         up = Ruler.around(np.concatenate([[0], *(own["y"] for own in dots.values())]))
         x, y = along.x(title), up.y("actual − predicted", 260)
         tip = marks.tip((title, along.written("datum.x")), ("residual", "format(datum.y, '.4~g')"))
+        named = source(name, "dots").transform_filter("datum.worst")
+        named = named.transform_calculate(number="'row ' + datum.row")
         chart = alt.layer(
             self._dots(name, "every", f"{self._level_name} + '\\n' + {tip}", False).encode(x, y),
             alt.Chart(alt.InlineData(values=[{"y": 0}])).mark_rule(color=style.INK).encode(y),
             self._dots(name, "dots", tip, True).encode(x, y),
+            named.mark_text(dy=-10).encode(x, y, alt.Text("number:N")),
         )
         every = _joined(dots, list(dots))
         if len(every) > MOST_POINTS:
@@ -181,7 +185,7 @@ class Family:
         }
         errors = np.array([own.rmse for own in scores.values()])
         up = Ruler.around(errors, logarithmic=True)
-        up = up if up.kind == "log" else Ruler((0, 1.08 * errors.max() or 1.0))
+        up = up if up.kind == "log" else Ruler.around(np.append(errors, 0))
         axis = alt.Axis(title="models, from the best to the worst", format="d", tickMinStep=1)
         x = alt.X(
             "x:Q", scale=Ruler.around(np.array([0.5, len(dots) + 0.5]), 0.01).scale(), axis=axis

@@ -78,7 +78,8 @@ def explore(choice: Choice) -> Exploration | None:
     data = choice.task.polynomial
     grid, (degree, eta) = search.grid, search.winner
     fits, (train, cv) = list(grid.fits), _scores(search, data)
-    etas = np.array(choice.etas or grid.etas / choice.heavier)
+    # Too few rows to choose among the given values of η are fitted with the least.
+    etas = np.array(choice.etas or grid.etas / choice.heavier)[: len(grid.etas)]
     if choice.problem is not None:
         # The winner is known more exactly than the other candidates.
         fits[degree] = Fits(fits[degree].cheb_coef.copy(), fits[degree].power_coef.copy())
