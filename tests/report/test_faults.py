@@ -21,7 +21,10 @@ def centre(page, figure, place):
 def test_three_rows_and_a_few_etas_give_a_page_and_a_model(opened, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "three.csv").write_text("x,y\n1,2.1\n2,3.9\n3,6.2\n")
-    assert main("fit three.csv --eta 0,0.01,1 --report t.html --save t.json".split()) == 0
+    assert (
+        main(["fit", "three.csv", "--eta", "0,0.01,1", "--report", "t.html", "--save", "t.json"])
+        == 0
+    )
     assert polyridge.load("t.json").rows == 3
     assert drawn(opened(tmp_path / "t.html"), "curve0", "points")[1].tolist() == [2.1, 3.9, 6.2]
 

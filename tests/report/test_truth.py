@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-import pytest
 from numpy.testing import assert_allclose
 from report.reading import drawn, texts
 
