@@ -162,7 +162,8 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             found, _ = predict_table(replace(query, predictor=normal), table, Passes())
             refuse_blanks(int((np.isnan(found["prediction"]) & ~found["extrapolated"]).sum()))
             values.append(found["prediction"])
-            deviations.append((found["upper"] - found["lower"]) / (2 * _QUANTILE))
+            width = found["upper"] - found["lower"] if return_std else np.empty(0)
+            deviations.append(width / (2 * _QUANTILE))
         several = isinstance(self.model_, list)
         mean, spread = (
             np.column_stack(each) if several else each[0] for each in (values, deviations)

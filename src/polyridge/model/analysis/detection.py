@@ -11,6 +11,7 @@ import numpy as np
 
 from ...errors import DataError
 from ...features.transforms import transformed
+from ...features.weighting import FORMULAS
 from ...sums.rows import Rows
 from ...support.arrays import Floats
 from ..predictor import Predictor
@@ -139,9 +140,9 @@ def _is_noiseless_at_blank(predictor: Predictor) -> bool:
         predictor.weighting,
         _variables(predictor, np.array([0, predictor.range_of(0)[0]])),
     )
-    if weighting is None or weighting.kind != "formula":
+    if weighting is None or weighting.kind != "formula" or weighting.floor:
         return False
-    return "x" in weighting.name or bool(predictor.evaluate(x).prod() <= 0)
+    return FORMULAS[weighting.name][0] == "x" or bool(predictor.evaluate(x).prod() <= 0)
 
 
 def _check(predictor: Predictor, stated: StatedNoise) -> None:

@@ -17,10 +17,9 @@ def factor_of(state: dict[str, Any], n_codes: Ints) -> Factor:
     """`n_codes` is the encoder's. Raises ValueError."""
     fields = {name: own for name, own in state.items() if name != "kind"}
     try:
-        if _may_be_built(fields, n_codes) and _is_sound(
-            own := KINDS[state["kind"]].from_state(fields)
-        ):
-            return own
+        factor = KINDS[state["kind"]].from_state(fields) if _may_be_built(fields, n_codes) else None
+        if factor and _is_sound(factor):
+            return factor
     except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, MemoryError):
         pass
     raise ValueError(f"a factor of the kind {state.get('kind')!r} is impossible")
