@@ -317,3 +317,79 @@ def test_what_cannot_be_done_is_refused_with_its_reason(settings, words):
 def test_a_shape_needs_one_feature():
     with pytest.raises(DataError, match="needs one feature"):
         polyridge.fit(np.eye(6)[:, :2], np.arange(6), monotone="increasing")
+
+
+@pytest.mark.parametrize("transform", [None, {"x": "log10", "y": "log10"}], ids=str)
+def test_a_tolerance_in_percent_holds_at_the_low_end_too(transform, tmp_path):
+    x = np.geomspace(1, 30, 80)
+    y = x**1.5 + x
+    model = fit(x, y, tolerance="0.5%", transform=transform)
+    assert np.abs(model.predict(x) / y - 1).max() <= 0.005
+    with pytest.raises(DataError, match=r"within ±0.5%.* largest error of [\d.]+%") as refusal:
+        fit(x, y, tolerance="0.5%", transform=transform, max_degree=model.degree - 1)
+    enough = re.search(r"tolerance='([\d.]+%)'", str(refusal.value))[1]
+    assert fit(x, y, tolerance=enough, transform=transform).degree < model.degree
+    model.save(tmp_path / "m.json")
+    assert "tolerance of 0.5%" in polyridge.load(tmp_path / "m.json").export("c")
+
+
+def test_a_tolerance_in_percent_needs_a_point_where_the_target_is_0():
+    x = np.linspace(0, 1, 30)
+    with pytest.raises(DataError, match="'y' is 0 at x = 0"):
+        fit(x, np.sin(x), tolerance="0.1%")
+    model = fit(x, np.sin(x), tolerance="0.1%", through=[(0, 0)])
+    assert_allclose(model.predict(x), np.sin(x), rtol=0.001, atol=1e-15)
+
+
+@pytest.mark.parametrize("tolerance", ["wide", "%", "0%", "100%", -1, "nan", True, [1]], ids=str)
+def test_a_wrong_tolerance_is_refused(tolerance):
+    with pytest.raises(DataError, match="must be above 0"):
+        fit([1, 2, 3], [1, 2, 3], tolerance=tolerance)
+
+
+def test_a_tolerances_score_is_about_its_range():
+    x = np.linspace(0, 4, 40)
+    model = fit(x, np.exp(x), tolerance=1e-3, nested=True)
+    assert model.nested.rmse < 1e-3
+    assert model.by_degree[0].cv == model.cv == model.nested
+
+
+def test_a_shape_in_few_terms_has_the_lowest_powers():
+    model = fit(*noisy(np.exp, 60, 1e-4), monotone="increasing", max_terms=3, eta=0)
+    assert model.powers.tolist() == [[0], [1], [2]]
+
+
+def test_a_shape_leaves_out_rows_with_a_blank():
+    x, y = noisy(np.exp, 30, 0.01)
+    assert fit(np.where(x < x[2], np.nan, x), y, monotone="increasing").dropped_rows == 2
+
+
+def test_a_monotone_forecast_is_scored_on_later_rows():
+    x = np.arange(50.0)
+    y = np.sqrt(x + 5) + np.random.default_rng(0).normal(0, 0.01, 50)
+    model = fit(x, y, monotone="increasing", cv="forward", degree=1, eta=0)
+    misses = [
+        np.polyval(np.polyfit(x[:a], y[:a], 1), x[a:b]) - y[a:b]
+        for a, b in [(20, 27), (27, 35), (35, 42), (42, 50)]
+    ]
+    assert model.cv.rmse == pytest.approx(np.sqrt(np.mean(np.concatenate(misses) ** 2)), rel=1e-6)
+    chosen = fit(x, y, monotone="increasing", time=x, penalty="smooth", nested=True)
+    assert chosen.nested.rmse < model.cv.rmse / 2
+
+
+@pytest.mark.parametrize(
+    "settings, n_test",
+    [
+        ({"cv": "forward"}, 25),
+        ({"time": np.arange(100)}, 25),
+        ({"time": np.arange(100), "groups": np.arange(100) // 20}, 20),
+        ({"time": np.arange(100), "groups": np.arange(100) % 4}, 25),
+    ],
+)
+def test_a_forecasts_test_rows_are_the_latest(settings, n_test):
+    x, y = noisy(np.exp, 100, 0.01)
+    order = np.random.default_rng(0).permutation(100) if "time" in settings else np.arange(100)
+    settings = {name: own if name == "cv" else own[order] for name, own in settings.items()}
+    model = fit(x[order], y[order], degree=1, eta=0, test_size=0.25, **settings)
+    assert_allclose(model.coefficients, polynomial.polyfit(x[:-n_test], y[:-n_test], 1))
+    assert model.cv.rmse > model.train.rmse
