@@ -151,7 +151,7 @@ def fit_errors(subject: Subject) -> Iterator[str]:
         largest = dict(residual_figures(result))["Largest error"]
         yield f"Largest error on the training rows: {largest}."
     if result.tolerance is not None:
-        yield f"It was fitted to a tolerance of {result.tolerance:g}."
+        yield f"It was fitted to a tolerance of {result.described_tolerance}."
 
 
 def _rounding(subject: Subject, check: Checked) -> Iterator[str]:
@@ -176,7 +176,7 @@ def _rounding(subject: Subject, check: Checked) -> Iterator[str]:
             f"and {check.outside:.2g} up to half the range's width beyond it."
         )
     worst, tolerance = result.diagnostics.max_error, result.tolerance
-    if single and worst and tolerance is not None:
+    if single and worst and tolerance is not None and not result.tolerance_in_percent:
         both = worst.value + check.inside
         verdict = "is within" if both <= tolerance else "may exceed"
         yield f"With the largest error that makes {both:.4g}, which {verdict} the tolerance."

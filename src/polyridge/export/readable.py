@@ -50,7 +50,10 @@ def readable(result: FitResult, most_terms: int) -> Readable | None:
     expected = predictor.expansion(x := points_in_range(predictor))
     allowed = _SHARE_OF_RMSE * result.train.rmse
     # An equation that was fitted to a tolerance still meets it as printed.
-    if result.tolerance is not None and (worst := result.diagnostics.max_error):
+    if result.tolerance_in_percent:
+        # The room left in each row is not saved, so the rounding takes a thousandth of the least.
+        allowed = min(allowed, result.tolerance_at(predictor.evaluate(x)).min() / 1000)
+    elif result.tolerance is not None and (worst := result.diagnostics.max_error):
         allowed = min(allowed, max(result.tolerance - worst.value, 0.0))
     # The polynomial's units for one of the target's, where they are fewest.
     scale = 1.0
