@@ -1,6 +1,8 @@
 """PolynomialRidge among scikit-learn's tools."""
 
+import copy
 import pickle
+from inspect import signature
 
 import numpy as np
 import pandas as pd
@@ -13,10 +15,11 @@ from sklearn.metrics import r2_score
 from sklearn.model_selection import KFold, ShuffleSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import estimator_checks
+from sklearn.utils import estimator_checks, get_tags
 
 import polyridge
 from polyridge import PolynomialRidge
+from polyridge.settings import KEYWORDS
 
 
 @estimator_checks.parametrize_with_checks([PolynomialRidge()])
@@ -76,6 +79,28 @@ def test_partial_fit_equals_a_fit_on_all_rows(cuts):
     assert grown.nested.rmse == pytest.approx(whole.nested.rmse, rel=1e-12)
 
 
+@pytest.mark.parametrize("n_rows", [40, 6000])
+def test_partial_fit_goes_on_from_an_automatic_fit_as_a_plain_call(n_rows):
+    rng = np.random.default_rng(0)
+    x = 1000 ** rng.uniform(size=(n_rows + 20, 1))
+    y = np.log(x[:, 0]) + rng.normal(0, 0.01, len(x))
+    estimator = PolynomialRidge(nested=False).fit(x[20:], y[20:])
+    assert estimator.model_.transforms
+    with pytest.raises(ValueError, match="Give the first batch to partial_fit"):
+        pickle.loads(pickle.dumps(estimator)).partial_fit(x[:20], y[:20])
+    grown = copy.deepcopy(estimator).partial_fit(x[:20], y[:20])
+    whole = PolynomialRidge(penalty="smooth", nested=False).fit(x, y)
+    assert_allclose(grown.predict(x), whole.predict(x), atol=1e-9)
+    assert estimator.model_.rows == n_rows
+
+
+def test_partial_fit_keeps_the_filling_of_an_automatic_fit(mixed):
+    X, y = mixed[0].assign(size=mixed[0]["size"].mask(np.arange(120) % 9 == 0)), mixed[1]
+    estimator = PolynomialRidge(nested=False).fit(X[:60], y[:60]).partial_fit(X[60:90], y[60:90])
+    estimator = pickle.loads(pickle.dumps(estimator)).partial_fit(X[90:], y[90:])
+    assert estimator.model_.rows == 120 and estimator.score(X, y) > 0.8
+
+
 def test_partial_fit_refuses_changed_settings():
     X, y = wavy(20)
     estimator = PolynomialRidge(max_degree=2).partial_fit(X, y).set_params(max_degree=5)
@@ -117,7 +142,32 @@ def test_blanks_are_refused_unless_they_are_to_be_filled(mixed):
         filling = PolynomialRidge(max_degree=1, missing="fill").fit(table, y)
         assert np.isfinite(filling.predict(table)).all()
     with pytest.raises(ValueError, match="NaN"):
-        PolynomialRidge().fit(np.ma.masked_greater(mixed[0][["size"]].to_numpy(), 4), y)
+        PolynomialRidge(degree=1).fit(np.ma.masked_greater(mixed[0][["size"]].to_numpy(), 4), y)
+
+
+def test_the_defaults_take_a_raw_table_as_the_bare_call_does(mixed):
+    X, y = mixed[0].assign(id=np.arange(120)).iloc[:, ::-1], mixed[1]
+    X.loc[::9, "size"], X.loc[::7, "town"] = np.nan, None
+    estimator = PolynomialRidge(nested=False).fit(X, y)
+    assert estimator.model_.rows == 120 and "id" not in estimator.model_.features
+    assert_array_equal(estimator.predict(X), polyridge.fit(X, y, nested=False).predict(X))
+    assert np.isfinite(estimator.predict(X, return_std=True)).all()
+    assert estimator.feature_importances_[0] == 0 and estimator.feature_importances_.argmax() == 4
+    assert get_tags(estimator).input_tags.allow_nan
+    assert not get_tags(PolynomialRidge(degree=2)).input_tags.allow_nan
+
+
+def test_a_row_whose_only_feature_is_blank_is_left_out():
+    x = np.append(np.arange(9.0), np.nan)[:, None]
+    estimator = PolynomialRidge().fit(x, 2 * np.arange(10))
+    with pytest.warns(polyridge.FitWarning, match="lack a value"):
+        assert_allclose(estimator.predict(x), 2 * x[:, 0], atol=1e-9)
+
+
+def test_a_period_is_obeyed():
+    x = np.random.default_rng(0).uniform(0, 360, (40, 1))
+    estimator = PolynomialRidge(period={"x": 360}).fit(x, np.sin(np.radians(x[:, 0])))
+    assert estimator.predict([[810]]) == pytest.approx([1], abs=1e-5)
 
 
 def test_several_targets_and_standard_deviations():
@@ -132,9 +182,19 @@ def test_several_targets_and_standard_deviations():
 
 def test_a_transform_is_a_parameter_and_makes_no_transformer():
     x = np.geomspace(1, 100, 30)[:, None]
-    assert not hasattr(PolynomialRidge(), "transform")
-    estimator = clone(PolynomialRidge().set_params(transform="auto")).fit(x, x[:, 0] ** 1.5)
-    assert estimator.model_.transforms == {"x": "log", "y": "log"}
+    estimator = clone(PolynomialRidge().set_params(transform={"R": "log", "y": "log"}))
+    assert not hasattr(estimator, "transform")
+    assert estimator.get_params()["transform"] == {"R": "log", "y": "log"}
+    pipeline = make_pipeline(StandardScaler(with_mean=False), estimator)
+    pipeline.set_output(transform="pandas").fit(pd.DataFrame(x, columns=["R"]), x[:, 0] ** 1.5)
+    assert pipeline.predict(pd.DataFrame({"R": [4]})) == pytest.approx([8])
+    assert not hasattr(pipeline, "transform")
+
+
+def test_each_setting_is_a_parameter_with_the_default_of_fit():
+    keywords = signature(polyridge.fit).parameters
+    defaults = {name: keywords[name].default for name in (*KEYWORDS, "weights")}
+    assert PolynomialRidge().get_params() == defaults
 
 
 class Offset(PolynomialRidge):

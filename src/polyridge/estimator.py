@@ -1,13 +1,14 @@
 """`PolynomialRidge`, the scikit-learn estimator."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from .api import states
-from .api.batches import Batches
+from .api.batches import Batches, plain_settings
 from .api.boundary import speaks_keywords, warn
 from .api.estimator_inputs import checked_weights, holds_more_than_numbers, refuse_blanks, unmasked
 from .api.model import Model
@@ -28,6 +29,7 @@ from .settings import (
 from .support.arrays import Floats
 from .tables import open_table
 from .workflows.apply.predicting import Query, predict_table
+from .workflows.fit.fit_table import fit_keeping_data
 from .workflows.reading.passes import Passes
 from .workflows.reading.roles import shown_name
 
@@ -45,13 +47,13 @@ except ImportError as error:
 _LEVEL, _QUANTILE = 0.95, 1.959963984540054
 
 
-class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
-    """Polynomial regression whose terms and penalty η are chosen by cross-validation.
+class PolynomialRidge(states.CopiedWhole, RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """Regression whose scales, terms and penalty are chosen by their error on held-out rows.
 
     The parameters are those of `polyridge.fit`. `cv` may also be a splitter or a list of splits, if
     each row is held out once and trained on otherwise, or if it forecasts as TimeSeriesSplit does.
-    X is an array of numbers, or a frame that may hold text, dates and categories too. It must be
-    complete unless `missing` is "fill". y may have a column for each of several targets.
+    X is an array of numbers, or a frame that may hold text, dates and categories too. It may have
+    blanks, unless the call is a plain one without `missing="fill"`. y may have several columns.
     `score` is scikit-learn's R², about the mean of the rows that it is given.
 
     Attributes:
@@ -67,7 +69,10 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     model_: Any
-    _batches: list[Batches]
+    # What `partial_fit` goes on from, the keywords of the last call, and whether it was that one.
+    _batches: Sequence[Batches | None] = (None,)
+    _keywords: dict[str, Any]
+    _in_batches = False
 
     def __init__(
         self,
@@ -78,7 +83,7 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         penalty: Penalty | None = None,
         max_terms: int | None = None,
         intercept: bool = True,
-        transform: Literal["auto"] | Mapping[str, str] | None = None,
+        transform: Literal["auto", "none"] | Mapping[str, str] | None = None,
         missing: Blanks | None = None,
         weights: str | None = None,
         noise: Noise = "auto",
@@ -86,7 +91,7 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         cv: Any = None,
         nested: bool = True,
         tolerance: float | str | None = None,
-        pieces: Literal["auto"] | Sequence[float] | None = None,
+        pieces: Literal["auto", "none"] | Sequence[float] | None = None,
         through: Sequence[tuple[float, float]] | None = None,
         period: Literal["none"] | Mapping[str, float] | None = None,
         monotone: Direction | None = None,
@@ -94,34 +99,14 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         solver: Solver | None = None,
         seed: int = 0,
     ) -> None:
-        self.degree = degree
-        self.max_degree = max_degree
-        self.eta = eta
-        self.penalty = penalty
-        self.max_terms = max_terms
-        self.intercept = intercept
-        self.transform = transform
-        self.missing = missing
-        self.weights = weights
-        self.noise = noise
-        self.robust = robust
-        self.cv = cv
-        self.nested = nested
-        self.tolerance = tolerance
-        self.pieces = pieces
-        self.through = through
-        self.period = period
-        self.monotone = monotone
-        self.extrapolation = extrapolation
-        self.solver = solver
-        self.seed = seed
+        given = locals()
+        for name in (*KEYWORDS, "weights"):
+            setattr(self, name, given[name])
 
     @property
     def transform(self) -> Any:
-        """The parameter. Unset, it hides, or scikit-learn would take this for a transformer."""
-        if vars(self).get("transform") is None:
-            raise AttributeError("transform is a parameter of PolynomialRidge, and is not set")
-        return vars(self)["transform"]
+        """scikit-learn takes whatever has this attribute for a transformer, so it hides."""
+        raise AttributeError('PolynomialRidge is no transformer. Use get_params()["transform"].')
 
     @transform.setter
     def transform(self, value: Any) -> None:
@@ -129,9 +114,8 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         names = self._get_param_names()
-        found: dict[str, Any] = {
-            name: vars(self).get(name) if name == "transform" else getattr(self, name)
-            for name in names
+        found = {
+            own: vars(self)[own] if own == "transform" else getattr(self, own) for own in names
         }
         for name, value in list(found.items()) if deep else ():
             if hasattr(value, "get_params") and not isinstance(value, type):
@@ -145,7 +129,7 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     @speaks_keywords
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Add these rows and choose again, as `fit` would on all rows so far under one penalty."""
+        """Add these rows and choose again, as a plain call of `fit` would on all rows so far."""
         return self._fit(X, y, sample_weight, groups, in_batches=True)
 
     @speaks_keywords
@@ -159,8 +143,10 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             normal = replace(
                 query.predictor, uncertainty=noise and replace(noise, residual_freedom=np.inf)
             )
-            found, _ = predict_table(replace(query, predictor=normal), table, Passes())
-            refuse_blanks(int((np.isnan(found["prediction"]) & ~found["extrapolated"]).sum()))
+            found, said = predict_table(replace(query, predictor=normal), table, Passes())
+            if n_blank := int((np.isnan(found["prediction"]) & ~found["extrapolated"]).sum()):
+                refuse_blanks(n_blank * (not self._takes_blanks))
+                warn(said)
             values.append(found["prediction"])
             width = found["upper"] - found["lower"] if return_std else np.empty(0)
             deviations.append(width / (2 * _QUANTILE))
@@ -175,8 +161,9 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self, "model_")
         shares = []
         for model in self._models:
-            rises = {entry.feature: max(entry.rise, 0.0) for entry in model.importance}
-            own = np.array([rises.get(name, 0.0) for name in model.features])
+            rises = {entry.feature: entry.rise for entry in model.importance if entry.rise > 0}
+            rises = rises or {effect.feature: effect.size for effect in model.effects}
+            own = np.array([rises.get(name, 0.0) for name in self._columns])
             shares.append(own / own.sum() if own.any() else np.full(len(own), 1 / len(own)))
         return np.asarray(np.mean(shares, axis=0))
 
@@ -202,67 +189,83 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         targets, labels = _checked_targets(y, type(self).__name__)
         check_consistent_length(X, targets)
         weights = checked_weights(sample_weight, self.weights, len(targets))
-        given: dict[str, Any] = {name: vars(self).get(name) for name in KEYWORDS}
-        windows: tuple[Window, ...] = ()
-        if hasattr(self.cv, "split") or (
-            isinstance(self.cv, Iterable) and not isinstance(self.cv, str)
-        ):
+        keywords, windows = self._given(), tuple[Window, ...]()
+        if not isinstance(self.cv, str) and (hasattr(self.cv, "split") or np.iterable(self.cv)):
             if not anew:
                 raise DataError("partial_fit cannot extend given splits. Set cv to a count.")
             splits = self.cv.split(X, targets, groups) if hasattr(self.cv, "split") else self.cv
-            given["cv"], groups, windows = read_splits(splits, len(targets))
-        settings = replace(Settings.checked(**given), windows=windows)
-        if not anew and len(labels) != len(self._batches):
-            raise DataError(
-                "partial_fit needs the targets of the earlier batches, no more or fewer."
-            )
+            keywords["cv"], groups, windows = read_splits(splits, len(targets))
+        settings = plain_settings(keywords) if in_batches else Settings.checked(**keywords)
+        settings = replace(settings, windows=windows)
+        if not anew:
+            self._check_batch(settings, len(labels), groups is not None)
 
-        results, kept = [], []
-        for place, (column, label) in enumerate(
-            zip(targets.reshape(len(targets), -1).T, labels, strict=True)
-        ):
+        models, kept = [], []
+        for place, column in enumerate(targets.reshape(len(targets), -1).T):
             request = request_for(table, column, weights=weights, groups=groups)
             names = [name for name in request.table.columns if shown_name(name)]
-            request = replace(request, features=names, target_label=label)
-            if anew:
-                result, batches = Batches.start(request, settings, in_batches)
+            # An automatic call leaves out what is no feature, such as a frame's identifiers.
+            features = None if settings.automatic else names
+            request = replace(request, features=features, target_label=labels[place])
+            if not anew and (earlier := self._batches[place]):
+                request = replace(request, features=self._models[place].features)
+                result, task = earlier.extended(self._models[place]._result, request, settings)
             else:
-                earlier = self._models[place]._result
-                result, batches = self._batches[place].extended(earlier, request, settings)
-            refuse_blanks(result.dropped_rows)
-            results.append(Model(result))
-            kept.append(batches)
-        found = results, [model.degree for model in results], [model.eta for model in results]
+                result, task = fit_keeping_data(request, settings, Passes())
+            refuse_blanks(result.dropped_rows * (settings.missing == "drop"))
+            models.append(Model(result))
+            kept.append(Batches.of(task))
+        found = models, [model.degree for model in models], [model.eta for model in models]
         self.model_, self.degree_, self.eta_ = (
             each if targets.ndim > 1 else each[0] for each in found
         )
-        self._batches = kept
+        self._batches, self._keywords, self._in_batches = kept, keywords, in_batches
+        self._columns = names
+
+    def _check_batch(self, settings: Settings, n_targets: int, grouped: bool) -> None:
+        if not all(self._batches):
+            raise DataError(
+                "This estimator has no sums of its rows to add to: a pickle made after fit leaves "
+                "them out, and an automatic fit of a long table makes none. Give the first batch "
+                "to partial_fit too, or call fit on all the rows."
+            )
+        earlier = len(self._batches), self._models[0]._result.groups is not None
+        if (n_targets, grouped) != earlier or settings != plain_settings(self._keywords):
+            raise DataError(
+                "partial_fit needs the settings and the targets of the earlier batches, and groups "
+                "with every batch or with none. Call fit to start again."
+            )
+
+    def _given(self) -> dict[str, Any]:
+        return {name: vars(self).get(name) for name in KEYWORDS}
+
+    @property
+    def _takes_blanks(self) -> bool:
+        with suppress(DataError):
+            return Settings.checked(**self._given() | {"cv": None}).missing == "fill"
+        return True  # `fit` will name the wrong parameter.
 
     def _checked(self, X: Any, reset: bool) -> Any:
         """X as a table. Numbers are checked as scikit-learn's own estimators check them."""
-        X = unmasked(X)
-        if holds_more_than_numbers(X) or (not reset and self._reads_more_than_numbers):
+        X, features = unmasked(X), () if reset else self._models[0]._result.features
+        if holds_more_than_numbers(X) or any(own.kind != "number" for own in features):
             validate_data(self, X, skip_check_array=True, reset=reset)
-            return X
-        finite = "allow-nan" if self.missing == "fill" else True
-        X = validate_data(self, X, dtype=np.float64, reset=reset, ensure_all_finite=finite)
-        names = getattr(self, "feature_names_in_", None)
-        return X if names is None else dict(zip(names, X.T, strict=True))
-
-    @property
-    def _reads_more_than_numbers(self) -> bool:
-        return any(feature.kind != "number" for feature in self._models[0]._result.features)
+        else:
+            finite = "allow-nan" if self._takes_blanks else True
+            X = validate_data(self, X, dtype=np.float64, reset=reset, ensure_all_finite=finite)
+        named = isinstance(X, np.ndarray) and hasattr(self, "feature_names_in_")
+        return dict(zip(self.feature_names_in_, X.T, strict=True)) if named else X
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
-        tags.input_tags.allow_nan = self.missing == "fill"
+        tags.input_tags.allow_nan = self._takes_blanks
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
+        """Only between batches does a pickle hold any rows."""
         state = dict(super().__getstate__(), state_version=states.STATE_VERSION)
-        if "_batches" in state:
-            state["_batches"] = [batches.state() for batches in self._batches]
+        state["_batches"] = [own.state() for own in self._batches if own and self._in_batches]
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -270,10 +273,14 @@ class PolynomialRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
         state = dict(state) if "state_version" in state else estimator_state(state)
         states.check_version(state)
-        del state["state_version"]
-        if "_batches" in state:
-            state["_batches"] = [Batches.from_state(each) for each in state["_batches"]]
+        _, kept = state.pop("state_version"), state.pop("_batches", [])
+        # An old pickle lacks the newer parameters, and does not say which call came last.
         super().__setstate__(PolynomialRidge().get_params() | state)
+        if kept:
+            both = zip(kept, self._models, strict=True)
+            self._batches = [Batches.from_state(own, model._result) for own, model in both]
+            self._keywords, self._in_batches = state.get("_keywords") or self._given(), True
+            self._columns = state.get("_columns") or self._models[0].features
 
 
 def _checked_targets(y: Any, estimator: str) -> tuple[Floats, list[str]]:

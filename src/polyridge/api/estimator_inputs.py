@@ -17,24 +17,15 @@ def unmasked(values: Any) -> Any:
 
 
 def holds_more_than_numbers(X: Any) -> bool:
-    if isinstance(X, np.ndarray):
-        return (
-            X.ndim == 2
-            and X.dtype.kind in "OU"
-            and any(isinstance(cell, str) and not _is_numeral(cell) for cell in X[:1].ravel())
-        )
+    if isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "OU":
+        try:
+            X.astype(np.float64)
+        except (TypeError, ValueError):
+            return any(isinstance(cell, str) for cell in X.flat)
     frame = narwhals.from_native(X, eager_only=True, pass_through=True)
     if not isinstance(frame, narwhals.DataFrame):
         return False
     return not all(kind.is_numeric() or kind == narwhals.Boolean for kind in frame.schema.values())
-
-
-def _is_numeral(text: str) -> bool:
-    try:
-        float(text)
-    except ValueError:
-        return False
-    return True
 
 
 def checked_weights(weights: Any, formula: str | None, n_rows: int) -> Floats | str | None:
@@ -62,5 +53,5 @@ def refuse_blanks(n_rows: int) -> None:
     if n_rows:
         raise DataError(
             f"The input holds a missing value (NaN) in {counted(n_rows, 'row')}. Complete or drop "
-            "those rows, or for blanks in X set --missing fill."
+            "those rows, or call fit with --missing fill."
         )

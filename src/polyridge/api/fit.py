@@ -31,7 +31,7 @@ def fit(
     penalty: Penalty | None = None,
     max_terms: int | None = None,
     intercept: bool = True,
-    transform: Literal["auto"] | Mapping[str, str] | None = None,
+    transform: Literal["auto", "none"] | Mapping[str, str] | None = None,
     missing: Blanks | None = None,
     weights: Any = None,
     uncertainty: Any = None,
@@ -44,7 +44,7 @@ def fit(
     test: Any = None,
     test_size: float | None = None,
     tolerance: float | str | None = None,
-    pieces: Literal["auto"] | Sequence[float] | None = None,
+    pieces: Literal["auto", "none"] | Sequence[float] | None = None,
     through: Sequence[tuple[float, float]] | None = None,
     period: Literal["none"] | Mapping[str, float] | None = None,
     monotone: Direction | None = None,
@@ -57,9 +57,12 @@ def fit(
     lines: str | tuple[int | None, int | None] | None = None,
     header: int | None = None,
 ) -> Model:
-    """Fit a polynomial, choosing its terms and the penalty η by cross-validation.
+    """Fit the equation that predicts held-out rows best.
 
-    The fit minimises J(θ) = 1/(2W)·Σ w_i·(f(x_i) − y_i)² + η·Σ_{j≥1} θ_j².
+    An automatic call chooses the scales, the noise, the terms and the bad rows, around whatever it
+    names. A plain call names `degree`, `max_degree`, `eta`, `penalty`, `tolerance` or gradient
+    descent. It fits a polynomial in the columns as given, with only what it asks for, by
+    minimising J(θ) = 1/(2W)·Σ w_i·(f(x_i) − y_i)² + η·Σ_{j≥1} θ_j².
 
     Args:
         X: An array, which may be one-dimensional; a path or glob; or a pandas, Polars, Arrow or
@@ -72,29 +75,31 @@ def fit(
         eta: A fixed η, or a sequence to choose from. Default: chosen from 50 values, 0 included.
         penalty: Whose coefficients θ are: "smooth" (Chebyshev terms), "raw" (the plain powers; the
             textbook's J), "standardized" (those over their deviations) or "adaptive" (Chebyshev
-            terms that are learned). Default: "smooth", and with several inputs "adaptive" too,
-            unless a degree, η or solver is named.
+            terms that are learned). A plain call's default is "smooth".
         max_terms: The most nonzero coefficients, for an equation that can be read.
         intercept: False makes f(0) = 0.
-        transform: "auto", or for some columns "log", "sqrt", "reciprocal" or "asinh", each with an
-            optional shift: {"R": "log", "T": "reciprocal+273.15"}.
-        missing: "drop" the rows with a blank feature, or "fill" the blanks.
+        transform: "none", "auto", or for some columns "log", "log10", "sqrt", "reciprocal" or
+            "asinh", each with an optional shift, or "logistic": {"T": "reciprocal+273.15"}.
+        missing: "fill" blank features, as an automatic call does, or "drop" their rows.
         weights: Relative weights of the rows, the name of their column, or one of the formulas
             "1/x", "1/x^2", "1/y" and "1/y^2".
         uncertainty: Each y's known standard uncertainty, or the name of their column.
-        noise: Whether intervals are "even", or "varying" with the local size of the errors.
-        robust: Whether to set aside the rows that the others cannot account for.
+        noise: "even", "varying" with the local size of the errors, or "auto" to choose.
+        robust: True looks harder for bad rows to set aside, and False keeps every row.
         groups: Labels of rows that no fold or test split may part, or the name of their column.
+            An automatic call keeps a curve's replicates together, unless this is "none".
         time: The rows' times, or the name of their column: choose and score by forecasting.
         cv: "loo", a number of folds, or "forward". Default: "loo" up to 2,000 rows, else 10.
         nested: Whether to score the whole search on rows that it never saw.
         test: Rows to score on: a table like X, or a pair (X, y).
         test_size: A share of the rows to set aside for that instead.
         tolerance: Find the fewest coefficients that miss no row by more than this, or "0.5%".
-        pieces: For one feature, "auto" or the breaks between polynomials.
+        pieces: For one feature, the breaks between polynomials, "auto" or "none".
+        period: The cycle of some columns, in their units or in days: {"angle": 360}; or "none".
         through: For one feature, points (x, y) that the curve must pass through.
         monotone: For one feature, "increasing" or "decreasing".
         extrapolation: Outside the training range: "linear", "continue", "constant" or "error".
+            Default: chosen, or in a plain call "linear".
         solver: "exact", the default, or "descent" for plain gradient descent.
         seed: Decides the folds and the test split.
         sheet, na, encoding: A workbook's sheet, more spellings of missing, a text file's encoding.

@@ -41,7 +41,7 @@ class Interval(NamedTuple):
     upper: Floats
 
 
-class Model:
+class Model(states.CopiedWhole):
     """A fitted equation, from `polyridge.fit` or `polyridge.load`.
 
     Wherever a method takes X, that is whatever `fit` takes. Named columns are matched by name,

@@ -26,7 +26,7 @@ from .boundary import passes_for, read_options, speaks_keywords, warn
 from .model import Interval, Model, explained
 
 
-class ModelSet(Mapping[Key, Model]):
+class ModelSet(states.CopiedWhole, Mapping[Key, Model]):
     """A read-only mapping from (level, target) to `Model`, from `polyridge.fit_each` or `load`.
 
     A level is text, such as "1001", or None where there is no `by`. The methods take a table as
@@ -137,7 +137,7 @@ class ModelSet(Mapping[Key, Model]):
             "by": results.by,
             "models": [(key[0], states.of_result(own)) for key, own in results.models.items()],
             "failures": [asdict(failure) for failure in results.failures],
-            "warnings": list(results.warnings),
+            "warnings": list(map(str, results.warnings)),
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -1,28 +1,40 @@
 """What a pickle holds: a version and plain values, and never one of our own classes.
 
-A model's state is its file's document, with the rows and candidates that its report draws. A change
-to the fields named here needs a new STATE_VERSION, and a sample of the old one among the tests.
+A model's state is its file's document, which holds no rows. A change to the fields named here needs
+a new STATE_VERSION, and a sample of the old one among the tests.
 """
 
-from dataclasses import fields, is_dataclass, replace
-from typing import Any
+import json
+from copy import deepcopy
+from dataclasses import fields, is_dataclass
+from typing import Any, Self
 
 from ..errors import DataError
-from ..features.indicators import Indicators
-from ..model.exploration import Exploration, Scores
 from ..model.file import storage
 from ..model.fit_result import FitResult
-from ..solvers.descent import Trace
 from ..sums.grams import Moments
 from ..sums.row_sample import RowSample
 from ..sums.rows import Rows
 from ..sums.summary import Gathered, Summary
 from ..terms.polynomial.domain import Domain
-from ..terms.polynomial.series import Basis
 from ..terms.polynomial.terms import Terms
 
 STATE_VERSION = 2
 State = dict[str, Any]
+
+
+class CopiedWhole:
+    """A copy stays in this process, so it keeps the rows that a pickle leaves out."""
+
+    def __copy__(self) -> Self:
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self))
+        return copy
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        copy = memo[id(self)] = object.__new__(type(self))
+        vars(copy).update(deepcopy(vars(self), memo))
+        return copy
 
 
 def plain(value: Any) -> Any:
@@ -39,35 +51,19 @@ def check_version(state: State) -> None:
 
 
 def of_result(result: FitResult) -> State:
-    return {
-        "state_version": STATE_VERSION,
-        "document": storage.document_of(result, lossless=True),
-        "exploration": plain(result.exploration),
-        "train_sample": plain(result.train_sample),
-        "test_sample": plain(result.test_sample),
-    }
+    # By way of JSON, which leaves no subclass of ours among the texts.
+    document = json.loads(json.dumps(storage.document_of(result, lossless=True)))
+    return {"state_version": STATE_VERSION, "document": document}
 
 
 def result_from(state: State) -> FitResult:
-    from ..legacy.pickles import model_state
+    from ..legacy.pickles import model_state, with_rows
     from ..model.file import schema
 
     state = state if "state_version" in state else model_state(state)
     check_version(state)
     result = schema.result_of(state["document"], "in this pickle")
-
-    def sample(name: str) -> Rows | None:
-        rows = state[name] and Rows(**state[name])
-        if rows is None or state["state_version"] > 1:
-            return rows
-        return replace(rows, x=Indicators(result.predictor.encoder).collapsed(rows.x))
-
-    return replace(
-        result,
-        exploration=state["exploration"] and _exploration(state["exploration"]),
-        train_sample=sample("train_sample"),
-        test_sample=sample("test_sample"),
-    )
+    return with_rows(result, state) if state["state_version"] == 1 else result
 
 
 def gathered_from(state: State) -> Gathered:
@@ -84,16 +80,3 @@ def gathered_from(state: State) -> Gathered:
         tuple(state["distinct"]),
         state["by_group"],
     )
-
-
-def _exploration(state: State) -> Exploration:
-    basis = state["basis"]
-    restored: State = {
-        name: state[name] and Scores(**state[name]) for name in ("train", "cv", "test")
-    }
-    restored |= {
-        "basis": Basis(Terms(**basis["terms"]), Domain(**basis["domain"]), basis["extrapolation"]),
-        "winner": tuple(state["winner"]),
-        "trace": state["trace"] and Trace(**state["trace"]),
-    }
-    return Exploration(**state | restored)

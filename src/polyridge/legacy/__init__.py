@@ -1,1 +1,1 @@
-"""Open the pickles of release f01e894, which name that release's modules and classes."""
+"""Open old pickles: those that name classes since gone, and those that hold rows."""

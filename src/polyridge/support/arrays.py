@@ -17,3 +17,19 @@ def sorted_distinct(values: Floats) -> Floats:
     """`np.unique`, which imports `numpy.ma` and so would add 2% to a small fit's command."""
     ordered = np.sort(values)
     return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+
+
+@np.errstate(all="ignore")
+def blurred(values: Floats, column: Floats) -> Floats:
+    """Values that may be saved without giving away a row of the column.
+
+    Each is rounded to a halving of the column's range, and moves at most a quarter of the way to
+    the next row. The ends of the range stay, and so does a value that several rows share.
+    """
+    ordered = np.sort(column)
+    first, last = ordered.searchsorted(values), ordered.searchsorted(values, "right")
+    gaps = np.minimum(values - ordered[first - 1], ordered[last % len(ordered)] - values)
+    lower, span = ordered[0], ordered[-1] - ordered[0]
+    unit = span * 2 ** np.floor(np.log2(gaps / span) - 1)
+    rounded = lower + np.rint((values - lower) / unit) * unit
+    return np.where((last - first < 2) & np.isfinite(rounded), rounded, values)

@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ..support.arrays import Floats, Ints
+from ..support.arrays import Floats, Ints, blurred
 
 # A normal distribution's standard deviation over its mean absolute value.
 DEVIATION_PER_MEAN = float(np.sqrt(np.pi / 2))
@@ -39,7 +39,7 @@ class LocalScale:
     def along(cls, axis: Floats, residuals: Floats) -> "LocalScale":
         order, edges = _bins(axis)
         bins = np.split(order, edges[1:-1])
-        knots = np.array([np.median(axis[own]) for own in bins])
+        knots = blurred(np.array([np.median(axis[own]) for own in bins]), axis)
         scales = np.array([_tail_deviation(residuals[own]) for own in bins])
         scales = np.maximum(scales, scales.max() * 1e-6)
         if len(bins) < 2 or not scales.all():

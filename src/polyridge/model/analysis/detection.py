@@ -13,7 +13,7 @@ from ...errors import DataError
 from ...features.transforms import transformed
 from ...features.weighting import FORMULAS
 from ...sums.rows import Rows
-from ...support.arrays import Floats
+from ...support.arrays import Floats, blurred
 from ..predictor import Predictor
 from .calculus import derivatives
 from .recovery import has_recovery
@@ -53,7 +53,8 @@ def stated_noise(predictor: Predictor, rows: Rows) -> StatedNoise:
     places, variances = (
         np.bincount(bins, own) / np.bincount(bins) for own in (x, 1 / rows.weights_or_ones())
     )
-    pairs = np.column_stack([places, np.sqrt(variances)])
+    knots = blurred(places, x)
+    pairs = np.column_stack([knots, np.interp(knots, places, np.sqrt(variances))])
     return tuple(map(tuple, pairs[np.isfinite(pairs).all(axis=1)].tolist()))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...support.arrays import Floats, Ints
+from ...support.arrays import Floats, Ints, blurred
 from ...terms.chebyshev import Chebyshev, chebyshev_values
 from ...terms.factor import Factor
 from ...terms.harmonics import Harmonics
@@ -113,6 +113,7 @@ def splines(column: Column, top: int) -> Iterator[Family]:
         knots = np.unique([column.lower, *middles, column.upper])
     if len(knots) < 3:
         return
+    knots = blurred(knots, ordered)
     ranks = (ordered.searchsorted(knots) + ordered.searchsorted(knots, "right")) / len(ordered)
     warp = _RANK_SHARE * _unit(_unit(ranks) + np.linspace(0, 1, len(knots)))
     warp += (1 - _RANK_SHARE) * _unit(knots)

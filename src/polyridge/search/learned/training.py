@@ -45,7 +45,11 @@ class Training:
     def of(cls, task: Task, rows: Rows) -> "Training":
         intercept = task.settings.intercept
         # Copies become weight. As separate rows, they would pass for a fit without noise.
-        _, firsts, places = np.unique(rank_keys(rows, 0), return_index=True, return_inverse=True)
+        by_group = np.arange(len(rows)) if rows.groups is None else np.argsort(rows.groups)
+        keys = Rows(rows.x, rows.y).keys(0)
+        distinct, firsts = np.unique(keys[by_group], return_index=True)
+        order = np.argsort(rank_keys(rows[by_group[firsts]], 0), kind="stable")
+        firsts, places = by_group[firsts[order]], np.argsort(order)[distinct.searchsorted(keys)]
         weights = np.bincount(places, rows.weights_or_ones()).astype(np.float64)
         unit_weight = float(weights.mean())
         weights = weights / unit_weight

@@ -17,6 +17,7 @@ from ...search.nesting import Nested, nested_score
 from ...search.procedure import choose
 from ...search.task import Task
 from ...sums.rows import Rows
+from ...support.arrays import blurred
 from ...support.deferred import Deferred
 from ...support.threads import single_blas
 from ...validation.residuals import Residuals
@@ -104,6 +105,10 @@ def _result(
     set_aside = tuple(sorted(map(origin.row_number, choice.set_aside.tolist())))
     y_mean, y_deviation = target_spread(choice)
     ranks = np.rint(np.array([0.01, 0.5, 0.99]) * (len(data.sample) - 1)).astype(np.int64)
+    typical = [
+        np.sort(x)[ranks] if coded else blurred(np.sort(x)[ranks], x)
+        for x, coded in zip(data.sample.x, task.encoder.coded, strict=True)
+    ]
     return FitResult(
         predictor,
         groups=origin.groups,
@@ -129,7 +134,7 @@ def _result(
         ranking=deferred_ranking(choice),
         diagnostics=diagnose(task, choice, predictor, residuals, train, origin.row_number),
         in_pieces=settings.pieces is not None,
-        typical=np.partition(data.sample.x, ranks, axis=1)[:, ranks].T,
+        typical=np.transpose(typical),
         exploration=explored,
         explaining=Deferred(partial(explanation_of, predictor, data.sample.x)),
         recovering=Deferred(partial(worst_recovery, predictor, sample, set_aside)),
