@@ -232,7 +232,10 @@ SYNTHETIC = {
         {"degree": 2, "eta": 1e-6, "missing": "fill", "transform": {"price": "log"}},
     ),
     **{
-        f"short, {how}": (sparse, {"max_terms": 6, "eta": None, "extrapolation": how})
+        f"short, {how}": (
+            sparse,
+            {"max_terms": 6, "eta": None, "extrapolation": how, "missing": "drop"},
+        )
         for how in EXTRAPOLATIONS
     },
     "short, with levels and blanks": (holed, {"max_terms": 8, "eta": None, "missing": "fill"}),

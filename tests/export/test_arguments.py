@@ -52,10 +52,49 @@ def test_python_takes_any_kind_of_date(calendar):
     assert np.isnan([predict(None), predict(pd.NaT), predict(np.datetime64("NaT"))]).all()
 
 
-def test_sql_takes_iso_text_or_days_and_nothing_else(calendar):
-    cells = [*NOON_AS_TEXT, NOON, -3, "1970-01-01 00:00:43.2", "29/02/2024", "29.02.2024", "", None]
-    found = runners.run_sql(calendar.export("sql"), ["x"], [(cell,) for cell in cells])
-    assert_allclose(found, [NOON] * 7 + [-3, 0.0005] + [np.nan] * 4, rtol=0, atol=1e-9)
+def test_sql_takes_iso_text_or_days(calendar, database):
+    cells = [*NOON_AS_TEXT, "20240229T120000", str(NOON), "20240229", "-3", "", None]
+    cells.append("1970-01-01 00:00:43.2")
+    found = database(calendar.export("sql"), ["x"], [(cell,) for cell in cells])
+    expected = [*[NOON] * 8, NOON - 0.5, -3, np.nan, np.nan, 0.0005]
+    assert_allclose(found, expected, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2/19/12", "12/3/11", "1/1/1999", "10/25/2012 08:30", "3-4-70"],
+        ["19.2.2012", "3.12.2011", "1.1.99", "25.10.2012"],
+        ["1197 CC", "998 CC", "2.5 CC", "800", "1000 CC", "1100 CC", "17 km/kg", None],
+    ],
+)
+def test_sql_reads_dates_and_units_as_the_training_rows_wrote_them(cells, database):
+    model = line_through(cells * 3, range(3 * len(cells)), missing="fill")
+    assert model._result.features[0].notation
+    expected = model.predict(pd.DataFrame({"x": cells}))
+    assert_allclose(database(model.export("sql"), ["x"], [(cell,) for cell in cells]), expected)
+
+
+@pytest.mark.parametrize(
+    ("kind", "cell"),
+    [
+        *(("date", cell) for cell in ["2/19/12", "soon", "1709208000"]),
+        *(("number", cell) for cell in ["1197 CC", "1,5"]),
+    ],
+)
+def test_sql_fails_loudly_on_a_cell_that_it_cannot_read(kind, cell, calendar, database):
+    model = calendar if kind == "date" else line_through(range(6), range(6), missing="fill")
+    with pytest.raises(Exception, match=f"integer overflow|{cell}"):
+        database(model.export("sql"), ["x"], [(cell,)])
+
+
+@pytest.mark.parametrize("cells", [range(6), [*"ababab"], pd.date_range("2020", periods=6)])
+def test_sql_fails_loudly_where_double_quotes_make_a_string(cells):
+    sql = line_through(cells, range(6), missing="fill").export("sql")
+    assert "SQLite, PostgreSQL and DuckDB" in sql
+    # As in MySQL.
+    with pytest.raises(Exception, match="integer overflow"):
+        runners.run_sql(sql.replace('"x"', "'x'"), ["x"], [(None,)])
 
 
 def test_sql_knows_the_calendar(calendar):

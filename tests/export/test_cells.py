@@ -118,6 +118,9 @@ def test_a_label_may_be_stored_as_a_number(database, column_type):
 
 def test_truth_values_in_a_database(database):
     rows = [(True,), (False,), (None,)]
+    # DuckDB loads a column of Yes and No as truth values.
+    words = line_through(pd.Categorical(["Y", "N"] * 3), [5, 2] * 3)
+    assert_allclose(runners.run_duckdb(words.export("sql"), ["x"], rows), [5, 2, np.nan])
     switch = line_through([True, False] * 3, [5, 2] * 3)
     answer = line_through(pd.Categorical(["TRUE", "FALSE", "maybe"] * 4), [3, 9, 0] * 4)
     assert_allclose(database(switch.export("sql"), ["x"], rows), [5, 2, np.nan])
@@ -152,7 +155,7 @@ def test_the_users_own_code_is_missing_in_the_other_languages(tmp_path):
         ([datetime(1969, 12, 31, 18), None], [-0.25, np.nan]),
         ([19782.5, -3.0, 2e-5, np.nan, None], [19782.5, -3, 2e-5, np.nan, np.nan]),
         ([19782, None], [19782, np.nan]),
-        (["1970-01-02T06:00+06:00", "12", "", " ", "-", ".", "soon"], [1, 12, *[np.nan] * 5]),
+        (["1970-01-02T06:00+06:00", "12", "", " ", "-", "NA"], [1, 12, *[np.nan] * 4]),
     ],
 )
 def test_dates_numbers_and_blanks_in_a_column_of_dates(database, cells, expected):

@@ -51,7 +51,7 @@ def test_the_stated_error_is_about_the_true_one():
 
 
 def test_a_long_formula_is_refused_with_advice_that_works():
-    table, settings = cases.numbers(2), {"degree": 12, "eta": 1e-3, "nested": False}
+    table, settings = cases.numbers(2), {"degree": 15, "eta": 1e-3, "nested": False}
     with pytest.raises(DataError, match=r"limit is 8,192.*extrapolation='continue'"):
         polyridge.fit(table, **settings).export("excel")
     assert len(polyridge.fit(table, extrapolation="continue", **settings).export("excel")) <= 8192

@@ -31,8 +31,8 @@ _EPOCH = 25569
 # So where the whole range is this few days from 1970, a small serial number is not shifted.
 _LONGEST_DURATION = 1000
 _EARLIEST_DATE = 10000
-# No date has a larger serial number. One such as 20240229 must not pass for one.
-_LATEST_DATE = 2958465
+# A larger number, such as 202402, is a date in digits and no serial number.
+_LATEST_DATE = 150_000
 _FUNCTIONS = {"log": "LN", "floor": "INT"}
 # A short equation of this many terms fits, even with four or five features in each. The tangents
 # take most of the text, so without them there is room for the second number.

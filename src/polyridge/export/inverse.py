@@ -82,19 +82,17 @@ class _Inverse(Factor):
             monomials, table = pieces.written(x, form)
             return Written(monomials, coef[None] @ table)
         # Between two spans the curve jumps, and the inverse waits at the break.
-        breaks, roots = [], []
+        breaks: list[float] = []
+        roots: list[Node] = []
         for lower, upper, start, _, stretch in self._spans.tolist():
             if breaks and lower > breaks[-1] + _ROUNDINGS * self.path.rounding[0]:
                 breaks, roots = [*breaks, lower], [*roots, Number(start)]
             breaks, roots = [*breaks, upper], [*roots, self._root(int(stretch), x, form)]
         for side in np.flatnonzero(self.outward * ~self.is_straight).tolist():
             end, start = self._spans[-side, [side, 2 + side]].tolist()
-            line = minus(
-                times(Number(float(self.outward[side])), minus(x, Number(end))), Number(-start)
-            )
-            breaks, roots = (
-                ([*breaks, np.inf], [*roots, line]) if side else ([end, *breaks], [line, *roots])
-            )
+            rise = times(Number(float(self.outward[side])), minus(x, Number(end)))
+            breaks.insert(side * len(breaks), end)
+            roots.insert(side * len(roots), minus(rise, Number(-start)))
         chosen = tree.Switch(tree.Stretch(x, tuple(breaks[:-1])), tuple(enumerate(roots)))
         return Written([(chosen if len(roots) > 1 else roots[0],)], np.array([[0.0, 1.0]]))
 

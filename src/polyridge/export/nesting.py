@@ -159,7 +159,8 @@ class _Nest(Rewriting):
                 left[term] = value
         if not groups and not constants:
             # One term is placed in any case, so that the next round has fewer.
-            groups[(term := next(iter(terms)))[depth]][term] = left.pop(term)
+            term = next(iter(terms))
+            groups[term[depth]][term] = left.pop(term)
         room -= len(groups) + len(constants) > 1
         parts: list[Node] = []
         switches: dict[Node, list[tuple[int, Node]]] = defaultdict(list)

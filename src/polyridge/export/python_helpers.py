@@ -28,7 +28,7 @@ def _date(value, na=()):
         value = value.astype(value.dtype.kind + "8[us]").item()
     if isinstance(value, timedelta):
         return value / timedelta(days=1)
-    if not isinstance(value, (str, date, time)) and abs(value) > 1e7:
+    if not isinstance(value, (str, date, time)) and abs(value) > 1e5:
         value = str(int(value))  # Such as 20240229, which is no count of days.
     if isinstance(value, str):
         text = value.strip().replace("Z", "+00:00")

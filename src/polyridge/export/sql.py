@@ -56,6 +56,9 @@ class _Sql(Printer):
         super().__init__(subject)
         predictor = subject.predictor
         self.columns = [quoted(feature.name, '"') for feature in self.features]
+        for place, feature in enumerate(self.features):
+            if feature.kind == "number" and feature.notation:
+                self.columns[place] = sql_cells.without_unit(self.columns[place], feature.notation)
         self.switches = {
             place
             for place, feature in enumerate(self.features)
@@ -66,7 +69,10 @@ class _Sql(Printer):
             and not subject.inverse
             and bool(subject.result.plain or subject.result.max_terms)
             and not predictor.encoder.transforms
-            and all(own.kind == "number" and not own.fill_slopes for own in self.features)
+            and all(
+                own.kind == "number" and not (own.fill_slopes or own.notation)
+                for own in self.features
+            )
         )
         self.taken = {feature.name.lower() for feature in self.features}
         # The columns of nested subqueries, the innermost first. Each may use those before it.
@@ -97,7 +103,7 @@ class _Sql(Printer):
         """Work out once each cell as it is read, and the variables that are used most."""
         for place, (feature, column) in enumerate(zip(self.features, self.columns, strict=True)):
             if feature.kind == "date":
-                self.read[place] = self._select(0, "days", sql_cells.days(column))
+                self.read[place] = self._select(0, "days", sql_cells.days(column, feature.notation))
             elif feature.kind == "text":
                 level = sql_cells.level(column, feature, self.na)
                 self.read[place] = self._select(0, "level", level)

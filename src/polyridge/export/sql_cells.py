@@ -7,7 +7,8 @@ and each division of integers is exact, so it does not matter whether a database
 DuckDB works a subquery out for every row, even inside a CASE, so each cast is safe on its own.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 
 from ..errors import DataError
 from ..features.columns import BLANK, Feature
@@ -36,7 +37,7 @@ _DAYS = """\
       REPLACE(REPLACE(tail, ':', ''), 'UTC', '') AS shift
     FROM (SELECT {cell}, iso, LTRIM(SUBSTR(iso, 12), ' :.0123456789') AS tail
       FROM (SELECT {cell}, CASE WHEN {cell} LIKE '__:__%' THEN '1970-01-01 ' || {cell}
-          WHEN {cell} LIKE '____-__-__%' THEN {cell}
+          WHEN {cell} LIKE '____-__-__%' THEN {cell}{ordered}
           WHEN LENGTH({cell}) = 8 AND LTRIM({cell}, '0123456789') = ''
             OR {cell} LIKE '________T______%'
           THEN SUBSTR({cell}, 1, 4) || '-' || SUBSTR({cell}, 5, 2) || '-' || SUBSTR({cell}, 7, 2)
@@ -71,9 +72,38 @@ def _alias(column: str) -> str:
     return "entry" if column.lower() == '"cell"' else "cell"
 
 
-def days(column: str) -> str:
+def days(column: str, order: str) -> str:
     """A subquery for the days in this quoted column. A number is days already; other text, NULL."""
-    return _DAYS.replace("\n", "\n  ").format(column=column, cell=_alias(column))
+    cell = _alias(column)
+    cases = _ordered_dates(cell, order) if order.endswith("first") else ()
+    ordered = "".join(f"\n{' ' * 10}{own}" for own in cases)
+    return _DAYS.format(column=column, cell=cell, ordered=ordered)
+
+
+def _ordered_dates(cell: str, order: str) -> Iterator[str]:
+    """Cases that turn 2/19/12, and its kin in the training rows' order, into ISO 8601."""
+    slashed = f"REPLACE(REPLACE({cell}, '.', '/'), '-', '/')"
+    for a, b, c in product((1, 2), (1, 2), (2, 4)):
+        first = "'0' || " * (2 - a) + f"SUBSTR({cell}, 1, {a})"
+        second = "'0' || " * (2 - b) + f"SUBSTR({cell}, {a + 2}, {b})"
+        month, day = (first, second) if order == "month first" else (second, first)
+        year, shape = f"SUBSTR({cell}, {a + b + 3}, {c})", "/".join("_" * n for n in (a, b, c))
+        # As in POSIX, 69 is 1969 and 68 is 2068.
+        year = f"CASE WHEN {year} < '69' THEN '20' ELSE '19' END || " * (c == 2) + year
+        yield f"WHEN ({slashed} LIKE '{shape}' OR {slashed} LIKE '{shape} __:%') AND {month} <= '12'"
+        yield f"THEN {year} || '-' || {month} || '-' || {day} || SUBSTR({cell}, {len(shape) + 1})"
+
+
+def without_unit(column: str, unit: str) -> str:
+    """The column as text, less its unit. A number in another unit is missing, as in a table."""
+    text = f"TRIM(CAST({column} AS VARCHAR(64)))"
+    rest = f"LTRIM({text}, '0123456789+-.')"
+    return (
+        f"CASE WHEN TRIM({rest}) {_among([unit, unit + 's'])}{BREAK}"
+        f"THEN TRIM(SUBSTR({text}, 1,{BREAK}LENGTH({text}) - LENGTH({rest}))){BREAK}"
+        f"WHEN {rest} LIKE ' %'{BREAK}AND LOWER(SUBSTR({rest}, 2, 1)) BETWEEN 'a' AND 'z'{BREAK}"
+        f"AND LOWER(TRIM({rest})) <> LOWER({quoted(unit)}) THEN NULL{BREAK}ELSE {text} END"
+    )
 
 
 def number(column: str, switch: bool) -> str:
@@ -102,7 +132,8 @@ def misread(column: str, feature: Feature, na: Sequence[str], value: str, switch
         test = "1 = 0" if feature.name in feature.levels else f"{cell} = {quoted(feature.name)}"
     elif feature.kind == "date":
         wanted = "a date in ISO 8601"
-        huge = f"ABS({value}) > {_MOST_DAYS} AND LTRIM({_lowered(column)}, '{_NUMERALS}') = ''"
+        most = -1 if feature.notation == "digits" else _MOST_DAYS
+        huge = f"ABS({value}) > {most} AND LTRIM({_lowered(column)}, '{_NUMERALS}') = ''"
         huge += f" AND LENGTH({cell}) <> 8 AND {cell} NOT LIKE '____-%'"
         test = f"({value} IS NULL{BREAK}OR {huge}){BREAK}AND NOT {no_number(column, na)}"
     else:
