@@ -101,6 +101,8 @@ def choose_roles(
     notes: list[str] = []
     if named is None:
         free = [c for c in table.columns if c not in (target, weights, groups, *reserved)]
+        # Times that were given beside the table could not be given again to predict.
+        free = [c for c in free if not (c == time and c.startswith("\0"))]
         set_aside = [c for c in free if c in declared and c != time]
         named = _usable(table, [c for c in free if c not in set_aside], time, automatic, notes)
         if set_aside:

@@ -12,6 +12,7 @@ from ...errors import DataError
 from ...features.transforms import Transform
 from ...model.fit_result import Chosen
 from ...model.scores import SizeScore
+from ...solvers.linear import LinearFit
 from ...sums.rows import Rows
 from ...sums.training_data import TrainingData
 from ...support.arrays import Floats
@@ -52,6 +53,9 @@ class _Path:
     def best(self) -> Subset:
         return min(self.subsets, key=lambda subset: subset.cost)
 
+    def fitted(self, subset: Subset) -> tuple[LinearFit, float, Floats]:
+        return fit_terms(self.task, self.monomials.design(subset.terms), () in subset.terms)
+
     def of_size(self, size: int) -> Subset:
         return self.subsets[min(size, len(self.subsets)) - 1]
 
@@ -71,15 +75,18 @@ def choose_short(task: Task) -> Choice:
             path = _search(path.task, _LONGEST)
         task, best = path.task, path.best
         held_out, n_folds = _by_size(path) if dependent or not settings.inner else ([], 1)
+        whole = HeldOut(held_out.pop()) if held_out else None
         scores = [score_on_sample(task.data, own) for own in held_out]
         if dependent and any(scores):
             errors = np.array([own.rmse if own else np.inf for own in scores[: len(best.terms)]])
             best = path.subsets[int(np.argmax(errors <= (1 + _LEAST_GAIN) * errors.min()))]
-        fit, eta, prior = fit_terms(task, path.monomials.design(best.terms), () in best.terms)
+        fit, eta, prior = path.fitted(best)
     capped = (settings.max_terms or 0) > _LONGEST == len(path.subsets)
     return Choice(
         *(task, fit, max(map(len, best.terms)), eta, settings.penalty, n_folds),
         cv=HeldOut(held_out[len(best.terms) - 1]) if held_out else None,
+        # The folds repeated all that was chosen, unless that was a scale or depended on them.
+        nested=None if chosen or dependent else whole,
         chosen=(*chosen, *_derived(path, best)),
         notes=(Note("longest_equation", terms=_LONGEST),) if capped else (),
         by_terms=tuple(
@@ -144,7 +151,7 @@ def _with_logarithms(raw: _Path) -> tuple[_Path, list[Chosen]]:
 
 
 def _by_size(path: _Path) -> tuple[list[Floats], int]:
-    """Each size's held-out predictions, from a search in each fold, and the number of folds."""
+    """Each size's held-out predictions, and last those of each fold's best; and the folds."""
     task, data = path.task, path.task.data
     splits = splits_of(data, task.settings, FEWER_FOLDS)
     if not splits:
@@ -153,9 +160,9 @@ def _by_size(path: _Path) -> tuple[list[Floats], int]:
         splits = [sharing_far_rows(data.sample.x[~task.encoder.coded], own) for own in splits]
 
     def refit(fold: TrainingData) -> Predict:
-        own = _search(task.in_fold(fold), len(path.subsets))
-        subsets = [own.of_size(size + 1).terms for size in range(len(path.subsets))]
-        fits = [fit_terms(own.task, own.monomials.design(t), () in t)[0] for t in subsets]
+        own = _search(task.in_fold(fold), _LONGEST)
+        subsets = [own.of_size(size + 1) for size in range(len(path.subsets))] + [own.best]
+        fits = [own.fitted(subset)[0] for subset in subsets]
         return lambda rows: np.array([fit.expansion(rows.x) for fit in fits])
 
     return list(nested_predictions(data, splits, lambda folds: each(refit, folds))), len(splits)
