@@ -92,3 +92,20 @@ def test_a_saved_model_exports_the_same_text(tmp_path):
     model = cases.synthetic("two categories").model
     model.save(tmp_path / "model.json")
     assert polyridge.load(tmp_path / "model.json").export("sql") == model.export("sql")
+
+
+@pytest.mark.parametrize("language", ["python", "c", "sql", "latex"])
+def test_an_export_holds_no_training_values_but_the_ranges(language, staff):
+    table, model = staff
+    written = np.array(re.findall(r"\d+\.\d+", model.export(language)), dtype=float)
+    inner = np.sort(table.to_numpy(), axis=0)[1:-1].ravel()
+    assert not np.isclose(inner[:, None], written, rtol=1e-11, atol=0).any()
+
+
+@pytest.fixture(scope="module")
+def staff():
+    random = np.random.default_rng(0)
+    age, years = random.uniform(20, 65, 201), random.lognormal(1, 1, 201)
+    salary = 30 + np.minimum(age, 45) + 9 * np.log(years) + random.normal(0, 1, 201)
+    table = pd.DataFrame({"age": age, "years": years, "salary": salary})
+    return table, polyridge.fit(table, nested=False)

@@ -67,7 +67,7 @@ class _Inverse(Factor):
 
     def slopes(self, x: Floats) -> Floats:
         """Only the ends are ever asked for."""
-        return np.where(x < self.upper, *self.outward)[None]
+        return self.outward[None, (x >= self.upper).astype(int)]
 
     def cuts(self, start: float, end: float) -> Floats:
         ends = self._spans[:, :2] if self.is_closed else self._approximation[0].breaks
@@ -110,7 +110,7 @@ class _Inverse(Factor):
     def is_straight(self) -> Flags:
         """At which ends a straight stretch simply goes on."""
         z, place = np.diff(self._spans[[0, -1], :4])[:, ::2].T
-        return np.isclose(self.outward, place / z, 1e-12, 0) & (self.degree == 1)
+        return np.asarray(np.isclose(self.outward, place / z, 1e-12, 0) & (self.degree == 1))
 
     @property
     def _sign(self) -> int:
@@ -198,7 +198,7 @@ def inverted(result: FitResult, aim: float) -> Subject:
         replace(predictor.domain, lower=ends[:1], upper=ends[1:]),
         bounds=(0.0 if _kind(feature) == "loglogistic" else -np.inf, np.inf),
     )
-    values = inverse.evaluate(np.linspace(*ends, 101)[None])
+    values = inverse.evaluate(np.linspace(ends[0], ends[1], 101)[None])
     rmse = result.train.rmse * values.std() / result.y_deviation
     defined = (defined.clip(*predictor.bounds) + slack)[:, None]
     said = _in_words(factor, inverse, defined[:, 0])

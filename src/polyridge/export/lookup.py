@@ -6,8 +6,10 @@ allowed errors. Entries need not lie on the curve, which saves about three in te
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import DataError
 from ..features.transforms import restored
@@ -53,8 +55,8 @@ _IN_INTEGERS = """\
 class _Table:
     """Entries in the type that C will hold, and their worst error at so many points."""
 
-    x: Floats
-    y: Floats
+    x: NDArray[Any]
+    y: NDArray[Any]
     worst: float
     tried: str
 

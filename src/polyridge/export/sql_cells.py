@@ -90,7 +90,8 @@ def _ordered_dates(cell: str, order: str) -> Iterator[str]:
         year, shape = f"SUBSTR({cell}, {a + b + 3}, {c})", "/".join("_" * n for n in (a, b, c))
         # As in POSIX, 69 is 1969 and 68 is 2068.
         year = f"CASE WHEN {year} < '69' THEN '20' ELSE '19' END || " * (c == 2) + year
-        yield f"WHEN ({slashed} LIKE '{shape}' OR {slashed} LIKE '{shape} __:%') AND {month} <= '12'"
+        fits = f"{slashed} LIKE '{shape}' OR {slashed} LIKE '{shape} __:%'"
+        yield f"WHEN ({fits}) AND {month} <= '12'"
         yield f"THEN {year} || '-' || {month} || '-' || {day} || SUBSTR({cell}, {len(shape) + 1})"
 
 

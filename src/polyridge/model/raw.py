@@ -23,7 +23,7 @@ from .rewriting import (
     sum_and_size,
 )
 from .scores import Keyed, finite
-from .spelling import Speller
+from .spelling import Speller, evaluable
 
 if TYPE_CHECKING:
     from .fit_result import FitResult
@@ -65,7 +65,7 @@ def plainest_forms(result: "FitResult") -> tuple[Form, ...]:
 
 @np.errstate(all="ignore")
 def raw_form(result: "FitResult") -> RawForm:
-    inputs, plain = Indicators(result.predictor.encoder).names, result.plain
+    inputs, plain = list(map(evaluable, Indicators(result.predictor.encoder).names)), result.plain
     pieces = _pieces(result)
     if plain is None or result.automatic:
         form = _reproducing(result) if result.automatic else plainest_forms(result)[0]
@@ -167,7 +167,7 @@ def _derived(result: "FitResult", form: Form, columns: list[str]) -> RawForm:
         return RawForm(columns)
     if not result.intercept and form == "raw" and not result.automatic:
         polynomial.pop((), None)
-    names = list(map(Speller(predictor.encoder), rewriting.inputs))
+    names = _names(predictor, rewriting)
     used = {at for term in polynomial for at in term}
     inputs = [
         names[at] for at in sorted(used, key=lambda i: (tree.place_of(rewriting.inputs[i]), i))
@@ -183,6 +183,10 @@ def _derived(result: "FitResult", form: Form, columns: list[str]) -> RawForm:
     spreads = _spreads(result, found)
     errors = None if spreads is None else np.linalg.norm(spreads, axis=1)
     return replace(found, standard_errors=errors)
+
+
+def _names(predictor: Predictor, rewriting: Rewriting) -> list[str]:
+    return [evaluable(Speller(predictor.encoder)(own)) for own in rewriting.inputs]
 
 
 def _by_name(polynomial: Polynomial, names: list[str], inputs: list[str]) -> Polynomial:
@@ -202,6 +206,6 @@ def _spreads(result: "FitResult", raw: RawForm) -> Floats | None:
         return None
     rewriting = Rewriting.of_known_levels(predictor, raw.form)
     rows = rewriting.multiplied_out(own_terms(predictor.expansion, noise.sigma * noise.factor))
-    rows = _by_name(rows, list(map(Speller(predictor.encoder), rewriting.inputs)), raw.inputs)
+    rows = _by_name(rows, _names(predictor, rewriting), raw.inputs)
     places, none = range(len(raw.inputs)), np.zeros(noise.factor.shape[1])
     return np.array([rows.get(tuple(np.repeat(places, own).tolist()), none) for own in raw.powers])

@@ -76,5 +76,10 @@ class Speller:
         return f"({self(selector)}=={code})"
 
 
+def evaluable(name: str) -> str:
+    """An input's name, with Python's sign for the power in a logistic curve."""
+    return name.replace(")^", ")**") if name.startswith("1/(1+(") else name
+
+
 def number(value: float) -> str:
     return repr(float(value)).removesuffix(".0")

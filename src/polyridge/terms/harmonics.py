@@ -7,7 +7,7 @@ import numpy as np
 
 from ..support.arrays import Floats, Ints
 from .factor import Factor, Form, Written, between
-from .tree import Call, Node, Number, Operation, Product, Variable, over
+from .tree import Call, Node, Number, Operation, Product, Variable, over, times
 
 # Over one whole wave, a Chebyshev series of this degree is exact to rounding.
 _ORDER_OF_A_WAVE = 20
@@ -50,6 +50,7 @@ class Harmonics(Factor):
         monomials = []
         for k in self.multiples.tolist():
             angle = over(Product((Number(2.0 * k), Number(np.pi), x)), period)
+            angle = times(Number(float(k)), x) if self.period == 2 * np.pi else angle
             monomials += [
                 (Variable("f", Call("sin", angle)),),
                 (Variable("f", Call("cos", angle)),),
