@@ -114,7 +114,7 @@ def test_a_dead_sensor_is_the_worst_and_its_warning_leads(opened, tmp_path):
         "ref": np.tile(x, 4),
         "reading": np.concatenate([bool(size) * x + size * noise for size in noises.values()]),
     }
-    polyridge.fit(table, by="serial", max_degree=1).report(tmp_path / "set.html")
+    polyridge.fit_each(table, by="serial", max_degree=1).report(tmp_path / "set.html")
     page = opened(tmp_path / "set.html", 360)
     assert page.inner_text(".lead").startswith("For dead, reading is constant")
     assert texts(page, "#warnings li")[0].startswith("For dead: ")

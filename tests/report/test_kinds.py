@@ -78,7 +78,7 @@ def test_an_outlier_is_marked_and_named_by_its_row(shown, robust):
     page = shown(polyridge.fit(x, y, robust=robust, penalty="smooth"))
     assert texts(page, "#outliers tbody th") == ["8"] and "row 8" in texts(page, "#residuals text")
     assert ("set them aside" in page.inner_text("main")) == robust
-    assert "in row 8" in page.inner_text("#facts")
+    assert ("in row 8" in page.inner_text("#facts")) != robust
 
 
 def test_a_calibration_gives_each_standards_recovery(shown):

@@ -46,7 +46,7 @@ def wide(written):
 @pytest.mark.parametrize("width", [1280, 360])
 def test_long_names_are_whole(visit, named, width):
     page = visit(named[1], width)
-    assert {SLAG, TARGET, *GRADES} <= set(texts(page, ".small-multiples text"))
+    assert {SLAG, f"effect on {TARGET}", *GRADES} <= set(texts(page, ".small-multiples text"))
     assert SLAG in texts(page, "#ranking text")
     assert cut_off(page) == []
 

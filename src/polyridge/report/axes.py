@@ -144,7 +144,7 @@ class Ruler:
     def axis(self, title: str, room: float) -> alt.Axis:
         """`room` is the least length of the axis, in pixels."""
         title += " (log scale)" * (self.kind == "log")
-        ticks = 6 if room >= WIDE else 4
+        ticks = 6 if room >= WIDE else 5
         axis = alt.Axis(title=wrapped(title, room), format=self._format, tickCount=ticks)
         if self.kind == "log":
             first, last = max(self.span[0], 2 * self.knee), self.span[1]

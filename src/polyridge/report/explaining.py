@@ -22,6 +22,8 @@ _LEAST_WEEKS, _MOST_WEEKS = 3, 160
 _TELLING = 0.05
 # Days from 1970-01-01 to the first Monday.
 _MONDAY = 4
+# A curve's places, its heights, its dots' places, and which of a date's two charts it is, if any.
+_Curve = tuple[Floats, Floats, Floats, bool | None]
 
 
 def effect_charts(scene: Scene, height: int = 190) -> list[Figure]:
@@ -72,20 +74,15 @@ def effect_charts(scene: Scene, height: int = 190) -> list[Figure]:
     return figures
 
 
-def _curves(
-    scene: Scene, profile: Profile, dots: Floats
-) -> list[tuple[Floats, Floats, Floats, bool | None]]:
-    """Each curve's places, its heights, its dots' places, and whether it is through the week.
-
-    Hours and weekdays are only a blur on an axis of years, so they are drawn apart.
-    """
+def _curves(scene: Scene, profile: Profile, dots: Floats) -> list[_Curve]:
+    """Hours and weekdays are only a blur on an axis of years, so they are drawn apart."""
     main_effect = scene.result.explainer.main_effect
-    whole = [(profile.at, main_effect(profile.place, profile.x), dots, None)]
+    whole: list[_Curve] = [(profile.at, main_effect(profile.place, profile.x), dots, None)]
     low, high = profile.x[profile.variable, [0, -1]]
     n_weeks = int(high - low) // 7
     if profile.feature.kind != "date" or profile.feature.transform or n_weeks < _LEAST_WEEKS:
-        return [*whole]
-    timed = (scene.result.predictor.domain.lower % 1 + low % 1 + high % 1)[profile.variable] > 0
+        return whole
+    timed = (np.array([low, high, *scene.result.predictor.range_of(profile.place)]) % 1).any()
     phases, unit = np.arange(0, 7, 1 / 24 if timed else 1), unit_of(profile.feature)
     starts = np.floor(np.linspace(low, high - 7, min(2 * n_weeks, _MOST_WEEKS)))[:, None]
     days = starts + (phases + _MONDAY - starts) % 7
@@ -94,7 +91,7 @@ def _curves(
     heights = main_effect(profile.place, x).reshape(days.shape)
     trend, week = heights.mean(axis=1), heights.mean(axis=0)
     if np.ptp(week) <= _TELLING * np.ptp(trend):
-        return [*whole]
+        return whole
     return [
         (days.mean(axis=1) * unit, trend, dots, False),
         (phases, week, (dots / unit - _MONDAY) % 7, True),

@@ -43,7 +43,7 @@ def curve(
     at = profile.position(points.x)
     data["points"] = points.rows(at, points.y, **profile.transformed_input(points.x))
     tip = marks.tip(marks.feature_tip(profile), (result.target, ruler.written("datum.y")))
-    layers += marks.scatter(name, looks, tip, x, y)
+    layers += marks.scatter(name, points, looks, tip, x, y)
     layers += [
         marks.line(source(name, key), profile, look).encode(x, y, *side)
         for key, look in (("unpenalized", UNPENALIZED), ("fit", FIT))

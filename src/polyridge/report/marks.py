@@ -8,6 +8,7 @@ import altair as alt
 from . import style
 from .axes import label, literal
 from .figure import source
+from .points import Points
 from .profiles import Profile
 from .style import TEST, UNPENALIZED, Look
 
@@ -30,7 +31,7 @@ def feature_tip(profile: Profile) -> tuple[str, str]:
 
 
 def scatter(
-    name: str, looks: Sequence[Look], said: str, x: alt.X, y: alt.Y, **computed: str
+    name: str, points: Points, looks: Sequence[Look], said: str, x: alt.X, y: alt.Y, **computed: str
 ) -> list[alt.Chart]:
     """The layers for a figure's `points`. `said` is their tooltip, and `computed` adds fields."""
     rows = source(name, "points").transform_calculate(**computed, tip=said)
@@ -42,10 +43,8 @@ def scatter(
         dx=alt.ExprRef("datum.leftward ? -9 : 9"),
         clip=True,
     )
-    return [
-        marks.encode(x, y, *style.keyed(looks), sized, alt.Tooltip("tip:N")),
-        text.encode(x, y, alt.Text("number:N")),
-    ]
+    dots = marks.encode(x, y, *style.keyed(looks), sized, alt.Tooltip("tip:N"))
+    return [dots, *[text.encode(x, y, alt.Text("number:N"))] * bool(points.named.any())]
 
 
 def line(chart: alt.Chart, profile: Profile, look: Look) -> alt.Chart:

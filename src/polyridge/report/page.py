@@ -55,7 +55,6 @@ def page(result: FitResult, worded: Wording = str) -> str:
         scores=words.scores(result),
         facts=words.facts(result) + words.row_figures(scene),
         tables=tables.of_model(scene),
-        features=None if scene.alone else tables.features(result),
         equation=lines,
         long=result.n_terms > MAX_TERMS,
         copyable=" = " in lines[0],

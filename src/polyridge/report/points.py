@@ -66,8 +66,11 @@ class Points:
 
     @property
     def marked(self) -> Flags:
-        """The rows that the page names."""
         return np.asarray(~self.is_test & (self.series != TRAINING.label))
+
+    @property
+    def named(self) -> Flags:
+        return self.marked if self.marked.sum() <= _MOST_LABELLED else self.worst
 
     def rows(self, x: Floats, y: Floats, /, **more: Floats | Ints) -> Records:
         """The points at these coordinates. Sizes are areas, in square pixels."""
@@ -77,7 +80,7 @@ class Points:
         sizes = size * np.clip(self.weights / np.median(self.weights), 0.4, 3)
         sizes = np.where(self.marked, np.maximum(sizes, 50), sizes).round()
         rows = rows_of(x=x, y=y, series=self.series, size=sizes, row=self.numbers, **more)
-        named = np.flatnonzero(self.marked if self.marked.sum() <= _MOST_LABELLED else self.worst)
+        named = np.flatnonzero(self.named)
         for place, leftward in _labelled(x, y, named[np.argsort(~self.worst[named])]):
             rows[place]["leftward"] = leftward
         return rows

@@ -21,7 +21,7 @@ def predicted_against_actual(scene: Scene, height: int = HEIGHT) -> Figure:
     x, y = ruler.x(f"predicted {target}"), ruler.y(f"actual {target}", height)
     tip = marks.tip(("actual", ruler.written("datum.y")), _prediction_tip(ruler))
     chart = alt.layer(
-        *marks.scatter(name, points.looks, tip, x, y),
+        *marks.scatter(name, points, points.looks, tip, x, y),
         source(name, "diagonal").mark_line(color=style.INK, strokeWidth=1.5).encode(x, y),
     )
     data = {
@@ -48,7 +48,7 @@ def residuals(scene: Scene, weighted: bool = False, height: int = _RESIDUAL_HEIG
     lines = [across, ("residual", miss), *[(title, "format(datum.height, '.4~g')")] * weighted]
     tip, scaled = marks.tip(*lines), "datum.y" + " * datum.root" * weighted
     layers = [
-        *marks.scatter(name, points.looks, tip, x, y, height=scaled),
+        *marks.scatter(name, points, points.looks, tip, x, y, height=scaled),
         source(name, "zero").mark_rule(color=style.INK).encode(y),
     ]
     misses = np.clip(points.y - scene.predicted, -largest, largest)

@@ -19,18 +19,10 @@ _MOST_OUTLIERS, _FEW_COEFFICIENTS = 20, 12
 _MOST_STANDARDS, _LEAST_R2 = 120, 0.95
 
 
-def features(result: FitResult) -> Cells:
-    """Every feature, however many the charts leave out."""
-    table = [["Feature", "Range", "Typical effect"]]
-    for place, effect in zip(ranked_places(result), result.effects, strict=True):
-        table.append([effect.feature, range_of(result, place), rounded(effect.size, 3)])
-    return table
-
-
 def of_model(scene: Scene) -> list[Titled]:
     """Those that the model has."""
     result = scene.result
-    found = (_recovery(scene), _coefficients(result), _interactions(result), _outliers(scene))
+    found = (_recovery(scene), _coefficients(result), _outliers(scene), *_effects(result))
     return [table for table in found if table]
 
 
@@ -45,16 +37,11 @@ def _recovery(scene: Scene) -> Titled | None:
         return None
     table = [[feature.name, "Back-calculated", "Recovery, %"]]
     for value in np.unique(stated):
-        own = stated == value
-        marks = np.where(np.isin(points.numbers[own], result.set_aside), "*", "")
-        cells = (
-            ", ".join(
-                f"{one:{style}}{mark}".replace("nan", "none")
-                for one, mark in zip(column[own], marks, strict=True)
-            )
-            for column, style in ((found, ".5g"), (percent, ".1f"))
-        )
-        table.append([feature.written(value), *cells])
+        own = np.flatnonzero(stated == value)
+        stars = ["*" * (number in result.set_aside) for number in points.numbers[own]]
+        columns = [rounded(one, 5) for one in found[own]], [f"{one:.1f}" for one in percent[own]]
+        cells = (", ".join(map(str.__add__, texts, stars)) for texts in columns)
+        table.append([feature.written(value), *(cell.replace("nan", "none") for cell in cells)])
     remark = f"The {feature.name} that each standard's own reading gives, replicates side by side."
     return "recovery", "Recovery", table, remark + " A * was set aside." * bool(result.set_aside)
 
@@ -74,13 +61,16 @@ def _coefficients(result: FitResult) -> Titled | None:
     return "errors", "Coefficients and their errors", table, f"{remark} as given."
 
 
-def _interactions(result: FitResult) -> Titled | None:
-    if len(result.features) == 1 or not result.interactions:
-        return None
-    table = [["Pair", "Typical effect"]]
-    table += [[" and ".join(own.features), rounded(own.size, 3)] for own in result.interactions]
-    remark = "What the two do together, beyond the effect of each."
-    return "interactions", "The strongest pairs", table, remark
+def _effects(result: FitResult) -> list[Titled]:
+    """Every feature, however many the charts leave out, and the strongest pairs."""
+    if len(result.features) == 1:
+        return []
+    features, pairs = [["Feature", "Range", "Typical effect"]], [["Pair", "Typical effect"]]
+    for place, effect in zip(ranked_places(result), result.effects, strict=True):
+        features.append([effect.feature, range_of(result, place), rounded(effect.size, 3)])
+    pairs += [[" and ".join(own.features), rounded(own.size, 3)] for own in result.interactions]
+    together = "pairs", "The strongest pairs", pairs, "What two do together, beyond each alone."
+    return [*[together] * bool(result.interactions), ("features", "Features", features, "")]
 
 
 def _outliers(scene: Scene) -> Titled | None:

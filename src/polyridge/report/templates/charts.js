@@ -11,6 +11,7 @@ async function drawCharts() {
     const drawn = await vegaEmbed(byId(name), structuredClone(spec), { actions: false, renderer: "svg" });
     views[name] = drawn.view;
     connectPointer(byId(name), drawn.view);
+    await new Promise((painted) => setTimeout(painted));
   }
 }
 
@@ -36,13 +37,16 @@ function pointedAt(chart, event) {
 
 /** Vega's own tooltips need a mouse, and a dot that is on top. */
 function connectPointer(chart, view) {
-  const tooltip = view.tooltip();
-  view.tooltip(() => {}).run();
-  const show = (event, item) => tooltip(null, event, item, item?.tooltip);
+  const show = (event, item) => view.tooltip()(null, event, item, item?.tooltip);
   let touched = null;
-  chart.addEventListener("pointermove", (event) => show(event, pointedAt(chart, event)));
-  chart.addEventListener("pointerup", (event) => (touched = pointedAt(chart, event)));
-  chart.addEventListener("pointerleave", show);
+  for (const type of ["pointermove", "pointerup", "pointerout"]) {
+    const follow = (event) => {
+      event.stopPropagation();
+      if (type !== "pointerout") touched = pointedAt(chart, event);
+      show(event, type !== "pointerout" && touched);
+    };
+    chart.addEventListener(type, follow, { capture: true });
+  }
   addEventListener("scroll", show);
   chart.addEventListener("click", (event) => {
     show(event, touched);
