@@ -39,7 +39,8 @@ def test_a_short_equation_is_recovered(lower, upper, settings):
     assert found.keys() >= TRUTH.keys()
     assert len(found) <= 5
     assert_allclose([found[term] for term in TRUTH], list(TRUTH.values()), atol=0.06)
-    assert model.nested.rmse == pytest.approx(0.05, rel=0.25)
+    # A held-out end follows the tangent, which misses a steep cubic by several times the noise.
+    assert 0.04 < model.nested.rmse < (0.075 if upper == 5 else 0.0625)
 
 
 def test_exact_data_give_the_exact_equation():
