@@ -53,7 +53,7 @@ def fit_design(
         basis = basis[:, 1:]
     columns, ridge = triangle[:, :-1] @ basis, np.diag(np.append(0, variances**-0.5)) @ basis
     system = np.vstack([columns, ridge])
-    lengths = np.linalg.norm(system, axis=0) + np.finfo(float).tiny
+    lengths = np.hypot.reduce(np.abs(system), axis=0) + np.finfo(float).tiny
     left, singular, right = np.linalg.svd(system / lengths, full_matrices=False)
     kept = singular > size * np.finfo(float).eps * singular.max(initial=0)
     seen, factor = left[: len(columns), kept], right[kept].T / singular[kept] / lengths[:, None]

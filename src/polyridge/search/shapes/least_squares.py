@@ -65,10 +65,11 @@ def fit_least_squares(data: TrainingData, demands: Demands) -> Searched:
     options, cost = [demands.edges(known_rows(data))], 0.0
     if demands.breaks == "auto":
         options += candidate_breaks(data.sample, options[0], demands)
-        # A merit counts the likelihood in the errors, and again in the evidence.
+        # A merit counts the likelihood in the errors, and again in the evidence but for forecasts.
         n_rows = data.n_independent
         loss = _BREAK_COST * np.log([n_rows])
-        cost = float(defaults.merits(np.exp(loss / n_rows), np.zeros(1), loss, n_rows)[0])
+        evidence = loss * (not demands.settings.forward)
+        cost = float(defaults.merits(np.exp(loss / n_rows), np.zeros(1), evidence, n_rows)[0])
     found = [best for edges in options if (best := _Search(data, demands, edges).best())]
     if not found:
         raise demands.impossible()

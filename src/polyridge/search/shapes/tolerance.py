@@ -69,6 +69,8 @@ class Toleranced:
         reason, curable = self._reason()
         if curable and settings.top_degree is not None:
             cures.append("a higher degree")
+        if curable and settings.max_terms is not None:
+            cures.append("a higher --max-terms")
         if curable and demands.one_input and demands.breaks != "auto":
             cures.append("--pieces auto")
         raise DataError(

@@ -4,10 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...settings import Penalty
 from ...solvers.linear import LinearFit, fit_design
+from ...sums.rows import Rows
 from ...sums.training_data import TrainingData
 from ...support.arrays import Floats
 from ...terms.design import Design
+from ...terms.polynomial.domain import Domain
 from ..by_degree.defaults import SMOOTH_ETAS
 from ..task import Task
 
@@ -19,11 +22,11 @@ def fit_terms(task: Task, design: Design, constant: bool) -> tuple[LinearFit, fl
     """The fit, its η and its prior. Unless a penalty is asked for, it is least squares."""
     settings, data = task.settings, task.data
     sample = data.of_rows(data.thinned_sample())
-    prior, n_rows = _prior(task, design, design.at(sample.sample.x)), data.n_rows
+    prior, n_rows = _prior(settings.penalty, design, sample.sample), data.n_rows
 
     def fit(eta: float, prior: Floats, on: TrainingData = sample) -> LinearFit:
-        with np.errstate(divide="ignore", over="ignore"):
-            variances = prior**2 / (2 * eta * on.n_rows)
+        with np.errstate(over="ignore"):
+            variances = prior**2 / (2 * eta * on.n_rows) if eta else np.full(len(prior), np.inf)
         found = fit_design(on, task.domain, design, variances, settings.intercept)
         return _without_constant(found) if settings.intercept and not constant else found
 
@@ -47,20 +50,20 @@ def fit_terms(task: Task, design: Design, constant: bool) -> tuple[LinearFit, fl
     return fit(eta, prior, data), eta, prior
 
 
-def _prior(task: Task, design: Design, values: Floats) -> Floats:
-    """Under `smooth`, a term is charged for its swing, doubled for each degree."""
-    if task.settings.penalty == "raw":
+def _prior(penalty: Penalty, design: Design, rows: Rows) -> Floats:
+    """Under `smooth`, a term is charged for half its range, doubled for each degree."""
+    if penalty == "raw" or len(design) == 1:
         return np.ones(len(design) - 1)
-    sizes = np.abs(values[1:]).max(axis=1) + np.finfo(float).tiny
-    scaled, weights = values[1:] / sizes[:, None], task.data.thinned_sample().weights
-    if task.settings.penalty == "standardized":
-        means = np.average(scaled, 1, weights, keepdims=True) if len(scaled) else 0
-        spreads = np.average((scaled - means) ** 2, 1, weights) ** 0.5 if len(scaled) else sizes
+    values = design.at(rows.x)[1:]
+    ranges = Domain(values.min(axis=1), values.max(axis=1))
+    if penalty == "standardized":
+        u = ranges.mapped(values)
+        squares = (u - np.average(u, 1, rows.weights, keepdims=True)) ** 2
+        spreads = np.average(squares, 1, rows.weights) ** 0.5
     else:
         powers = np.arange(design.firsts[-1]) - design.firsts[design.owners] + 1
-        degrees = np.where(design.terms > 0, powers[design.terms], 0).sum(axis=1)
-        spreads = np.ptp(scaled, axis=1) / 2 * 2.0 ** degrees[1:]
-    return np.asarray(1 / (sizes * np.where(spreads > 0, spreads, 1)))
+        spreads = 2.0 ** np.where(design.terms > 0, powers[design.terms], 0).sum(axis=1)[1:]
+    return np.asarray(1 / (ranges.half * np.where(spreads > 0, spreads, 1)))
 
 
 def _without_constant(fit: LinearFit) -> LinearFit:
