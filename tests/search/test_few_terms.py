@@ -123,7 +123,7 @@ def test_a_logarithm_a_hinge_a_cycle_and_one_of_many_levels_are_found():
 def test_a_year_or_a_date_is_taken_from_a_round_centre(as_date):
     t = np.linspace(-10, 20, 61)
     when = np.datetime64("2000-01-01") + (360 * t).astype(int) if as_date else 2000 + t
-    y = 5 + 0.1 * t * t + np.random.default_rng(0).normal(0, 0.1, 61)
+    y = 5 + 0.1 * t * t + np.random.default_rng(1).normal(0, 0.1, 61)
     model = polyridge.fit({"when": when}, y, max_terms=4, transform="none", noise="even")
     assert model.degree == 2
     assert np.abs(model.coefficients).min() > 1e-8

@@ -220,8 +220,8 @@ def test_all_four_demands_together():
 
 def test_a_saturating_curve_never_falls(data):
     x, y = np.loadtxt(data / "calibration/saturating.csv", delimiter=",", skiprows=1).T
-    assert np.diff(fit(x, y).predict(fine(x))).min() < 0
-    model = fit(x, y, monotone="increasing", nested=True)
+    assert np.diff(fit(x, y, penalty="smooth").predict(fine(x))).min() < 0
+    model = fit(x, y, monotone="increasing", penalty="smooth", nested=True)
     assert np.diff(model.predict(np.linspace(0, 25, 100_001))).min() >= 0
     assert model.train.rmse < 0.01 < model.nested.rmse < 0.06
 

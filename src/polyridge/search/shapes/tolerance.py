@@ -74,8 +74,9 @@ class Toleranced:
         if curable and demands.one_input and demands.breaks != "auto":
             cures.append("--pieces auto")
         raise DataError(
-            f"No curve was found within ±{tolerance:g}{unit}. The best, with {tried}, has a largest "
-            f"error of {tolerance * shares.max():.4g}{unit}. {reason}Try {', or '.join(cures)}."
+            f"No curve was found within ±{tolerance:g}{unit}. The best, with {tried}, has a "
+            f"largest error of {tolerance * shares.max():.4g}{unit}. {reason}"
+            f"Try {', or '.join(cures)}."
         )
 
     def _enough(self, tolerance: float) -> tuple[float, Curve]:

@@ -22,6 +22,7 @@ from ...validation.far_rows import sharing_far_rows
 from ...validation.nested import Predict, nested_predictions
 from ...validation.scores import HeldOut, score_on_sample
 from ...validation.splits import FEWER_FOLDS, splits_of
+from ..by_degree.folds.forward import effective_count
 from ..choice import Choice
 from ..heavy_rows import with_capped_weights
 from ..shapes.demands import Demands
@@ -37,8 +38,6 @@ _LONGEST = 150
 _TRIAL_TERMS = 12
 # Over a narrower ratio than this, a logarithm is all but a line.
 _LEAST_RATIO = 3
-# Where held-out errors choose the size, a longer equation must lower the RMSE by this share.
-_LEAST_GAIN = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +77,7 @@ def choose_short(task: Task) -> Choice:
         whole = HeldOut(held_out.pop()) if held_out else None
         scores = [score_on_sample(task.data, own) for own in held_out]
         if dependent and any(scores):
-            errors = np.array([own.rmse if own else np.inf for own in scores[: len(best.terms)]])
-            best = path.subsets[int(np.argmax(errors <= (1 + _LEAST_GAIN) * errors.min()))]
+            best = path.subsets[_best_held_out(task, held_out[: len(best.terms)])]
         fit, eta, prior = path.fitted(best)
     capped = (settings.max_terms or 0) > _LONGEST == len(path.subsets)
     return Choice(
@@ -166,6 +164,19 @@ def _by_size(path: _Path) -> tuple[list[Floats], int]:
         return lambda rows: np.array([fit.expansion(rows.x) for fit in fits])
 
     return list(nested_predictions(data, splits, lambda folds: each(refit, folds))), len(splits)
+
+
+@np.errstate(all="ignore")
+def _best_held_out(task: Task, held_out: list[Floats]) -> int:
+    """The place of the least BIC, for as many rows as the misses in groups or in time are worth."""
+    rows = task.data.sample
+    order = rows.times if task.settings.forward else rows.groups
+    rows_in_order = np.argsort(np.zeros(len(rows)) if order is None else order, kind="stable")
+    misses = (held_out - rows.y) / task.data.domain.half[-1] * np.sqrt(rows.weights_or_ones())
+    misses = misses[:, rows_in_order[~np.isnan(misses[0, rows_in_order])]]
+    errors = np.nan_to_num(np.square(misses).mean(axis=1), nan=np.inf)
+    n_rows = effective_count(misses[errors.argmin()])
+    return int(np.argmin(n_rows * np.log(errors) + np.arange(len(errors)) * math.log(n_rows)))
 
 
 def _derived(path: _Path, best: Subset) -> Iterator[Chosen]:
