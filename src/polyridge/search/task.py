@@ -60,7 +60,8 @@ class Task:
         if self.summed is not None:
             return self.summed
         plan = polynomial_plan(self.shape, self.settings)
-        if not self.encoder.has_text and (self.data.held or self.data.plan.degree == plan.degree):
+        summed = self.data.plan.degree == plan.degree > 0
+        if not self.encoder.has_text and (self.data.held or summed):
             return replace(self.data, plan=plan)
         spread = partial(_with_x, Indicators(self.encoder).spread)
         return replace(self.data, plan=plan).adjusted(spread)
@@ -79,11 +80,15 @@ class Task:
         return replace(self.on(data), settings=self.settings.in_fold())
 
     def encoded(self, encoder: Encoder) -> "Task":
-        """The task under an encoder that has transforms where this one has none."""
+        """The task under an encoder that has transforms where this one has none.
+
+        A transform keeps the order, so a long table's sample, edges and counts serve as they are.
+        """
         if encoder == self.encoder:
             return self
-        data = self.data.adjusted(Recoding(self.encoder, encoder))
-        data = replace(data, target_transform=encoder.target_transform)
+        data = self.data.viewed(Recoding(self.encoder, encoder))
+        plan = sampling_plan(encoder, self.settings)
+        data = replace(data, plan=plan, target_transform=encoder.target_transform)
         return replace(self.on(data), encoder=encoder)
 
 
