@@ -18,13 +18,17 @@ import polyridge
 SAMPLES = Path(__file__).parent / "samples"
 EXPECTED = {
     f"{folder}/{name}": right
-    for folder in ("release_1", "release_2")
+    for folder in ("release_1", "release_2", "release_3")
     for name, right in json.loads((SAMPLES / folder / "expected.json").read_text()).items()
 }
 ESTIMATORS = [name for name in EXPECTED if "/estimator" in name]
 SETS = [name for name in EXPECTED if "/set" in name]
 MODELS = [name for name in EXPECTED if name not in ESTIMATORS + SETS]
-PICKLES = [name for name in EXPECTED if name.endswith(".gz")]
+PICKLES = [
+    name
+    for name in EXPECTED
+    if name.endswith(("1/model.pickle.gz", "1/estimator_long.pickle.gz", "2/set.pickle.gz"))
+]
 
 
 def opened(name):

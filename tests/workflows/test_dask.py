@@ -50,9 +50,8 @@ def assert_alike(found, local):
         assert (found[key] or {}) == pytest.approx(local[key] or {}, rel=1e-10)
 
 
-@pytest.mark.parametrize("options", [{"max_degree": 5, "test_size": 0.1}, {}], ids=str)
-def test_a_dask_frame(client, table, options):
-    frame = dd.from_pandas(table, npartitions=9)
+def test_a_dask_frame(client, table):
+    frame, options = dd.from_pandas(table, npartitions=9), {"max_degree": 5, "test_size": 0.1}
     found, local = polyridge.fit(frame, "y", **options), polyridge.fit(table, "y", **options)
     assert_alike(found._result.summary(), local._result.summary())
     assert_allclose(found.predict(frame), local.predict(table), atol=1e-7)
@@ -65,6 +64,48 @@ def test_dask_arrays(client, n_rows):
         da.from_array(X, chunks=n_rows // 7), da.from_array(y, chunks=n_rows // 3)
     )
     assert_alike(found._result.summary(), polyridge.fit(X, y)._result.summary())
+
+
+def raw_table(n_rows):
+    """Thousands of shops, blanks, dates, and prices whose errors are in proportion."""
+    rng = np.random.default_rng(0)
+    shop, size, day = (rng.integers(most, size=n_rows) for most in (2000, 10**6, 900))
+    level = rng.normal(0, 0.3, 2000)[shop] + 4e-6 * size + 0.5 * (day % 7 == 2)
+    return pd.DataFrame(
+        {
+            "shop": np.char.add("s", shop.astype(str)),
+            "size": np.where(rng.uniform(size=n_rows) < 0.02, np.nan, size),
+            "day": np.datetime64("1970-01-01") + day,
+            "y": np.exp(level + rng.normal(0, 0.2, n_rows)),
+        }
+    )
+
+
+def long_curve(n_rows):
+    rng = np.random.default_rng(0)
+    x = 1000 ** rng.uniform(size=n_rows)
+    return pd.DataFrame({"x": x, "y": x**0.5 * np.exp(rng.normal(0, 0.03, n_rows))})
+
+
+@pytest.mark.parametrize("make", [raw_table, long_curve])
+def test_a_long_table_gets_the_same_choices(client, make):
+    """Two gross rows of very different sizes, of which only the worse is at an end of the range."""
+    table = make(20_000)
+    table.loc[[9000, 15_000], "y"] = -1e9, -1e6
+    found, local = polyridge.fit(dd.from_pandas(table, npartitions=5)), polyridge.fit(table)
+    assert found.set_aside == local.set_aside == [9001, 15_001]
+    assert found.transforms == local.transforms is not None
+    assert found.choices == local.choices
+    assert found.nested.rmse == pytest.approx(local.nested.rmse, rel=1e-6)
+    assert_allclose(found.predict(table[:500]), local.predict(table[:500]), rtol=1e-6)
+
+
+def test_a_heavy_tail_beyond_the_sample_is_no_gross_error():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.uniform(size=200_000), rng.permutation(200_000) + 1.0])
+    X[:, 1] = 1 / X[:, 1]  # The exact quantiles of a Pareto tail, which leave no gap.
+    model = polyridge.fit(X, X[:, 0] + rng.normal(0, 0.1, len(X)), nested=False)
+    assert model.set_aside == []
 
 
 def test_a_worker_is_killed_midway(client, table, tmp_path):

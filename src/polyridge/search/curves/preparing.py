@@ -12,6 +12,9 @@ from .bad_rows import misses
 from .points import Points
 from .score import Curve
 
+# Beside a sample with bad rows, any other row is bad if it misses by this many times its worst.
+_MOST_RATIO = 4
+
 
 def bad_positions(task: Task, curve: Curve, rows: Rows, points: Points) -> Ints:
     """Those of the `rows` that the curve was not fitted to, and of all like them in a long table."""
@@ -21,6 +24,7 @@ def bad_positions(task: Task, curve: Curve, rows: Rows, points: Points) -> Ints:
         return np.sort(found)
     sizes = misses(curve, points, kept)
     most = np.sqrt(sizes[kept].max() * max(sizes[~kept].min(), sizes[kept].max()))
+    most = min(most, _MOST_RATIO * sizes[kept].max())
     x, far = curve.frame.points.x, points.x[~kept]
     # Where the farthest x was bad, the rows that are halfway to it are bad too.
     reach = [(x[end] + far[end]) / 2 if not kept[end] else x[end] for end in (0, -1)]
@@ -30,11 +34,11 @@ def bad_positions(task: Task, curve: Curve, rows: Rows, points: Points) -> Ints:
 
 def prepared(task: Task, curve: Curve, aside: Ints) -> Task:
     scales, encoder = curve.frame.scales, task.encoder
-    if not (scales.x or scales.y or scales.law or len(aside)):
-        return task
     feature = replace(encoder.features[0], transform=scales.x or encoder.features[0].transform)
     target = scales.y or encoder.target_transform
     encoder = replace(encoder, features=(feature,), target_transform=target)
+    if not (scales.law or len(aside)):
+        return task.encoded(encoder)
     data = task.data.adjusted(_Preparation(aside, curve, Recoding(task.encoder, encoder)))
     data = replace(data, target_transform=target, chosen_weights=scales.law is not None)
     return replace(task.on(data), encoder=encoder, weighting=scales.law or task.weighting)

@@ -1,10 +1,12 @@
 """Set aside a table's gross errors, such as −9999. A heavy tail is noise, and stays."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from ...model.fit_result import Chosen
+from ...model.predictor import Predictor
 from ...sums.rows import Rows, join
 from ...support.arrays import Flags, Floats, Ints
 from ...support.text import counted
@@ -31,10 +33,14 @@ def without_gross_rows(procedure: Procedure, task: Task) -> Choice:
     if len(rows) < _FEWEST_ROWS:
         return procedure(task)
     numbers = np.flatnonzero(~task.encoder.coded)
-    limits = np.array([_limits(column) for column in (*rows.x[numbers], rows.y)])
+    values = _values(numbers, rows)
+    limits = np.array(list(map(_limits, values, values[:, :0])))
     aside = np.empty(0, dtype=np.int64)
     if np.isfinite(limits).any():
-        aside = data.scan(_Beyond(numbers, limits).positions, np.append)
+        # The other rows of a long table may fill a gap that its sample leaves.
+        found = data.scan(partial(_beyond, numbers, limits), _side_by_side)
+        limits = np.array(list(map(_limits, values, found[1:])))
+        aside = found[0, _is_beyond(found[1:], limits)].astype(np.int64)
     choice = procedure(_without(task, aside))
     if len(misfits := _misfits(choice, bool(task.settings.robust))):
         aside = np.union1d(aside, misfits)
@@ -46,17 +52,22 @@ def without_gross_rows(procedure: Procedure, task: Task) -> Choice:
     return replace(choice, set_aside=aside, nested=None, twin=None, chosen=chosen)
 
 
-@dataclass(frozen=True, eq=False)
-class _Beyond:
-    """Finds rows with one of these variables, or last the target, outside its two limits."""
+def _values(variables: Ints, rows: Rows) -> Floats:
+    return np.vstack([rows.x[variables], rows.y])
 
-    variables: Ints
-    limits: Floats
 
-    def positions(self, rows: Rows) -> Ints:
-        values = np.vstack([rows.x[self.variables], rows.y])
-        beyond = (values < self.limits[:, :1]) | (values > self.limits[:, 1:])
-        return rows.positions_or_places()[beyond.any(axis=0)]
+def _is_beyond(values: Floats, limits: Floats) -> Flags:
+    return np.asarray(((values < limits[:, :1]) | (values > limits[:, 1:])).any(axis=0))
+
+
+def _beyond(variables: Ints, limits: Floats, rows: Rows) -> Floats:
+    """The positions, and under them the `_values`, of the rows that have one outside its limits."""
+    values = _values(variables, rows)
+    return np.vstack([rows.positions_or_places(), values])[:, _is_beyond(values, limits)]
+
+
+def _side_by_side(first: Floats, second: Floats) -> Floats:
+    return np.hstack([first, second])
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,36 +83,48 @@ def _without(task: Task, positions: Ints) -> Task:
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _limits(column: Floats) -> tuple[float, float]:
-    """Where the gaps begin that part gross values from the rest, below them and above."""
+def _limits(column: Floats, further: Floats) -> tuple[float, float]:
+    """The last values before the gaps that part gross ones from the rest, below them and above."""
     ordered, most = np.sort(column), max(1, int(_MOST_SHARE * len(column)))
     if len(np.unique(ordered[most:-most])) < _FEWEST_VALUES:
         return -np.inf, np.inf
     found = []
-    for values in -ordered[::-1], ordered:
-        tail = values[-most - 1 :]
-        parted = np.flatnonzero(np.diff(tail) > _GAP_IN_RANGES * (tail[:-1] - values[most]))
-        found.append(tail[parted[0] : parted[0] + 2].mean() if len(parted) else np.inf)
+    for values, others in (-ordered[::-1], -further), (ordered, further):
+        tail = np.append(values[-most - 1 :], others[others > values[-most - 1]])
+        found.append(_before_gap(tail, values[most], 1 + _GAP_IN_RANGES))
     return -found[0], found[1]
+
+
+def _before_gap(tail: Floats, base: float, ratio: float, least: float = -np.inf) -> float:
+    """The lowest value whose successor is `ratio` times as far above `base`, and above `least`."""
+    tail = np.sort(tail)
+    parted = (tail[1:] - base > ratio * (tail[:-1] - base)) & (tail[1:] > least)
+    return float(tail[:-1][parted].min(initial=np.inf))
 
 
 def _misfits(choice: Choice, robust: bool) -> Ints:
     """The positions of the rows whose held-out residuals are gross."""
-    rows, none = choice.task.data.sample, np.empty(0, dtype=np.int64)
+    data, none = choice.task.data, np.empty(0, dtype=np.int64)
+    rows = data.sample if data.held is not None else join([data.sample, data.edges])
     if choice.cv is None or choice.task.settings.forward or rows.groups is not None:
         return none
-    fitted = choice.predictor.fitted(rows.x)
-    # A row at a lone corner is missed when held out, but it is fitted closely. A gross one is not.
-    misses = np.fmin(np.abs(rows.y - choice.cv.predictions), 2 * np.abs(rows.y - fitted))
-    sizes = misses * np.sqrt(rows.weights_or_ones())
-    order, median = np.argsort(-sizes), float(np.median(sizes))
-    if not median > 1e-6 * np.std(rows.y):
+    positions, sizes = _missed(choice.predictor, -1, rows)
+    if data.held is not None:
+        # A row at a lone corner is missed when held out, but fitted closely. A gross one is not.
+        held_out = np.abs(rows.y - choice.cv.predictions) * np.sqrt(rows.weights_or_ones())
+        sizes = np.fmin(held_out, 2 * sizes)
+    if not (median := float(np.median(sizes))) > 1e-6 * np.std(rows.y):
         return none
-    gross: Flags = sizes > (_ROBUST_MEDIANS if robust else _MEDIANS) * median
-    if not robust:
-        worst = sizes[order[: max(1, int(_MOST_SHARE * len(rows))) + 1]]
-        parted = np.flatnonzero(
-            (worst[:-1] > _GAP_IN_RESIDUALS * worst[1:]) & gross[order[: len(worst) - 1]]
-        )
-        gross &= sizes >= (worst[parted[-1]] if len(parted) else np.inf)
-    return rows.positions_or_places()[gross]
+    gap = partial(_before_gap, base=0, ratio=_GAP_IN_RESIDUALS, least=_MEDIANS * median)
+    worst = np.sort(sizes)[-max(1, int(_MOST_SHARE * len(rows))) - 1 :]
+    most = _ROBUST_MEDIANS * median if robust else gap(worst)
+    if data.held is None and np.isfinite(most):
+        positions, sizes = data.scan(partial(_missed, choice.predictor, most), _side_by_side)
+        most = most if robust else gap(np.append(sizes, most))
+    return np.asarray(positions[sizes > most], dtype=np.int64)
+
+
+def _missed(predictor: Predictor, most: float, rows: Rows) -> Floats:
+    """The positions, and under them the weighted misses, of the rows that are missed by more."""
+    sizes = np.abs(rows.y - predictor.fitted(rows.x)) * np.sqrt(rows.weights_or_ones())
+    return np.vstack([rows.positions_or_places(), sizes])[:, ~(sizes <= most)]
