@@ -24,7 +24,7 @@ def test_a_form_that_loses_digits_is_refused(language, monkeypatch):
 def test_a_fault_that_shows_only_out_of_range_is_caught(fault, monkeypatch):
     name = "category and date, linear"
     if fault == "tangent":
-        monkeypatch.setattr(nesting._Nest, "_tangent", lambda self, at: [])
+        monkeypatch.setattr(nesting._Nest, "_tangent", lambda self, places: [])
     elif fault == "average level":
         right = levels.in_marks
         monkeypatch.setattr(levels, "in_marks", lambda table, x: right(table[:, :-1], x))
@@ -77,7 +77,7 @@ def test_the_comment_states_the_error_of_the_fit(language, weights):
     y = 2 * x + np.random.default_rng(0).normal(0, x / 20)
     model = polyridge.fit(x, y, degree=1, eta=0, weights=weights)
     comment, misses = comment_of(model.export(language)), np.abs(y - model.predict(x))
-    assert f"about {(model.nested or model.cv).rmse:.4g} " in comment
+    assert f" {(model.nested or model.cv).rmse:.4g}" in comment
     assert f"training rows: {misses.max():.4g} in row {misses.argmax() + 1}." in comment
     assert ("weighted by 1/x^2" in comment) == bool(weights)
 

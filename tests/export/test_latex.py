@@ -14,6 +14,7 @@ import polyridge
 READING = [
     (r"\\frac\{(.*)\}\{(.*)\}", r"(\1) / (\2)"),
     (r"\[\\text\{(\w+)\} = \\text\{(\w+)\}\]", r"(\1 == '\2')"),
+    (r"\\text\{(\w+)\} \\text\{ was never seen\}", rf"\1 == '{cases.UNSEEN}'"),
     (r"\\text\{(\w+)\}", r"\1"),
     (r" \\cdot 10\^\{(-?\d+)\}", r"e\1"),
     (r"\\tilde\{x\}", "near"),
@@ -62,6 +63,7 @@ def test_special_characters_are_escaped():
 def test_it_typesets(tmp_path):
     runners.need("pdflatex")
     names = ["odd names", "odd levels", "category and date, error", "degree 60", "degree 0"]
+    names += [*cases.BUILT, "log10 and both logistic scales"]
     names += ["transforms, error", "15 pieces", "short, with levels and blanks", "target's sqrt-6"]
     names += ["blanks filled by regression, error"]
     body = "".join(cases.synthetic(name).model.export("latex") for name in names)

@@ -34,9 +34,9 @@ _EARLIEST_DATE = 10000
 # A larger number, such as 202402, is a date in digits and no serial number.
 _LATEST_DATE = 150_000
 _FUNCTIONS = {"log": "LN", "floor": "INT"}
-# A short equation of this many terms fits, even with four or five features in each. The tangents
-# take most of the text, so without them there is room for the second number.
-_SHORT_TERMS, _CONTINUED_TERMS = 15, 50
+# A short equation of this many terms fits, even with five features in each. The tangents take most
+# of the text, so without them there is room for the second number.
+_SHORT_TERMS, _CONTINUED_TERMS = 5, 40
 _OPPOSITES = {"<": ">=", "<=": ">", "==": "<>", ">": "<="}
 
 
@@ -69,11 +69,12 @@ def _advice(result: FitResult, share: float) -> str:
     continued = result.predictor.extrapolation == "continue"
     n_terms = _CONTINUED_TERMS if continued else _SHORT_TERMS
     if result.max_terms or result.n_terms <= n_terms:
-        n_terms = min(n_terms, int(result.n_terms * share**2))
+        n_terms = int(result.n_terms * share)
     if n_terms < 2:
         return "Fit again with fewer features, or fewer levels."
     advice = f"Fit again with --max-terms {n_terms}, which leaves room for long terms."
-    return advice + " With --extrapolation continue, there is room for more." * (not continued)
+    room = f" With --extrapolation continue, there is room for about {_CONTINUED_TERMS}."
+    return advice + room * (not continued)
 
 
 def _length(text: str) -> int:

@@ -17,7 +17,7 @@ _DATES = "A date stands for the days since 1970-01-01 UTC."
 # Characters of source that fit the text width of the article class.
 _WIDTH = 72
 _LETTERS = {"input": "x", "near": r"\tilde{x}", "u": "u", "f": "g", "fitted": "f"}
-_OPPOSITES = {"<": r"\ge", "<=": ">", "==": r"\ne", ">": r"\le"}
+_OPPOSITES = {"<": r"\ge", "<=": ">", "==": r"\ne", ">": r"\le", ">=": "<"}
 _FUNCTIONS = {
     "log": r"\ln(#)",
     "sqrt": r"\sqrt{#}",
@@ -120,6 +120,13 @@ class _Latex(Printer):
             rf"{value}{BREAK}\text{{ if }} {test} \text{{, else }} " for test, value in branches
         )
         return f"({chosen}{otherwise})"
+
+    def switch(self, selector: tree.Node, values: dict[int, tree.Node]) -> str:
+        if not isinstance(selector, tree.Compared):
+            return super().switch(selector, values)
+        x, bound = self.write(selector.x), self.write(selector.bound)
+        signs = _OPPOSITES[selector.sign], self.signs.get(selector.sign, selector.sign)
+        return self.chosen([(f"{x} {signs[code]} {bound}", own) for code, own in values.items()])
 
     def chosen(self, branches: Sequence[tuple[str, tree.Node]]) -> str:
         self.bracketed = True

@@ -87,7 +87,11 @@ class _Nest(Rewriting):
         constant = polynomial.pop((), None)
         parts = self._parts(polynomial)
         parts += [] if constant is None else [self.ends.literal(constant, self.allowance)]
-        return total([*parts, *(part for at in growth for part in self._tangent(at))])
+        # Factors that clip a variable alike share the step past its range.
+        sloped: dict[Node, list[int]] = defaultdict(list)
+        for at in (at for at in growth if self.design.factors[at].tangent):
+            sloped[self.ends.nearest(self.design.factors[at])].append(at)
+        return total([*parts, *(part for own in sloped.values() for part in self._tangent(own))])
 
     def row(self, code: int) -> Row:
         if code < 0 and code not in self._functions:
@@ -111,17 +115,16 @@ class _Nest(Rewriting):
         }
         return self.polynomial(marked, most)
 
-    def _tangent(self, at: int) -> Iterator[Node]:
-        """(x − nearest x)·∂f/∂x at the nearest point, times the factor's share of that slope."""
-        factor, first = self.design.factors[at], self.design.firsts[at]
-        if not factor.tangent:
-            return
-        slopes = (factor.tangent * factor.slopes(np.array([factor.lower, factor.upper]))).tolist()
+    def _tangent(self, places: list[int]) -> Iterator[Node]:
+        """(x − nearest x)·∂f/∂x at the nearest point, times each factor's share of its slope."""
         sides: list[Polynomial] = [defaultdict(float) for _ in range(3)]
-        for (code, rest), value in self.holders[at].items():
-            lower, upper = slopes[code - first]
-            for side, slope in zip(sides, (lower, upper, upper - lower), strict=True):
-                side[rest] += slope * value
+        for at in places:
+            factor, first = self.design.factors[at], self.design.firsts[at]
+            slopes = factor.slopes(np.array([factor.lower, factor.upper])) * (factor.tangent or 0)
+            for (code, rest), value in self.holders[at].items():
+                lower, upper = slopes[code - first].tolist()
+                for side, slope in zip(sides, (lower, upper, upper - lower), strict=True):
+                    side[rest] += slope * value
         below, above, change = (self._in_inputs(side, alone=0) for side in sides)
         x, near = self.ends.nodes[factor.variable], self.ends.nearest(factor)
         past = Compared(x, ">", self.ends.bound(factor.variable, factor.upper))

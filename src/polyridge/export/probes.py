@@ -7,8 +7,8 @@ from ..features.transforms import restored
 from ..model.predictor import Predictor
 from ..model.rewriting import points_in_range
 
-# Rows outside the range go this many half-widths past an end, at most.
-_REACH = 1.0
+# Rows outside the range go so many half-widths past an end: clear of rounding, and not too far.
+_REACH = 1e-3, 1.0
 # A transform there and back rounds, so its probes stay this share of a half-width from the ends.
 _MARGIN = 1e-9
 # The share of cells that are blank, where blanks are filled.
@@ -38,12 +38,12 @@ def probes(predictor: Predictor, n_rows: int, outside: bool = False) -> list[Val
         margin = _MARGIN * domain.half[at] if feature.transform else 0
         x = points[at].clip(domain.lower[at] + margin, domain.upper[at] - margin)
         if outside:
-            steps = random.choice([-1, 1], n_rows) * (1 + random.uniform(0, _REACH, n_rows))
+            steps = random.choice([-1, 1], n_rows) * (1 + random.uniform(*_REACH, n_rows))
             x = np.where(
                 random.random(n_rows) < 0.5, domain.centre[at] + domain.half[at] * steps, x
             )
         x = restored(feature.transform, x)
-        x[~np.isfinite(x)] = predictor.range_of(len(columns))[0]
+        x[~np.isfinite(x)] = restored(feature.transform, domain.centre[at : at + 1])[0]
         if outside and feature.transform:
             x[spoiled[1]] = -feature.transform.shift - random.integers(2)
         columns.append(np.where(blank, np.nan, x))
