@@ -72,6 +72,13 @@ def test_a_curves_limits_meet_its_own_band():
     )
 
 
+def test_a_curve_that_turns_has_the_limits_of_its_first_rise():
+    y = X * (1 - X / 30) + np.random.default_rng(0).normal(0, 0.1, len(X))
+    with pytest.warns(FitWarning, match="turns"):
+        found = polyridge.fit(X, y, degree=2, eta=0).limits()
+    assert 0.1 < found["decision"] < found["detection"] < found["quantification"] < 1
+
+
 @pytest.mark.parametrize(
     "settings, words",
     [

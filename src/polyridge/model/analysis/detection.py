@@ -77,8 +77,10 @@ def detection_limits(
         x = _variables(predictor, values)
         return predictor.band(x, level, "prediction", weights, risks.replicates)
 
-    sign = np.sign(np.diff(predictor.fitted(_variables(predictor, np.array([0, highest])))))
     middle, half = band(np.zeros(1), 1 - 2 * risks.alpha)
+    # A curve may turn further up. What counts is the way that it first leaves the blank's band.
+    rises = predictor.fitted(_variables(predictor, highest * _SHARES)) - middle
+    sign = np.sign(rises[(np.abs(rises) >= half).argmax()]) or 1.0
     critical = sign * middle + half
 
     def decided(values: Floats) -> Floats:

@@ -4,6 +4,7 @@ from typing import Any
 
 from ...errors import DataError
 from ...model.analysis.detection import Risks, detection_limits
+from ...model.analysis.inverse import turning_remark
 from ...model.fit_result import FitResult
 from ...model.model_set import Key, ResultSet
 from ...support.checks import number, whole_number
@@ -27,7 +28,8 @@ def risks_of(alpha: Any, beta: Any, k: Any, replicates: Any) -> Risks:
 
 def limits_of(result: FitResult, risks: Risks) -> tuple[Limits, list[str]]:
     """The limits, and what a user should be told."""
-    return detection_limits(result.predictor, result.stated_noise, risks)
+    found, said = detection_limits(result.predictor, result.stated_noise, risks)
+    return found, [*said, *filter(None, [turning_remark(result)])]
 
 
 def limits_of_each(models: ResultSet, risks: Risks) -> tuple[dict[Key, Limits], list[str]]:
