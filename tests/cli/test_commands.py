@@ -37,7 +37,7 @@ def run(tmp_path, monkeypatch, capsys):
 
 
 def test_fit_prints_what_a_person_wants(run):
-    out = run("fit data.csv --test-size 0.25").out
+    out = run("fit data.csv --test-size 0.25 --penalty smooth").out
     for words in (
         "Target:    y",
         "Features:  x",

@@ -29,6 +29,8 @@ plain: a polynomial in the columns as given, with only what you ask for. For row
 weight w and total weight W, its coefficients θ minimise
 
     J = 1/(2W) · Σ w·(f(x) − y)²  +  η · Σ θ²     (the intercept is never penalized)
+
+The textbook's η, on the plain powers of x, is --penalty raw.
 """
 _FIT_EXAMPLES = """\
 examples:

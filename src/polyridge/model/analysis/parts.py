@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from ...errors import DataError
-from ...support.arrays import Flags, Floats, Ints, Numbers
+from ...support.arrays import Flags, Floats, Ints, Numbers, sorted_distinct
 from ...terms.design import Design, products
 from ...terms.expansion import Expansion
 
@@ -114,7 +114,7 @@ class Split:
         cuts = [np.empty(0)]
         for factor in self.parts.factors:
             cuts += [factor.cuts(start, end), np.array([factor.lower, factor.upper])]
-        inner = np.unique(np.concatenate(cuts))
+        inner = sorted_distinct(np.concatenate(cuts))
         return np.concatenate([[start], inner[(start < inner) & (inner < end)], [end]])
 
     def grid(self, start: float, end: float, most: int) -> Floats:
@@ -148,6 +148,5 @@ class Split:
 def scattered(count: int, most: int) -> Ints:
     """About `most` ascending places below `count`, with both ends, that keep step with no cycle."""
     golden = np.arange(most) * (5**0.5 - 1) / 2 % 1
-    return np.union1d(
-        ((np.arange(most) + golden) * (count / most)).astype(np.int64), [0, count - 1]
-    )
+    places = np.floor((np.arange(most) + golden) * (count / most))
+    return sorted_distinct(np.append(places, [0, count - 1])).astype(np.int64)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...support.arrays import Flags, Floats, Ints, Numbers
+from ...support.arrays import Flags, Floats, Ints, Numbers, sorted_distinct
 from ...terms.chebyshev import chebyshev_values
 from ...terms.polynomial.domain import Domain
 from .parts import Split, settled
@@ -180,7 +180,7 @@ class Path:
         """The nearest solution below the range (side −1) or above it (1), or NaN."""
         end, unit, shared = self.ends[side > 0], side * self.half, self.x.shape[1] == 1
         nearby = self.split.grid(min(end, end + 2 * unit), max(end, end + 2 * unit), _NEARBY)
-        steps = np.union1d(np.append(0, _OUTWARDS), np.abs((nearby - end) / unit))
+        steps = sorted_distinct(np.concatenate([[0], _OUTWARDS, np.abs((nearby - end) / unit)]))
         values = self.split.table(self._amounts, end + unit * steps)
         # A slope of mere rounding leads nowhere.
         values = np.where(
