@@ -40,7 +40,10 @@ def test_one_enormous_weight_pins_the_curve_and_no_more(noise, n_rows, weight):
     rng = np.random.default_rng(0)
     x, weights = rng.uniform(0, 1, n_rows), np.ones(n_rows)
     y, weights[7] = 1 + x**2 + noise * rng.normal(size=n_rows) * (np.arange(n_rows) != 7), weight
-    model, new = polyridge.fit(x, y, weights=weights, nested=False), np.linspace(0.05, 0.95, 9)
+    model, new = (
+        polyridge.fit(x, y, weights=weights, nested=False, penalty="smooth"),
+        np.linspace(0.05, 0.95, 9),
+    )
     assert_allclose(model.predict(new), 1 + new**2, atol=1e-9 + noise)
     assert model.predict(x[7:8]) == pytest.approx(y[7], abs=1e-9 + noise / 100)
 
@@ -57,7 +60,7 @@ def test_a_given_eta_is_solved_with_the_true_weights(eta):
 def test_the_scale_of_x_costs_no_digits():
     x, y = wavy(50)
     x[0] = 1e300
-    basis = polyridge.fit(x, y)._result.exploration.basis
+    basis = polyridge.fit(x, y, penalty="smooth")._result.exploration.basis
     # Time grows with the bits, and 1e300 to the twentieth power would ask for 40,000.
     assert bits_needed(basis, "smooth", 16) < 1000
 
@@ -65,7 +68,7 @@ def test_the_scale_of_x_costs_no_digits():
 @pytest.mark.parametrize("seed", range(8))
 def test_the_default_grid_by_hand_gives_the_default_winner(seed):
     X, y = wavy(25, noise=0.3, seed=seed)
-    plain, by_hand = polyridge.fit(X, y), polyridge.fit(X, y, eta=SMOOTH_ETAS)
+    plain, by_hand = polyridge.fit(X, y, penalty="smooth"), polyridge.fit(X, y, eta=SMOOTH_ETAS)
     assert (by_hand.degree, by_hand.eta, by_hand.nested) == (plain.degree, plain.eta, plain.nested)
 
 
@@ -81,6 +84,6 @@ def test_a_long_table_is_read_again_if_its_sample_needs_the_higher_degree(size):
     rng = np.random.default_rng(0)
     X = rng.uniform(-1, 1, (31_000, 31))
     y = X[:, 0] + size * 0.02 * X.sum(axis=1) ** 2 + rng.normal(0, 0.5, len(X))
-    model = polyridge.fit(X, y, nested=False)
+    model = polyridge.fit(X, y, nested=False, penalty="smooth")
     assert model.by_degree[-1].degree == 1 + size
     assert model.cv.rmse == pytest.approx(0.5, rel=0.025)

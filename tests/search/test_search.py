@@ -174,7 +174,7 @@ def test_an_undefined_score_never_wins():
 def test_the_edge_of_the_search_is_announced():
     X, y = wavy(200, noise=0.01)
     assert warned(polyridge.fit(X, y, max_degree=3), "max_degree=4")
-    assert not warned(polyridge.fit(X, y), "max_degree")
+    assert not warned(polyridge.fit(X, y, penalty="smooth"), "max_degree")
     assert warned(polyridge.fit(X, y, degree=6, eta=[0.1, 1]), "smaller")
     X, y = wavy(1000, 30, noise=0.01)
     assert warned(polyridge.fit(X, y, max_degree=2, nested=False), "would pass the limit")
@@ -206,7 +206,7 @@ def test_repeated_rows_are_evidence(scale, n_groups):
     counts = scale * np.array([800, 200, 400, 600])
     x, y = np.repeat([0, 0, 1, 1], counts), np.repeat([0, 1, 0, 1], counts)
     groups = n_groups and np.arange(len(x)) % n_groups
-    model = polyridge.fit(x, y, groups=groups)
+    model = polyridge.fit(x, y, groups=groups, penalty="smooth")
     assert model.predict([0, 1]) == pytest.approx([0.2, 0.6], abs=0.01)
 
 
@@ -214,7 +214,7 @@ def test_repeated_rows_are_evidence(scale, n_groups):
 def test_a_fit_that_cannot_be_evaluated_never_wins(n_rows):
     X, y = wavy(n_rows)
     seconds = 1.7e9 + 300 * X
-    model = polyridge.fit(seconds, y, intercept=False)
+    model = polyridge.fit(seconds, y, intercept=False, penalty="smooth")
     assert model.score(seconds, y).rmse == pytest.approx(model.train.rmse, rel=0.02)
     assert model.train.rmse < y.std()
 
@@ -223,8 +223,8 @@ def test_a_fit_that_cannot_be_evaluated_never_wins(n_rows):
 def test_one_far_row_is_scored_along_the_tangent(n_rows):
     X, y = wavy(n_rows)
     X[0] = 10
-    model = polyridge.fit(X, y)
-    without = polyridge.fit(X[1:], y[1:])
+    model = polyridge.fit(X, y, penalty="smooth")
+    without = polyridge.fit(X[1:], y[1:], penalty="smooth")
     right = np.hypot(0.1, (without.predict(X[:1])[0] - y[0]) / np.sqrt(n_rows))
     assert right / 2 < model.nested.rmse < 2 * right
 

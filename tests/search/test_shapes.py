@@ -393,3 +393,11 @@ def test_a_forecasts_test_rows_are_the_latest(settings, n_test):
     model = fit(x[order], y[order], degree=1, eta=0, test_size=0.25, **settings)
     assert_allclose(model.coefficients, polynomial.polyfit(x[:-n_test], y[:-n_test], 1))
     assert model.cv.rmse > model.train.rmse
+
+
+def test_a_fold_with_too_few_rows_does_not_fail_the_fit():
+    # Each piece has just the rows that decide it, so every fold has too few.
+    x = np.arange(1.0, 7)
+    model = fit(x, x**3, tolerance=1e-6, degree=3, pieces=[3.5], through=[(0, 0)], nested=True)
+    assert largest_error(model, x, x**3) <= 1e-6
+    assert np.isfinite(model.nested.rmse)

@@ -104,8 +104,10 @@ class _Census:
         firsts, lasts = np.full(len(units), np.inf), np.full(len(units), -np.inf)
         np.minimum.at(firsts, places, np.append(self.firsts, other.firsts))
         np.maximum.at(lasts, places, np.append(self.lasts, other.lasts))
-        kept = (own[: _EXACT_UNITS + 1] for own in (units, sizes, firsts, lasts))
-        return _Census(self.lengths + other.lengths, *kept)
+        kept = slice(_EXACT_UNITS + 1)
+        return _Census(
+            self.lengths + other.lengths, units[kept], sizes[kept], firsts[kept], lasts[kept]
+        )
 
 
 def split_off(
