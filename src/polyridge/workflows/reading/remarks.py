@@ -37,10 +37,10 @@ def reading_notes(table: Table, passes: Passes) -> list[str]:
 
 
 def about_columns(sentences: Sequence[str]) -> Iterator[Note]:
-    """What `choose_roles` said. A column that it left out is missing from the features shown."""
+    """What `choose_roles` said. A column that only names the rows does no harm, in or out."""
     for sentence in sentences:
-        code = "left_out_columns" if sentence.startswith("Left out") else "doubtful_column"
-        yield Note(code, sentence=sentence)
+        is_fact = sentence.startswith(("Left out", "In the first rows"))
+        yield Note("idle_columns" if is_fact else "doubtful_column", sentence=sentence)
 
 
 def about_omissions(omitted: RowCounts, code: str = "incomplete") -> Iterator[Note]:
