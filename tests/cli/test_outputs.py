@@ -51,7 +51,7 @@ def test_an_output_beside_the_inputs_is_written(folder):
 @pytest.mark.parametrize(
     "arguments",
     [
-        ["-m", "polyridge", "fit", "a.csv"],
+        ["-m", "polyridge", "fit", "a.csv", "--verbose"],
         ["-m", "polyridge", "fit", "--help"],
         ["-c", "import polyridge; print(polyridge.load('m.json'))"],
     ],

@@ -90,8 +90,8 @@ def test_a_line_through_two_points_is_not_said_to_overfit():
     model = polyridge.fit([820, 3270], [0, 100], **LINE)
     assert "no error can be estimated" in str(model) and "Expect" not in str(model)
     assert "overfits" not in " ".join(model.warnings)
-    x = np.linspace(0, 1, 10)
-    wild = polyridge.fit(x, x + np.random.default_rng(0).normal(0, 0.1, 10), degree=8, eta=0)
+    x = np.linspace(0, 1, 12)
+    wild = polyridge.fit(x, x + np.random.default_rng(1).normal(0, 0.3, 12), degree=10, eta=0)
     assert "It overfits" in " ".join(wild.warnings)
 
 

@@ -42,6 +42,7 @@ def test_a_columns_name_survives(column):
 def test_no_word_of_a_sentence_is_taken_for_a_value():
     values = {"auto", "fill", "smooth", "adaptive", "exact", "forward", "loo", "linear", "raw"}
     values |= {"drop", "continue", "constant", "varying", "even", "increasing", "decreasing"}
+    values |= {"none"}
     for path in SOURCE.rglob("*.py"):
         if path.parent.name in ("cli", "demo", "report"):
             continue

@@ -18,7 +18,7 @@ from ..tables import listed
 # What is worth knowing, and asks nothing of the user. It is listed with the fit's choices.
 FACTS = {
     "read": "Reading {table}: {how}.",
-    "idle_columns": "{sentence}",
+    "column": "{sentence}",
     "incomplete": "Left out {n_rows:#row} with a missing value: {where}.",
     "incomplete_test": "Left out {n_rows:#test row} with a missing value: {where}.",
     "weightless": "Left out {n_rows:#row} of weight zero.",

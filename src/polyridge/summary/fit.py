@@ -90,8 +90,11 @@ def _details(result: FitResult, verbose: bool) -> list[str]:
             "Noise": "varying: intervals follow the local size of the errors"
             * (result.noise != "even"),
         }
-    elif len(features) > 1 or relative_error(result):
-        figures = [figure for figure in figures if figure[0] != "Residual SD"]
+    else:
+        # A table is not signed with these, and one size for errors in proportion would mislead.
+        idle = ["Lack of fit", "Residual SD"] * (len(features) > 1)
+        idle += ["Residual SD"] * bool(relative_error(result))
+        figures = [figure for figure in figures if figure[0] not in idle]
     return [
         *(f"{label + ':':<11}{value}" for label, value in lines.items() if value),
         *(f"{label + ':':<14} {value}" for label, value in figures),

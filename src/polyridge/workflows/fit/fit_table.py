@@ -37,7 +37,8 @@ def fit_keeping_data(
     encoder, shape = survey(Side(columns, split), pieces, passes, settings.automatic)
     training = Side(replace(columns, encoder=encoder), split)
     task, counts = gather_task(table, training, pieces, shape, settings, passes)
-    notes = [*about_reading(table, passes), *about_columns(said), *about_omissions(counts)]
+    notes = [*about_reading(table, passes), *about_columns(said, encoder.features)]
+    notes += about_omissions(counts)
     if counts.fillable and not settings.automatic:
         notes.append(Note("fillable", n_rows=counts.fillable))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from ...features.columns import Feature
 from ...notes.remarks import worded
 from ...support.note import Note
 from ...tables import Table
@@ -9,12 +10,14 @@ from .columns import GROUPS, TARGET, TIME, WEIGHTS, RowCounts
 from .passes import Passes
 
 _CALLED = {TARGET: "y", WEIGHTS: "weights", GROUPS: "groups", TIME: "time"}
+# Among more levels than this, two spellings of one are usual, and cost the fit little.
+_MANY_LEVELS = 50
 # The readers' phrases for what cannot be a misreading. Any other phrase is a warning.
 _SURE = (
     *("above the table skipped", "units row skipped", "comment lines skipped", "header skipped"),
     *("no header row", "decimal commas", "read as fractions", "row left out"),
     *("(--sheet names another)", "(--encoding sets it)", "day first", "month first"),
-    *("with the year first", "read as numbers in"),
+    *("with the year first", "read as numbers in", "read as blank"),
 )
 
 
@@ -36,11 +39,12 @@ def reading_notes(table: Table, passes: Passes) -> list[str]:
     return [worded(note) for note in about_reading(table, passes)]
 
 
-def about_columns(sentences: Sequence[str]) -> Iterator[Note]:
+def about_columns(sentences: Sequence[str], features: Sequence[Feature]) -> Iterator[Note]:
     """What `choose_roles` said. A column that only names the rows does no harm, in or out."""
+    free_text = [f"In {own.name!r}," for own in features if len(own.levels) > _MANY_LEVELS]
     for sentence in sentences:
-        is_fact = sentence.startswith(("Left out", "In the first rows"))
-        yield Note("idle_columns" if is_fact else "doubtful_column", sentence=sentence)
+        is_fact = sentence.startswith(("Left out", "In the first rows", *free_text))
+        yield Note("column" if is_fact else "doubtful_column", sentence=sentence)
 
 
 def about_omissions(omitted: RowCounts, code: str = "incomplete") -> Iterator[Note]:

@@ -23,7 +23,7 @@ def titled(by: str | None, several_targets: bool) -> Callable[[Key], str]:
 
 def _kind(message: str) -> str:
     """A remark's code. A refusal, or any other sentence without one, is known by its letters."""
-    if isinstance(message, Remark) and not message.code.endswith(("_column", "_columns")):
+    if isinstance(message, Remark) and message.code != "doubtful_column":
         return message.code
     return "".join(filter(str.isalpha, message))
 
