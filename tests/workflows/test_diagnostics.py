@@ -23,7 +23,7 @@ def standards(bad_row, seed=0):
 @pytest.mark.parametrize("row", [1, 4, 8, 11])
 def test_one_bad_standard_is_named_and_a_robust_fit_ignores_it(row):
     x, y = standards(row, seed=row)
-    plain, robust = polyridge.fit(x, y), polyridge.fit(x, y, robust=True)
+    plain, robust = polyridge.fit(x, y, penalty="smooth"), polyridge.fit(x, y, robust=True)
     assert [each.row for each in plain.outliers] == [each.row for each in robust.outliers] == [row]
     assert any(f"row {row}" in said and "robust=True" in said for said in plain.warnings)
     assert robust.degree == 1 and robust.coefficients[1] == pytest.approx(0.1, rel=0.01)

@@ -26,7 +26,7 @@ FACTS = {
     "duplicate": "{name!r} is a duplicate of {twin!r}, so they share one effect.",
     "far_rows": "The stated error leaves out {n_rows:#row} far beyond the range of the others.",
 }
-_NO_BETTER = "The fit is no better than the mean of {target!r} on held-out rows (R² {r2:.2g}). "
+_NO_BETTER = "The fit is no better than the mean of {target!r} on held-out rows (R² {r2:.3g}). "
 _CHI_SQUARED = "χ² is {value:.4g} on {freedom:.4g} degrees of freedom (p = {p:.2g}). "
 _AT_EDGE = (
     "The best degree, {degree}, is at the edge of the search, and the held-out error is still "
@@ -162,10 +162,6 @@ WARNINGS = {
         "The tolerance holds at every row, but may not at new ones: when held out, {count:,} of "
         "{n_rows:,} rows missed by over {miss}. Add rows, or allow a tolerance that is wider "
         "than their noise."
-    ),
-    "longest_equation": (
-        "The search for a short equation stops at {terms} terms. "
-        "For a longer one, leave out --max-terms."
     ),
     "against_direction": (
         "The rows are {found} on the whole, and the curve was held to be {asked}. "

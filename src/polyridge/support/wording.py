@@ -32,8 +32,8 @@ _KEYWORDS |= _RENAMED
 # A word of the sentence that may follow a flag, and so is never taken for a name.
 _PROSE = """
     a also an and are as at but can cannot chooses does finds fits for gives has holds if ignored
-    in is it keeps leaves lets lists may must names needs of on only or picks reads says sets
-    settles shows so takes than that the then to too unless uses was when where which will with
+    in is it keeps leaves lets lists may must names naming needs of on only or picks reads says
+    sets settles shows so takes than that the then to too unless uses was when where which will with
     without works would
 """
 _SMALL_WORDS = frozenset(_PROSE.split())
