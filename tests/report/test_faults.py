@@ -7,7 +7,8 @@ from report.reading import cut_off, drawn, each, texts
 import polyridge
 from polyridge.cli import main
 
-LONG = [f"reactor_{part}_temperature_rolling_mean_over_ten_minutes_degC" for part in "abc"]
+LONG = [joint.join(["Reactor", "Inlet", "Temperature", "Rolling", "Mean"] * 2) for joint in "_."]
+LONG.append(LONG[0].replace("_", ""))
 TOOLTIP = "#vg-tooltip-element.visible"
 
 

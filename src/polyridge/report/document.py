@@ -15,6 +15,8 @@ from .style import IN_THE_DARK
 
 # A browser would break these at a hyphen: a number with an exponent, a date, and a flag.
 _HYPHENED = re.compile(r"(-?[\d.]+e[-+]\d+|\d{4}-\d\d-\d\d|(?<![\w-])--[a-z][a-z-]{1,20})")
+# A long name may break after an underscore, a dot, or this many letters.
+_NAME_PARTS = re.compile(r".*?(?:_|[^\W\d]\.(?=\w)|[^\W_]{15}[^\W\d])|.+", re.DOTALL)
 
 
 def render(template: str, **values: Any) -> str:
@@ -31,11 +33,11 @@ def render_page(template: str, figures: Iterable[Figure], **values: Any) -> str:
 
 
 def _unbroken(text: str) -> Markup:
-    """The text, escaped, with no place to break a line inside a number, and one after each _."""
+    """The text, escaped, with no place to break a line inside a number, and some in a long name."""
     whole = Markup('<span style="white-space:nowrap">{}</span>')
     parts = _HYPHENED.split(text)
     return Markup().join(
-        whole.format(part) if place % 2 else Markup("_<wbr>").join(part.split("_"))
+        whole.format(part) if place % 2 else Markup("<wbr>").join(_NAME_PARTS.findall(part))
         for place, part in enumerate(parts)
     )
 

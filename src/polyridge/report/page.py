@@ -30,7 +30,9 @@ _MOST_TERMS, _MOST_BYTES = 4000, 250_000
 def page(result: FitResult, worded: Wording = str) -> str:
     scene, explored = Scene.of(result, most_points(result)), grid_of(result)
     candidates = None if explored is None else Candidates(scene, explored)
-    details, lines = _details(scene, candidates), _equation(result)
+    details = _details(scene, candidates)
+    lines = equation(result, MAX_TERMS if is_learned(result) else _MOST_TERMS)
+    lines = lines if sum(map(len, lines)) <= _MOST_BYTES else equation(result)
     explained, caption = not scene.alone and len(scene.points) > 0, scene.points.remark(result)
     main = residual_charts.predicted_against_actual(scene) if explained else None
     if scene.alone:
@@ -96,11 +98,6 @@ def _pattern(result: FitResult, worded: Wording) -> str:
         named = (option("--transform", f"{name}={kind}") for name, kind in transforms.items())
         return " ".join([*settings, *named])
     return ", ".join([*settings, *[f"transform={transforms}"] * bool(transforms)])
-
-
-def _equation(result: FitResult) -> list[str]:
-    lines = equation(result) if is_learned(result) else equation(result, _MOST_TERMS)
-    return lines if sum(map(len, lines)) <= _MOST_BYTES else equation(result)
 
 
 def _details(scene: Scene, candidates: Candidates | None) -> list[Figure]:

@@ -43,20 +43,14 @@ def arranged(title: str, subtitle: str, rows: Sequence[Sequence[Figure]]) -> Spe
 
 def _layout(scene: Scene) -> list[list[Figure]]:
     result, explored, has_rows = scene.result, scene.result.exploration, bool(len(scene.points))
-    checks = search_charts.main_error_chart(result)[:1]
-    checks = [replace(figure, height=170) for figure in checks]
+    checks = [replace(own, height=170) for own in search_charts.main_error_chart(result)]
     if has_rows and (scene.alone or not is_learned(result)):
         weighted = residual_charts.has_weighted_residuals(result)
         checks.insert(0, residual_charts.residuals(scene, weighted, height=170))
-    trace = []
-    if explored and explored.trace:
-        trace = [replace(search_charts.descent(explored.trace), height=150)]
+    trace = [search_charts.descent(explored.trace)] if explored and explored.trace else []
     if scene.alone:
-        return [
-            [fit_charts.curve(scene, compared=scene.has_unpenalized, height=320)],
-            checks,
-            trace,
-        ]
+        curve = fit_charts.curve(scene, scene.has_unpenalized, height=320)
+        return [[curve], checks, trace]
 
     first = [residual_charts.predicted_against_actual(scene, 280)] if has_rows else []
     first.append(bar_charts.ranking(result))

@@ -30,9 +30,7 @@ def predicted_against_actual(scene: Scene, height: int = HEIGHT) -> Figure:
         ),
         "diagonal": rows_of(x=ruler.span, y=ruler.span),
     }
-    caption = (
-        "A perfect model puts every point on the line. Wild predictions are drawn at the edge."
-    )
+    caption = "A perfect model puts every point on the line. Wild ones are drawn at the edge."
     return Figure(name, "Predicted against actual", caption, chart, data, height, points.looks)
 
 
@@ -58,21 +56,10 @@ def residuals(scene: Scene, weighted: bool = False, height: int = _RESIDUAL_HEIG
         "points": points.rows(at, misses, **more),
         "zero": [{"height": 0}],
     }
-    caption = (
-        "A good fit leaves an even scatter about 0. A wave or a bow is shape that it missed. "
-        "A miss larger than the target's whole range is cut to that size."
-    )
+    caption = "A wave or a bow is shape that the fit missed. Wild misses are cut short."
     if weighted:
-        caption = (
-            "Each residual times the square root of its row's weight over the mean weight. "
-            "If the weights are right, this scatter is even."
-        )
-    elif (
-        result.predictor.weighting
-        or result.noise == "varying"
-        or result.predictor.encoder.target_transform
-    ):
-        caption = caption.replace("an even scatter", "a scatter")
+        caption = "Each residual times the root of its row's weight over the mean weight."
+        caption += " If the weights are right, this scatter is even."
     if result.tolerance is not None:
         allowed = result.tolerance_at(points.y)
         data["tolerance"] = rows_of(x=at, height=allowed, side=0) + rows_of(

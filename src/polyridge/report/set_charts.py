@@ -161,15 +161,9 @@ class Family:
             named.mark_text(dy=-10).encode(x, y, alt.Text("number:N")),
         )
         every = _joined(dots, list(dots))
-        if len(every) > MOST_POINTS:
-            every = [
-                every[at] for at in np.random.default_rng(0).permutation(len(every))[:MOST_POINTS]
-            ]
+        every = every[:: len(every) // MOST_POINTS + 1]
         n_rows = sum(result.rows + result.test_rows for result in self.models.values())
-        caption = "A wave or a bow that all models share is shape that they missed."
-        caption = (
-            caption if len(self.levels) > 1 else "A wave or a bow is shape that the fit missed."
-        )
+        caption = "A wave or a bow is shape that the models missed."
         caption += f" The points are {len(every):,} of the {n_rows:,} rows." * (len(every) < n_rows)
         return self._figure((name, "Residuals", caption), chart, every, {"dots": dots})
 

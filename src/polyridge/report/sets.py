@@ -104,7 +104,7 @@ def _families(models: Models) -> list[Family]:
     places, grouped = _places(models), dict[str, dict[int, FitResult]]()
     for (level, target), result in models.items():
         grouped.setdefault(target, {})[places[level]] = result
-    worst, levels = _worst(next(iter(grouped.values()))), list(map(_shown, places))
+    worst, levels = _worst(next(iter(grouped.values()))), [own or "(blank)" for own in places]
     return [
         Family(f"target{at}", target, own, levels, len(models), worst)
         for at, (target, own) in enumerate(grouped.items())
@@ -113,10 +113,6 @@ def _families(models: Models) -> list[Family]:
 
 def _worst(models: Mapping[int, FitResult]) -> int:
     return max(models, key=lambda place: badness(models[place]))
-
-
-def _shown(level: str | None) -> str:
-    return level or "(blank)"
 
 
 def _errors(models: Mapping[int, FitResult]) -> dict[int, float]:
@@ -169,9 +165,7 @@ def _own_warnings(entries: Sequence[_Entry]) -> list[str]:
 
 def _legend(highest: FitResult) -> str:
     """`highest` is the model of the highest degree."""
-    said = "The held-out RMSE is the error to expect on new rows"
-    said += f", weighted by {highest.weighted_by}" * bool(highest.weighted_by)
-    said += ". The largest error is that of the training rows. The worst models come first."
+    said = "The worst come first. The largest error is that of the training rows."
     return f"{said} {words.validity(highest, ' that follows it')}"
 
 

@@ -72,8 +72,7 @@ def facts(result: FitResult) -> list[tuple[str, str]]:
         "Held out": held_out_scheme(result),
         "Transforms": ", ".join(f"{name}={kind}" for name, kind in encoder.transforms.items()),
         "Blanks": "filled, and marked" * any(own.marks_blanks for own in result.features),
-        "Noise": "varying: the bands follow the local size of the errors"
-        * (result.noise != "even"),
+        "Noise": "varying" * (result.noise != "even"),
         "Monotone": result.monotone,
         "Through": ", ".join(f"({feature.written(x)}, {y:.12g})" for x, y in result.through),
     }
@@ -102,19 +101,14 @@ def privacy(n_rows: int) -> str:
     return f"{said}: share it as you would the data." * bool(n_rows)
 
 
-def was_searched(result: FitResult) -> bool:
-    """Whether the model was chosen among candidates. A model file does not list their η."""
-    if is_learned(result) or result.in_pieces or result.tolerance is not None:
-        return True
-    explored = result.exploration
-    return len(result.by_degree) > 1 if explored is None else explored.freedom.size > 1
-
-
 def scores(result: FitResult) -> list[tuple[str, str, Score]]:
     """Each score that the model has, with its name and its meaning."""
     held = "rows" if result.groups is None else "groups"
     how = "later rows, from earlier ones" if result.forward else f"{held} held out in turn"
-    searched = was_searched(result)
+    explored = result.exploration
+    searched = is_learned(result) or result.in_pieces or result.tolerance is not None
+    # A model file does not list the candidates' η.
+    searched = searched or (explored.freedom.size if explored else len(result.by_degree)) > 1
     repeated = "the whole search" if searched else "the whole fit"
     # A minimax fit is chosen by its largest error, and then has the one held-out score.
     chose = searched and result.tolerance is None
@@ -135,16 +129,10 @@ def disagreement(result: FitResult) -> str:
     cv, nested = result.cv, result.nested
     if cv is None or nested is None or cv.rmse <= _FAR_APART * nested.rmse:
         return ""
-    said = (
-        f"The held-out scores disagree: cross-validation gives an RMSE of {rounded(cv.rmse, 4)}, "
-        f"and the nested score {rounded(nested.rmse, 4)}. They hold out different rows, and a few "
-        "wild predictions can decide either one"
-    )
-    if result.predictor.extrapolation != "continue" and not result.forward:
-        said += (
-            ". Where a held-out row lies beyond the others, cross-validation lets the polynomial "
-            "run on, while the nested score extrapolates as the model does"
-        )
+    said = f"The held-out scores disagree: cross-validation gives an RMSE of {rounded(cv.rmse, 4)}"
+    said += f", and the nested score {rounded(nested.rmse, 4)}"
+    if not is_learned(result) and result.predictor.extrapolation != "continue":
+        said += ". Beyond the other rows, only the first lets the polynomial run on"
     return f"{said}. Such a gap is a sign of an unstable fit, so trust neither figure far."
 
 
@@ -153,16 +141,12 @@ def bands(result: FitResult) -> str:
     if predictor.uncertainty is None:
         return "No degrees of freedom remain, so there are no bands."
     said = "The confidence band is for the curve, and the prediction band for a new row"
-    if predictor.weighting is None or predictor.weighting.chosen:
-        said += "."
-    elif predictor.weighting.kind == "formula":
-        said += f", weighted by {result.weighted_by} as the others were."
-    else:
-        said += (
-            f" of average weight. The fit is weighted by {result.weighted_by}, so a lighter row "
-            "scatters more than that, and a heavier one less."
-        )
-    return said + " Their width follows the local size of the errors." * (result.noise != "even")
+    if result.weighted_by and predictor.weighting:
+        as_others = f", weighted by {result.weighted_by} as the others were"
+        said += as_others if predictor.weighting.kind == "formula" else " of average weight"
+    return f"{said}." + " Their width follows the local size of the errors." * (
+        result.noise != "even"
+    )
 
 
 def effects(result: FitResult, most: int = MOST_EFFECTS) -> str:
