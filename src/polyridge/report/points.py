@@ -118,7 +118,8 @@ def _labelled(x: Floats, y: Floats, named: Ints) -> Iterator[tuple[int, bool]]:
     for place in named.tolist():
         if not any((np.abs(shares[place] - other) < _LABEL_SIZE).all() for other in taken):
             taken.append(shares[place])
-            yield place, bool(shares[place, 0] > 0.5)
+            # Inside the chart, and away from the diagonal, where rows tend to lie.
+            yield place, bool(shares[place, 0] > 0.75 or 0.25 < shares[place, 0] < shares[place, 1])
 
 
 def _hides_blanks(result: FitResult) -> bool:
