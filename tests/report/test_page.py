@@ -61,7 +61,7 @@ def test_names_stay_text(shown, wave):
     assert set(NAMES) <= set(page.locator("#coefficients th").all_text_contents())
     assert set(NAMES) <= set(page.locator("#ranking text").all_text_contents())
     labels = set(page.locator(".small-multiples text").all_text_contents())
-    assert {*NAMES, *levels[:3], "a b", "<i>y</i>"} <= labels
+    assert {*NAMES, *levels[:3], "a b", "effect on <i>y</i>"} <= labels
     assert marks(page, "predicted", "symbol") == 40
 
 
