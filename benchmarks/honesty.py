@@ -3,18 +3,20 @@
     python benchmarks/honesty.py [--repeats N] [--only WORD]
 
 Each case draws a training table and new rows from one process, and fits the table as a user would.
-The ratio is the root mean square of the stated errors over that of the true ones. Coverage is given
-for all new rows, and for the worst and best of five strata: the fifths of the true mean, the
-standards, or the fifths of the forecast's horizon.
+`stated` is the root mean square of the stated errors over that of the true ones. For dates, that is
+the error of a forecast. Coverage is given for all new rows, and for the worst of five strata: the
+fifths of the true mean, the standards, or the fifths of the distance from the training rows.
+`width` is how many times wider the intervals are than they need be to cover 95%.
 """
 
 import argparse
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import polyridge
 
@@ -32,6 +34,7 @@ class Draw:
     strata: np.ndarray
     settings: dict[str, Any] = field(default_factory=dict)
     weights_new: np.ndarray | None = None
+    states_error: bool = True
 
 
 def fifths(values: np.ndarray) -> np.ndarray:
@@ -82,24 +85,73 @@ def bad_rows(rng: np.random.Generator, n_rows: int = 30) -> Draw:
     return draw
 
 
-def batches(rng: np.random.Generator) -> Draw:
-    x = rng.uniform(0, 1, N_NEW + 40)
-    mean = np.sin(4 * x) + x
-    y = mean + rng.normal(0, 0.1, len(x))
-    draw = split(x, mean, y + rng.normal(0, 0.03, len(x)), groups=np.repeat(np.arange(40), 4))
-    draw.X, draw.y = x[N_NEW:].repeat(4), y[N_NEW:].repeat(4) + rng.normal(0, 0.03, 160)
+def batches(rng: np.random.Generator, n_features: int = 1, jitter: float = 0.0) -> Draw:
+    X = rng.uniform(0, 1, (N_NEW + 40, n_features))
+    mean = np.sin(4 * X[:, 0]) + X.sum(axis=1)
+    y = mean + rng.normal(0, 0.2, len(X))
+    draw = split(X, mean, y + rng.normal(0, 0.03, len(X)))
+    draw.X = X[N_NEW:].repeat(4, axis=0) + rng.normal(0, jitter, (160, n_features))
+    draw.y = y[N_NEW:].repeat(4) + rng.normal(0, 0.03, 160)
     return draw
 
 
-def series(rng: np.random.Generator, kind: str) -> Draw:
+def grouped(rng: np.random.Generator) -> Draw:
+    return replace(batches(rng), settings={"groups": np.repeat(np.arange(40), 4)})
+
+
+def series(rng: np.random.Generator, kind: str, dates: bool = True, **settings: Any) -> Draw:
     t = np.arange(460.0)
     y = {
         "trend": 1e-4 * t**2 + np.sin(t / 4) + rng.normal(0, 0.3, len(t)),
-        "walk": np.cumsum(rng.normal(0.05, 0.3, len(t))),
+        "walk": np.cumsum(rng.normal(0, 0.3, len(t))),
         "saturating": 20 / (1 + np.exp((200 - t) / 90)) + rng.normal(0, 0.3, len(t)),
     }[kind]
+    table = pd.DataFrame({"t": pd.date_range("2020-01-01", periods=len(t)) if dates else t})
     # The new rows reach as far ahead as one forward fold does.
-    return Draw({"t": t[:400]}, y[:400], {"t": t[400:]}, y[400:], fifths(t[400:]), {"time": "t"})
+    parts = table[:400], y[:400], table[400:], y[400:], fifths(t[400:])
+    return Draw(*parts, settings, states_error=dates or bool(settings))
+
+
+def sales(rng: np.random.Generator) -> Draw:
+    draw, price = series(rng, "walk"), rng.uniform(0, 1, 460)
+    draw.X, draw.X_new = draw.X.assign(price=price[:400]), draw.X_new.assign(price=price[400:])
+    draw.y, draw.y_new = draw.y - 9 * price[:400], draw.y_new - 9 * price[400:]
+    return draw
+
+
+def away(rng: np.random.Generator, X: np.ndarray, X_new: np.ndarray, mean: Any) -> Draw:
+    """New rows that are unlike the training rows, and for which no error is stated."""
+    y, y_new = (mean(own.T) + rng.normal(0, 0.1, len(own)) for own in (X, X_new))
+    distances = np.linalg.norm(X_new[:, None] - X, axis=2).min(axis=1)
+    return Draw(X, y, X_new, y_new, fifths(distances), states_error=False)
+
+
+def beyond(rng: np.random.Generator, n_features: int = 1) -> Draw:
+    X, X_new = rng.uniform(0, 1, (2, 60 * n_features, n_features))
+    X_new[:, 0] = 1 + 0.4 * X_new[:, 0]
+    rate = rng.uniform(1, 4)
+    return away(rng, X, X_new, lambda x: 5 * np.tanh(rate * x[0]) + x[1:].sum(axis=0))
+
+
+def gap(rng: np.random.Generator, n_features: int = 1) -> Draw:
+    X, X_new = rng.uniform(0, 1, (2, 60 * n_features, n_features))
+    width, rate, phase = rng.uniform([0.3, 2, 0], [0.7, 9, 2 * np.pi])
+    X[:, 0] = X[:, 0] * (1 - width) + width * (X[:, 0] > 0.5)
+    X_new[:, 0] = 0.5 + width * (X_new[:, 0] - 0.5)
+    return away(rng, X, X_new, lambda x: 2 * np.sin(rate * x[0] + phase) + x[1:].sum(axis=0))
+
+
+def correlated(rng: np.random.Generator) -> Draw:
+    X, X_new = rng.uniform(0, 1, (2, 150, 3))
+    X[:, 1] = X[:, 0] + rng.normal(0, rng.uniform(0.01, 0.08), len(X))
+    a, b, c = rng.normal(0, 3, 3)
+    return away(rng, X, X_new, lambda x: a * x[0] * x[1] + b * x[1] + np.sin(c * x[0]) + x[2])
+
+
+def wide(rng: np.random.Generator) -> Draw:
+    X = rng.uniform(0, 1, (N_NEW + 200, 19))
+    mean = 10 * np.sin(np.pi * X[:, 0] * X[:, 1]) + 20 * (X[:, 2] - 0.5) ** 2 + X[:, 3:9].sum(1)
+    return split(X, mean, mean + rng.normal(size=len(X)))
 
 
 def ishigami(rng: np.random.Generator, **settings: Any) -> Draw:
@@ -127,10 +179,22 @@ CASES: dict[str, Callable[[np.random.Generator], Draw]] = {
     "power law, transform auto": power_law,
     "a tenth bad, robust, 30 rows": bad_rows,
     "a tenth bad, robust, 400 rows": lambda rng: bad_rows(rng, 400),
-    "batches, with groups": batches,
-    "forecast of a trend with seasons": lambda rng: series(rng, "trend"),
-    "forecast of a random walk": lambda rng: series(rng, "walk"),
-    "forecast of a saturating curve": lambda rng: series(rng, "saturating"),
+    "200 rows of 19 features": wide,
+    "batches, with groups": grouped,
+    "batches of a curve": batches,
+    "batches of a table": lambda rng: batches(rng, 3),
+    "batches of a table, with jitter": lambda rng: batches(rng, 3, 0.003),
+    "later: a trend with seasons": lambda rng: series(rng, "trend"),
+    "later: a random walk": lambda rng: series(rng, "walk"),
+    "later: a saturating curve": lambda rng: series(rng, "saturating"),
+    "later: a walk along a number": lambda rng: series(rng, "walk", dates=False),
+    "later: a walk, with time": lambda rng: series(rng, "walk", dates=False, time="t"),
+    "later: a table that drifts": sales,
+    "beyond a saturating curve": beyond,
+    "beyond a table's range": lambda rng: beyond(rng, 3),
+    "in a curve's gap": gap,
+    "in a table's gap": lambda rng: gap(rng, 3),
+    "off correlated features": correlated,
     "Ishigami, no noise, smooth": lambda rng: ishigami(rng, penalty="smooth"),
     "Ishigami, no noise": ishigami,
     "a fifth of the cells blank, filled": blanks,
@@ -138,23 +202,27 @@ CASES: dict[str, Callable[[np.random.Generator], Draw]] = {
 
 
 def measure(name: str, repeats: int) -> None:
-    stated, true, covered, varying = [], [], [], 0
+    stated, true, naive, covered, flagged, needed = [], [], [], [], [], []
     for seed in range(repeats):
         draw = CASES[name](np.random.default_rng(seed))
         model = polyridge.fit(draw.X, draw.y, **draw.settings)
         misses = model.predict(draw.X_new) - draw.y_new
         lower, upper = model.interval(draw.X_new)
         inside = (lower <= draw.y_new) & (draw.y_new <= upper)
-        stated.append(model.nested.rmse**2)
+        stated.append((model.forecast or model.nested).rmse ** 2)
         true.append(np.average(misses**2, weights=draw.weights_new))
+        naive.append(np.mean((draw.y_new - draw.y[-1]) ** 2))
         by_stratum = np.bincount(draw.strata, inside) / np.bincount(draw.strata)
         covered.append([inside.mean(), *by_stratum])
-        varying += model.noise == "varying"
+        flagged.append(model.extrapolated(draw.X_new).mean())
+        needed.append(np.abs(2 * draw.y_new - lower - upper) / (upper - lower))
     overall, *strata = np.mean(covered, axis=0)
-    ratio = np.sqrt(np.mean(stated) / np.mean(true))
+    ratio = f"{np.sqrt(np.mean(stated) / np.mean(true)):.2f}" if draw.states_error else "-"
+    width = 1 / np.quantile(np.concatenate(needed), 0.95)
+    walk = f"   {np.sqrt(np.mean(true) / np.mean(naive)):.2f} times the last value's error"
     print(
-        f"{name:<36}{ratio:7.2f}{overall:10.1%}{min(strata):8.1%}{max(strata):8.1%}"
-        f"{varying / repeats:9.0%}",
+        f"{name:<36}{ratio:>7}{overall:10.1%}{min(strata):8.1%}{width:7.2f}"
+        f"{np.mean(flagged):9.0%}{walk * ('walk' in name)}",
         flush=True,
     )
 
@@ -183,7 +251,7 @@ def main() -> None:
     parser.add_argument("--only", default="")
     call = parser.parse_args()
     warnings.simplefilter("ignore")
-    print(f"{'':<36}{'stated':>7}{'covered':>10}{'worst':>8}{'best':>8}{'varying':>9}")
+    print(f"{'':<36}{'stated':>7}{'covered':>10}{'worst':>8}{'width':>7}{'flagged':>9}")
     for name in CASES:
         if call.only in name:
             measure(name, call.repeats)

@@ -59,6 +59,7 @@ class Model(states.CopiedWhole):
         train, cv, nested, test: Scores with `.rmse` and `.r2`, or None: on the training rows; the
             winner's in the search; of the whole search on rows it never saw; on the test rows.
         nested_all: The nested score with the rows in `set_aside`, counted from 1, too.
+        forecast, new_families: The score on later dates, and on rows unlike in several features.
         choices: What was chosen, each as the flag that would pin it and the reason.
         effects: Each feature's size and main effect, the largest first.
         interactions: The pairs of features that act most strongly together.
@@ -86,6 +87,7 @@ class Model(states.CopiedWhole):
         self.nested: Score | None = result.nested
         self.test: Score | None = result.test
         self.nested_all: Score | None = result.nested_all
+        self.forecast, self.new_families = result.forecast, result.new_families
         self.choices: list[Chosen] = list(result.choices)
         self.set_aside: list[int] = list(result.set_aside)
         self.by_terms = _as_list(result.by_terms)

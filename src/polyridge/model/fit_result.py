@@ -19,7 +19,7 @@ from .diagnostics import Diagnostics
 from .exploration import Exploration
 from .predictor import Predictor
 from .raw import RawForm, raw_form
-from .scores import DegreeScore, Importance, Keyed, Score, SizeScore, finite
+from .scores import DegreeScore, Importance, Keyed, OtherScore, Score, SizeScore, finite
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,8 @@ class FitResult:
     choices: tuple[Chosen, ...] = ()
     set_aside: tuple[int, ...] = ()
     nested_all: Score | None = None
+    forecast: OtherScore | None = None
+    new_families: OtherScore | None = None
     dropped_rows: int = 0
     test_rows: int = 0
     test: Score | None = None
@@ -199,6 +201,8 @@ class FitResult:
             "cv": self.cv,
             "nested": self.nested,
             "nested_all": self.nested_all,
+            "forecast": self.forecast,
+            "new_families": self.new_families,
             "test": self.test,
             "choices": self.choices,
             "by_degree": self.by_degree,

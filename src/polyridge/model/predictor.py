@@ -1,7 +1,8 @@
 """All that it takes to use a model: what predict, invert, the exports and the report may touch."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import reduce
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from ..settings import Extrapolation
 from ..support.arrays import Flags, Floats
 from ..terms.expansion import Expansion
 from ..terms.polynomial.domain import Domain
+from .support import Reason, Support
 from .uncertainty import Band, Uncertainty
 
 # A blank that training never met is taken to be anywhere in its range, as at these shares of it.
@@ -25,13 +27,15 @@ _MOST_SUPPOSED = 300
 class Prediction:
     """Values in the target's own units, which are NaN for a blank or an undefined row.
 
-    extrapolated: rows out of range, unseen, undefined or inestimable.
+    extrapolated: rows that are unsupported, undefined or inestimable.
+    unsupported: for a reason and a feature's name, the rows that no training row is like.
     undefined: rows outside a transform's domain.
     inestimable: rows in range at which the training rows do not determine the curve.
     """
 
     values: Floats
     extrapolated: Flags
+    unsupported: dict[tuple[Reason, str], Flags]
     undefined: Flags
     inestimable: Flags
     lower: Floats
@@ -58,6 +62,7 @@ class Predictor:
     weighting: Weighting | None = None
     undetermined: Floats | None = None
     bounds: tuple[float, float] = (-np.inf, np.inf)
+    support: Support = field(default_factory=Support)
 
     @property
     def features(self) -> tuple[Feature, ...]:
@@ -95,13 +100,16 @@ class Predictor:
             raise self.out_of_range(x[:, outside.argmax()])
         values = np.where(usable, self.evaluate(x), np.nan)
         inestimable = self._inestimable(x) & usable & ~outside
-        flags = np.logical_or.reduce([outside, inestimable, *encoded.unseen.values()]) & usable
+        unsupported = self._unsupported(encoded, usable, bool(outside.any()))
+        flags = reduce(np.logical_or, unsupported.values(), inestimable)
         lower = upper = np.empty(0)
         if level is not None:
             limits = self.limits(x, level, band, weights, further=self.unseen_spread(encoded))
             lower, upper = np.where(usable, limits, np.nan)
         undefined = encoded.undefined
-        return Prediction(values, flags | undefined, undefined, inestimable, lower, upper)
+        return Prediction(
+            values, flags | undefined, unsupported, undefined, inestimable, lower, upper
+        )
 
     def band(
         self,
@@ -121,7 +129,14 @@ class Predictor:
         if self.uncertainty is None:
             return middle, np.full(x.shape[1], np.nan)
         noise = self.noise_of(x, middle, weights) / replicates if band == "prediction" else 0.0
-        half = self.uncertainty.half_widths(self.expansion, self.domain, x, level, noise, further)
+        with np.errstate(over="ignore", invalid="ignore"):
+            drift = self.support.deviation(self.domain, x)
+            if forecast := self.uncertainty.forecast:
+                # Both measure the same drift. Forecasts see all its causes, but few instances.
+                drift = np.maximum(drift, forecast.deviation(self.domain, x))
+        half = self.uncertainty.half_widths(
+            self.expansion, x, level, noise, np.hypot(further, drift)
+        )
         return middle - self.uncertainty.bias * (band == "prediction"), half
 
     def limits(
@@ -169,6 +184,30 @@ class Predictor:
             f"{upper}, and this model's extrapolation is 'error'. Leave such rows out, or fit "
             "again with another, such as --extrapolation linear."
         )
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def _unsupported(
+        self, encoded: Encoded, usable: Flags, any_outside: bool
+    ) -> dict[tuple[Reason, str], Flags]:
+        x, owners, found = encoded.x, self.encoder.owners, dict[tuple[Reason, str], Flags]()
+
+        def add(reason: Reason, place: int, rows: Flags) -> None:
+            if (rows := rows & usable).any():
+                key = reason, self.features[place].name
+                found[key] = rows | found.get(key, False)
+
+        for at in range(len(x) if any_outside else 0):
+            add(
+                "range",
+                owners[at],
+                (x[at] < self.domain.lower[at]) | (x[at] > self.domain.upper[at]),
+            )
+        for place, rows in encoded.unseen.items():
+            add("unseen", place, rows)
+        for reason, variables, distance in self.support.departures(self.domain, x):
+            for at in variables:
+                add(reason, owners[at], distance > 0)
+        return found
 
     def _inestimable(self, x: Floats) -> Flags:
         flags = np.zeros(x.shape[1], dtype=bool)

@@ -21,6 +21,20 @@ class Score(Keyed):
 
 
 @dataclass(frozen=True)
+class OtherScore(Keyed):
+    """The score on new rows of another kind.
+
+    Of a forecast, `feature` is the date, and `days` is how far ahead it reaches. Of new families,
+    it is the feature in which a family's rows differ.
+    """
+
+    rmse: float
+    r2: float | None
+    feature: str
+    days: float | None
+
+
+@dataclass(frozen=True)
 class DegreeScore(Keyed):
     """One degree at its best η. `largest_coefficient` is the largest raw one in size."""
 

@@ -96,7 +96,6 @@ class Uncertainty:
     def half_widths(
         self,
         curve: Expansion,
-        domain: Domain,
         x: Floats,
         level: float,
         noise: Floats | float,
@@ -114,7 +113,5 @@ class Uncertainty:
         if self.profile is not None:
             tail = self.profile.tail(level) if np.any(noise) else 1.0
             sigma = self.profile.scale(x, curve(x)) * tail
-        if self.forecast is not None:
-            further = np.hypot(further, self.forecast.deviation(domain, x))
         deviations = sigma * np.sqrt(self.curve_variances(curve.design, x) + noise)
         return np.asarray(quantile * np.hypot(deviations, further))

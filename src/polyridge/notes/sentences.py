@@ -13,6 +13,13 @@ _LEAST_R2 = 0.02
 _MOST_IN_PERCENT = 0.5
 # Errors at the two ends are rough estimates, and are told apart from this ratio on.
 _UNEVEN = 1.5
+_TIME_UNITS = (
+    (365.25, "years"),
+    (1, "days"),
+    (1 / 24, "hours"),
+    (1 / 1440, "minutes"),
+    (1 / 86400, "seconds"),
+)
 
 
 def headline(result: FitResult) -> str:
@@ -56,7 +63,10 @@ def honest_error(result: FitResult) -> str:
 
 def errors_to_expect(result: FitResult) -> list[str]:
     """A sentence for each kind of new row. A further kind is one more function in this list."""
-    kinds = _error_on_new_rows, _error_of_all_rows, error_at_the_ends, _test_error, _back_transform
+    kinds = (
+        *(_error_on_new_rows, _error_of_all_rows, error_at_the_ends),
+        *(_forecast_error, _error_on_new_families, _test_error, _back_transform),
+    )
     return [sentence for kind in kinds if (sentence := kind(result))]
 
 
@@ -93,6 +103,25 @@ def _error_of_all_rows(result: FitResult) -> str:
     if of_all is None or result.nested is None or of_all.rmse == result.nested.rmse:
         return ""
     return f"With the {rows} set aside counted too, the RMSE is {rounded(of_all.rmse, 4)}."
+
+
+def _forecast_error(result: FitResult) -> str:
+    if (score := result.forecast) is None or score.days is None:
+        return ""
+    size, unit = next((pair for pair in _TIME_UNITS if score.days >= 2 * pair[0]), _TIME_UNITS[-1])
+    return (
+        f"That is between the rows. For a forecast up to {rounded(score.days / size, 2)} {unit} "
+        f"past the last {score.feature}, expect an RMSE of about {rounded(score.rmse, 4)}."
+    )
+
+
+def _error_on_new_families(result: FitResult) -> str:
+    if (score := result.new_families) is None:
+        return ""
+    return (
+        f"Many rows repeat all their features but {score.feature}. For a new combination of the "
+        f"others, expect an RMSE of about {rounded(score.rmse, 4)}."
+    )
 
 
 def _test_error(result: FitResult) -> str:

@@ -14,7 +14,7 @@ from ..sums.training_data import TrainingData
 from ..support.arrays import Floats, Ints
 from ..support.threads import each
 from ..validation.far_rows import sharing_far_rows
-from ..validation.nested import Predict, nested_predictions, steadied
+from ..validation.nested import Predict, Refit, nested_predictions, steadied
 from ..validation.scores import HeldOut, held_out_score, on_scale_of, score_on_sample
 from ..validation.splits import FEWER_FOLDS, QUICK_FOLDS, Split, splits_of
 from .by_degree.degree_search import too_few_to_validate
@@ -51,14 +51,8 @@ def nested_score(procedure: Procedure, task: Task, choice: Choice) -> Nested:
     splits, n_far = _outer_splits(task, choice)
     if not splits:
         return Nested()
-
-    def refit(folds: Sequence[TrainingData]) -> list[Predict]:
-        tasks = [task.in_fold(fold) for fold in folds]
-        threaded = len(task.data.sample) * len(choice.fit.expansion.coef) > _THREADED_VALUES
-        found = zip(tasks, each(procedure, tasks, threaded), strict=True)
-        return [partial(own.predict, given) for given, own in found]
-
-    predictions = nested_predictions(task.data, splits, choice.twin or refit)
+    refit = choice.twin or refits(procedure, task, choice)
+    predictions = nested_predictions(task.data, splits, refit)
     kept = ~np.isin(task.data.sample.positions_or_places(), choice.set_aside)
     data = choice.task.data
     held_out = HeldOut(on_scale_of(data, predictions[kept]))
@@ -68,6 +62,21 @@ def nested_score(procedure: Procedure, task: Task, choice: Choice) -> Nested:
     if not kept.all():
         of_all = _with_rows_set_aside(task, choice, predictions, of_all)
     return Nested(held_out, of_all, len(splits), n_far)
+
+
+def refits(procedure: Procedure, task: Task, choice: Choice) -> Refit:
+    def refit(folds: Sequence[TrainingData]) -> list[Predict]:
+        tasks = [task.in_fold(fold) for fold in folds]
+        threaded = len(task.data.sample) * len(choice.fit.expansion.coef) > _THREADED_VALUES
+        found = zip(tasks, each(procedure, tasks, threaded), strict=True)
+        return [partial(own.predict, given) for given, own in found]
+
+    return refit
+
+
+def enough_of(splits: list[Split]) -> list[Split]:
+    held_out = np.cumsum([len(test) for _, test in splits])
+    return splits[: 1 + int(held_out.searchsorted(_HELD_OUT_ROWS))]
 
 
 def _has_rows_to_spare(task: Task, choice: Choice) -> bool:
@@ -112,8 +121,7 @@ def _outer_splits(task: Task, choice: Choice) -> tuple[list[Split], int]:
     if settings.forward or data.sample.groups is not None:
         return splits, 0
     if choice.twin is None and choice.cv is not None:
-        held_out = np.cumsum([len(test) for _, test in splits])
-        splits = splits[: 1 + int(held_out.searchsorted(_HELD_OUT_ROWS))]
+        splits = enough_of(splits)
     x = data.sample.x[~task.encoder.coded]
     shared = [sharing_far_rows(x, split) for split in splits]
     return shared, sum(len(old[1]) - len(new[1]) for old, new in zip(splits, shared, strict=True))

@@ -29,6 +29,10 @@ def _around_a_table(procedure: Procedure, settings: Settings) -> Procedure:
         from .learned.scales import with_scales
 
         procedure = partial(with_scales, procedure)
+    if settings.chooses("groups") and not settings.forward:
+        from .batches import in_batches
+
+        procedure = partial(in_batches, procedure)
     if settings.robust or settings.chooses("robust"):
         from .learned.gross_rows import without_gross_rows
 

@@ -29,7 +29,8 @@ from ..analysis.recovery import Recovery
 from ..diagnostics import Diagnostics
 from ..fit_result import Chosen, FitResult, PlainCoefficients
 from ..predictor import Predictor
-from ..scores import DegreeScore, Importance, Score, SizeScore
+from ..scores import DegreeScore, Importance, OtherScore, Score, SizeScore
+from ..support import DISTANCES, Support
 from ..uncertainty import TAIL_LEVELS, ForecastError, NoiseProfile, Uncertainty
 from .factors import factor_of
 from .migration import from_version_1, from_version_2
@@ -139,6 +140,8 @@ class _SavedModel(_SavedColumns):
     term_coefficients: list[float]
     raw: _SavedRaw | None
     nested_all: Score | None
+    forecast: OtherScore | None = None
+    new_families: OtherScore | None = None
     train: Score
     cv: Score | None
     nested: Score | None
@@ -152,6 +155,7 @@ class _SavedModel(_SavedColumns):
     explanation: _SavedExplanation | None
     typical: tuple[list[float], list[float], list[float]] | None
     undetermined: list[list[float]] | None
+    support: Support = Support()
     uncertainty: _SavedUncertainty | None
 
 
@@ -259,6 +263,7 @@ def _result(file: _SavedModel) -> FitResult:
         _weighting(file.weighting, encoder),
         np.array(file.undetermined).T if file.undetermined else None,
         (-np.inf if least is None else least, np.inf if most is None else most),
+        _support(file.support, n_variables),
     )
     shared = {name: value for name, value in file if name in FitResult.__dataclass_fields__}
     shared["typical"], worst = file.typical and np.array(file.typical), file.worst_recovery
@@ -361,6 +366,20 @@ def _design(file: _SavedModel, encoder: Encoder) -> Design:
     design = Design(tuple(factor_of(state, encoder.n_codes) for state in file.factors), terms)
     _require(terms.max() < design.firsts[-1], "a term is missing or astray")
     return design
+
+
+def _support(support: Support, n_variables: int) -> Support:
+    places = [own.variable for own in (*support.gaps, *support.relations, *support.drifts)]
+    terms = [term for own in support.relations for term in own.terms]
+    sizes = [each for own in support.drifts for each in (own.below, own.above, own.within)]
+    _require(
+        all(0 <= at < n_variables for at in (*places, *(at for at, _, _ in terms)))
+        and all(own.terms for own in support.relations)
+        and all(power in (1, 2) for _, power, _ in terms)
+        and all(len(own) == len(DISTANCES) and min(own) >= 0 for own in sizes),
+        "support is impossible",
+    )
+    return support
 
 
 def _uncertainty(saved: _SavedUncertainty, n_terms: int, n_variables: int) -> Uncertainty:

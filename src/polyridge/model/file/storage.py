@@ -23,7 +23,7 @@ _PLAIN = (
     *("automatic", "set_aside", "stated_noise", "tolerance_in_percent"),
 )
 _RECORDS = (
-    *("train", "cv", "nested", "nested_all", "test"),
+    *("train", "cv", "nested", "nested_all", "forecast", "new_families", "test"),
     *("choices", "by_degree", "by_terms", "importance", "diagnostics", "worst_recovery"),
 )
 
@@ -68,6 +68,7 @@ def document_of(result: FitResult, lossless: bool = False) -> dict[str, Any]:
         "explanation": _explanation(result),
         "typical": None if result.typical is None else result.typical.tolist(),
         "undetermined": None if undetermined is None else undetermined.T.tolist(),
+        "support": as_json(predictor.support),
         "uncertainty": noise and _uncertainty(noise, result.rows, lossless),
     }
 

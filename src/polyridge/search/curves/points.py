@@ -13,7 +13,7 @@ _CLOSER = 8
 # Fewer clusters than this are stretches of a curve with gaps between them.
 _FEWEST_CLUSTERS = 4
 # Ties among random values are chance. A design has at least this many rows to a point.
-_ROWS_PER_POINT = 1.3
+ROWS_PER_POINT = 1.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +83,7 @@ class Points:
 
 def _starts_of_replicates(x: Floats) -> Flags:
     """Which rows after the first start a new point. Jitter may be even, or in proportion to x."""
-    most = len(x) / _ROWS_PER_POINT
+    most = len(x) / ROWS_PER_POINT
     axes = [x]
     if x[0] >= 0 and x[-1] > 0:
         axes.append(np.log(np.maximum(x, x[x > 0][0] / 2)))

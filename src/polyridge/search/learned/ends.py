@@ -7,8 +7,9 @@ import numpy as np
 from ...solvers.linear import LinearFit
 from ...sums.rows import Rows
 from ...support.arrays import Floats
-from ...terms.design import Design, product_rule, products
+from ...terms.design import Design
 from ...terms.expansion import Expansion
+from ...validation.drift import carried
 from ..task import Task
 from .refit import refitted
 
@@ -60,22 +61,10 @@ def bounds_for(task: Task, relative_error: float) -> tuple[float, float]:
 
 def _errors(expansion: Expansion, rows: Rows, variables: list[int], ends: Floats) -> Floats:
     """For each share, the squared error on these rows if the variables' ranges had such ends."""
-    design, nearest = expansion.design, rows.x.copy()
+    nearest = rows.x.copy()
     nearest[variables] = rows.x[variables].clip(ends[0][:, None], ends[1][:, None])
-    functions = design.functions(nearest)
-    rises = np.zeros_like(functions)
-    for factor, first in zip(design.factors, design.firsts.tolist(), strict=False):
-        codes, x, near = (
-            slice(first, first + factor.size),
-            *(v[factor.variable] for v in (rows.x, nearest)),
-        )
-        if factor.tangent is None:
-            functions[codes] = factor.values(x)
-        elif factor.tangent:
-            rises[codes] = factor.slopes(near) * (x - near)
-    level = expansion.coef @ products(functions, design.terms) - rows.y
-    rise = expansion.coef @ product_rule(functions, rises, design.terms)
-    misses = (level + np.array(_SHARES)[:, None] * rise) / (np.ptp(rows.y) or 1)
+    level, rise = carried(expansion, nearest, rows.x)
+    misses = (level - rows.y + np.array(_SHARES)[:, None] * rise) / (np.ptp(rows.y) or 1)
     return np.asarray(np.average(misses**2, axis=1, weights=rows.weights))
 
 

@@ -47,6 +47,10 @@ def without_gross_rows(procedure: Procedure, task: Task) -> Choice:
         choice = procedure(_without(task, aside))
     if not len(aside):
         return choice
+    if choice.together is not None:
+        together = len(rows) + np.arange(len(rows))
+        together[~np.isin(rows.positions_or_places(), aside)] = choice.together
+        choice = replace(choice, together=together)
     why = f"Set aside {counted(len(aside), 'row')} far beyond what all the others allow."
     chosen = (*choice.chosen, Chosen("--robust", why))
     return replace(choice, set_aside=aside, nested=None, twin=None, chosen=chosen)

@@ -45,7 +45,8 @@ def integral_between(predictor: Predictor, a: Any, b: Any) -> tuple[float, list[
     feature = calculus.only_feature(predictor)
     start, end = _value(feature, "a", a), _value(feature, "b", b)
     area = calculus.integral(predictor, start, end)
-    if not predictor.predict([np.array([start, end])]).extrapolated.any():
+    found = predictor.predict([np.array([start, end])])
+    if not any(reason == "range" for reason, _ in found.unsupported):
         return area, []
     span = " to ".join(map(feature.written, predictor.range_of(0)))
     return area, [f"The integral reaches outside the training range of {span}, and extrapolates."]

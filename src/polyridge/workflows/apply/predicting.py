@@ -16,6 +16,7 @@ from ...model.analysis.recovery import has_recovery, recovered
 from ...model.analysis.shapley import Explainer
 from ...model.fit_result import FitResult
 from ...model.predictor import Prediction, Predictor
+from ...model.support import Reason
 from ...model.uncertainty import Band
 from ...support.arrays import Floats
 from ...support.checks import number
@@ -26,6 +27,12 @@ from ..reading.passes import Passes
 # The columns that are added to a table.
 Added = dict[str, NDArray[Any]]
 
+_UNSUPPORTED: dict[Reason, str] = {
+    "range": "outside the training range of {}",
+    "gap": "in a wide gap between the training values of {}",
+    "combination": "at a new combination of {}",
+    "unseen": "with a category or a blank never seen in {}, which counts as the average one",
+}
 _OUTSIDE = {
     "linear": "Outside the range, predictions follow the tangent.",
     "continue": "Outside the range, predictions follow the plain polynomial, which may run wild.",
@@ -126,13 +133,14 @@ class Query:
             return f"{counts[kind]:,} of {counts['rows']:,} rows"
 
         if counts["extrapolated"]:
-            has_text = any(feature.kind == "text" for feature in predictor.features)
-            unseen = ", or with a category never seen, which counts as the average one" * has_text
-            unseen += ", or with a blank where training had none" * predictor.encoder.fills_blanks
-            said.append(
-                f"{rows('extrapolated')} are extrapolated: outside the training range{unseen}. "
-                f"{_OUTSIDE[predictor.extrapolation]}".strip()
-            )
+            where = {
+                reason: words.format(listed(names))
+                for reason, words in _UNSUPPORTED.items()
+                if (names := [f.name for f in predictor.features if counts[f"{reason} {f.name}"]])
+            }
+            rule = _OUTSIDE[predictor.extrapolation] * ("range" in where)
+            reasons = "; or ".join(where.values())
+            said.append(f"{rows('extrapolated')} are extrapolated: {reasons}. {rule}".strip())
         if counts["inestimable"]:
             said.append(
                 f"{rows('inestimable')} cannot be estimated from the training design, and are "
@@ -189,6 +197,7 @@ def interval_remarks(predictor: Predictor, has_weight: bool) -> list[str]:
 def counts_of(found: Prediction) -> Counter[str]:
     special = found.undefined | found.inestimable
     return Counter(
+        {f"{reason} {name}": int(own.sum()) for (reason, name), own in found.unsupported.items()},
         rows=len(found.values),
         extrapolated=int((found.extrapolated & ~special).sum()),
         inestimable=int(found.inestimable.sum()),

@@ -152,6 +152,11 @@ def _end_errors(predictor: Predictor, residuals: Residuals) -> tuple[EndError, .
     else:
         variances = np.mean(1 / residuals.relative_weights[[order[:count], order[-count:]]], axis=1)
     sigma = noise.profile.scale(x, fitted) if noise.profile else noise.sigma
+    if not np.isfinite(noise.residual_freedom):
+        # Known uncertainties do not allow for a curve of the wrong shape. Its misses do.
+        own = residuals.studentized
+        local = LocalScale.by_evidence(residuals.axis, own)
+        sigma = np.maximum(sigma, local(residuals.axis[ends]) if local.varies else np.std(own))
     errors = sigma * np.sqrt(variances + noise.curve_variances(predictor.expansion.design, x))
     at = values = encoder.decode_target(fitted)
     if transform := encoder.target_transform:

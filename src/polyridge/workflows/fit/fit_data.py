@@ -14,6 +14,7 @@ from ...model.predictor import Predictor
 from ...notes.remarks import with_notes
 from ...search.choice import Choice
 from ...search.nesting import Nested, nested_score
+from ...search.other_rows import Forecasts, forecasts_of, on_new_families
 from ...search.procedure import choose
 from ...search.task import Task
 from ...sums.rows import Rows
@@ -31,7 +32,7 @@ from .exploring import (
     target_spread,
     training_score,
 )
-from .intervals import even_uncertainty, refined, undetermined_directions
+from .intervals import even_uncertainty, refined, support_of, undetermined_directions
 from .plain_notes import about_plain_fit
 from .ranking import deferred_ranking
 from .row_notes import about_any_fit
@@ -66,29 +67,38 @@ def fit_data(task: Task, origin: Origin, progress: Progress = silent) -> FitResu
             advance(1)
             wanted = settings.nested or (settings.forward and choice.cv is None)
             nested = nested_score(choose, task, choice) if wanted else Nested()
+            others = nested.held_out is not None and settings.automatic and not settings.forward
+            forecasts = forecasts_of(choose, choice) if others else None
+            new_families = on_new_families(choose, choice) if others else None
             advance(1)
         if choice.cv is None and nested.held_out is not None:
             # No held-out error took part in the choice, so the nested score is the only one.
             choice = replace(choice, cv=nested.held_out, n_folds=nested.n_folds)
         choice = replace(choice, nested=nested.held_out)
-        predictor, residuals = _predictor(choice, origin)
+        if choice.together is not None:
+            kept = ~np.isin(data.sample.positions_or_places(), choice.set_aside)
+            choice = replace(choice, together=choice.together[kept])
+        predictor, residuals = _predictor(choice, origin, forecasts)
         result = _result(task, choice, nested, predictor, residuals, origin)
+        result = replace(result, forecast=forecasts and forecasts.score, new_families=new_families)
         notes = [*about_any_fit(result, choice, nested.n_far), *choice.notes]
         notes += () if settings.automatic else about_plain_fit(result, choice, residuals)
     return with_notes(result, notes)
 
 
-def _predictor(choice: Choice, origin: Origin) -> tuple[Predictor, Residuals]:
+def _predictor(
+    choice: Choice, origin: Origin, forecasts: Forecasts | None
+) -> tuple[Predictor, Residuals]:
     data, weighting = choice.task.data, choice.task.weighting
     weighting = weighting and replace(weighting, mean=data.total_weight / data.n_rows)
     noise = even_uncertainty(choice, weighting)
     residuals = Residuals.of(choice.fit, data, noise)
-    noise = noise and refined(noise, residuals, choice, origin.time)
+    noise = noise and refined(noise, residuals, choice, origin.time, forecasts)
     undetermined = undetermined_directions(choice)
     found = replace(
         choice.predictor, uncertainty=noise, weighting=weighting, undetermined=undetermined
     )
-    return found, residuals
+    return replace(found, support=support_of(choice)), residuals
 
 
 def _result(
