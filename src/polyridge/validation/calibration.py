@@ -8,7 +8,7 @@ import numpy as np
 from ..features.encoder import Encoder
 from ..model.uncertainty import TAIL_LEVELS, NoiseProfile, Uncertainty
 from ..settings import Settings
-from ..support.arrays import Floats
+from ..support.arrays import Floats, Ints
 from .noise_scale import DEVIATION_PER_MEAN, LocalScale
 from .residuals import Residuals
 
@@ -31,11 +31,13 @@ def calibrated(
     encoder: Encoder,
     settings: Settings,
     flattered: bool,
+    independent: Ints | slice,
 ) -> Uncertainty:
     """The noise's shape comes from all the residuals, and its size from the held-out errors.
 
     Even noise keeps Student's intervals, unless the residuals are `flattered`: by terms that were
-    picked to fit them, or by errors that a group's rows share.
+    picked to fit them, or by errors that a group's rows share. Only the `independent` rows
+    count as evidence that the noise varies.
     """
     rows, axis = residuals.rows, residuals.axis
     blanks = _blank_variances(residuals, encoder)
@@ -50,7 +52,7 @@ def calibrated(
         and free
         and not (settings.fixed or settings.forward or settings.tolerance)
     ):
-        scale = LocalScale.by_evidence(axis, own)
+        scale = LocalScale.by_evidence(axis[independent], own[independent])
     else:
         scale = LocalScale.even(own)
     flattered = flattered and held_out is not None

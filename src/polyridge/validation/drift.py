@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..model.support import DISTANCES, Drift
+from ..model.support import DISTANCES, Drift, Support
 from ..model.uncertainty import ForecastError
+from ..solvers.linear import LinearFit
 from ..support.arrays import Floats, Ints
 from ..terms.design import product_rule, products
 from ..terms.expansion import Expansion
@@ -18,6 +19,11 @@ from .splits import Split
 _N_ROWS = 12
 # The rows for an end lie within this many times the distance from it.
 _NEAR_END = 3
+# A fit bends less than the truth does where it has no rows. With this factor, 95% intervals hold
+# in the gaps of benchmarks/honesty.py.
+_UNSEEN_BENDS = 2.0
+# A relation's band, with its margins, is about this many standard deviations wide.
+_DEVIATIONS_IN_BAND = 7
 # So many ranges away, only a straight line is left of a fit, and its cycles do not count.
 _FAR = 1e6
 # This share of a forecast's excess variance is there from its first step. The rest grows.
@@ -50,13 +56,15 @@ def carried(expansion: Expansion, origins: Floats, x: Floats) -> tuple[Floats, F
 
 @np.errstate(all="ignore")
 def drifts_of(
-    expansion: Expansion, domain: Domain, x: Floats, numbers: Ints, inner: set[int], most: float
+    fit: LinearFit, x: Floats, numbers: Ints, support: Support, sigma: float, most: float
 ) -> tuple[Drift, ...]:
     """The fit is cut short of some rows, carried on to them, and compared with its value there.
 
-    The `inner` variables have a gap or a relation. For that drift the fit is carried along its
-    tangent, with the other `numbers` following as they do in the rows. No drift exceeds `most`.
+    A variable with a gap or a relation is also carried from some rows along the tangent, with the
+    other `numbers` following as they do in the rows. No drift exceeds `most`.
     """
+    expansion, domain = fit.expansion, fit.domain
+    inner = {own.variable for own in (*support.gaps, *support.relations)}
     factors = expansion.design.factors
     variables = sorted(
         {own.variable for own in factors if own.tangent is not None} & {*numbers.tolist()}
@@ -74,8 +82,10 @@ def drifts_of(
                 rows = _rows_for(x[at], order, side, distance)
                 signs = side or np.where(x[at, rows] > domain.centre[at], 1, -1)
                 step = 2 * distance * signs * (direction * domain.half)[:, None]
-                targets.append(x[:, rows])
-                origins.append(domain.nearest(x[:, rows] - step))
+                pair = x[:, rows], domain.nearest(x[:, rows] - step)
+                # An end is reached from further in. Within the range, the way leads from a row.
+                targets.append(pair[not side])
+                origins.append(pair[bool(side)])
     shape = (len(x), len(variables), 3, len(DISTANCES), _N_ROWS)
     ends, starts = np.hstack(targets).reshape(shape), np.hstack(origins).reshape(shape)
     sloped = [own if own.tangent is None else replace(own, tangent=1.0) for own in factors]
@@ -92,15 +102,22 @@ def drifts_of(
         if not any(own.tangent for own in factors if own.variable == at):
             steps = (ends - starts)[at, place, 1]
             misses[place, 1] -= _final_slope(expansion, domain, x[:, 0], at) * steps
-    sizes = np.fmin(np.hypot.reduce(misses, axis=-1) / _N_ROWS**0.5, most)
-    sizes = np.maximum.accumulate(sizes, axis=-1).tolist()
+    sizes = np.hypot.reduce(misses, axis=-1) / _N_ROWS**0.5
+    for own in (own for own in support.relations if own.variable in variables):
+        # The slope across a relation has this standard error, though a prior may have hidden it.
+        slope = sigma / x.shape[1] ** 0.5 * _DEVIATIONS_IN_BAND / (own.upper - own.lower)
+        inside = sizes[variables.index(own.variable), 2]
+        inside[:] = np.hypot(inside, slope * 2 * np.array(DISTANCES))
+    sizes[:, 2] *= _UNSEEN_BENDS
+    sizes = np.maximum.accumulate(np.fmin(sizes, most), axis=-1).tolist()
     return tuple(Drift(at, *map(tuple, own)) for at, own in zip(variables, sizes, strict=True))
 
 
 def _rows_for(values: Floats, order: Ints, side: int, distance: float) -> Ints:
-    """Rows at even steps near the lower end (−1) or the upper (1), or over the whole range (0)."""
-    reach = min(_NEAR_END * distance, 1 - distance) if side else 1
-    shares = np.linspace(0, reach, _N_ROWS)
+    """Rows at even steps near the lower end (−1) or the upper (1), or from all of them (0)."""
+    if not side:
+        return order[np.linspace(0, len(order) - 1, _N_ROWS + 2)[1:-1].astype(np.int64)]
+    shares = np.linspace(0, min(_NEAR_END * distance, 1 - distance), _N_ROWS)
     shares = 1 - shares if side > 0 else shares
     wanted = (1 - shares) * values[order[0]] + shares * values[order[-1]]
     return order[values[order].searchsorted(wanted).clip(max=len(order) - 1)]

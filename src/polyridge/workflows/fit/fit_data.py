@@ -98,7 +98,7 @@ def _predictor(
     found = replace(
         choice.predictor, uncertainty=noise, weighting=weighting, undetermined=undetermined
     )
-    return replace(found, support=support_of(choice)), residuals
+    return replace(found, support=support_of(choice, noise)), residuals
 
 
 def _result(

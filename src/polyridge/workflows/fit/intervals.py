@@ -11,7 +11,7 @@ from ...model.support import Support
 from ...model.uncertainty import TAIL_LEVELS, NoiseProfile, Uncertainty
 from ...search.choice import Choice
 from ...search.other_rows import Forecasts
-from ...support.arrays import Floats
+from ...support.arrays import Floats, Ints
 from ...validation.calibration import calibrated
 from ...validation.drift import drifts_of, forecast_error
 from ...validation.residuals import Residuals
@@ -86,26 +86,36 @@ def refined(
     if np.isfinite(even.residual_freedom):
         picked = choice.penalty == "adaptive" or settings.short
         flattered = (picked or rows.groups is not None) and not settings.fixed
-        even = calibrated(even, residuals, predictions, encoder, settings, flattered)
+        own = _one_of_each(choice) if choice.fit.noise else slice(None)
+        even = calibrated(even, residuals, predictions, encoder, settings, flattered, own)
     if forecasts is not None:
         found = forecasts.predictions, forecasts.splits, forecasts.along
         forecast = forecast_error(even.sigma, residuals, *found)
     return replace(even, forecast=forecast)
 
 
-def support_of(choice: Choice) -> Support:
+def support_of(choice: Choice, noise: Uncertainty | None) -> Support:
     """A fixed fit has the textbook's flags, and any named degree the textbook's intervals."""
     task, fit, settings = choice.task, choice.fit, choice.task.settings
     if settings.fixed:
         return Support()
-    x = np.hstack([task.data.thinned_sample().x, task.data.edges.x])
+    rows = task.data.thinned_sample()
+    rows = rows if choice.together is None else task.data.sample[_one_of_each(choice)]
+    x = np.hstack([rows.x, task.data.edges.x])
     design, numbers = fit.expansion.design, np.flatnonzero(~task.encoder.coded)
     used = np.intersect1d(design.variables[design.terms], numbers).tolist()
-    gaps, relations = tuple(gaps_in(x, used)), relations_in(x, fit.domain, numbers, used)
-    if settings.degree is not None:
-        return Support(gaps, relations)
-    inner, most = {own.variable for own in (*gaps, *relations)}, float(task.data.domain.half[-1])
-    return Support(gaps, relations, drifts_of(fit.expansion, fit.domain, x, numbers, inner, most))
+    support = Support(tuple(gaps_in(x, used)), relations_in(x, fit.domain, numbers, used))
+    if settings.degree is not None or noise is None:
+        return support
+    y_range = 2 * float(task.data.domain.half[-1])
+    return replace(support, drifts=drifts_of(fit, x, numbers, support, noise.sigma, y_range))
+
+
+def _one_of_each(choice: Choice) -> Ints | slice:
+    """The places in the sample of one row from each batch of replicates."""
+    if choice.together is None:
+        return slice(None)
+    return np.unique(choice.together, return_index=True)[1]
 
 
 def _time_input(residuals: Residuals, encoder: Encoder, time: str | None) -> int | None:
