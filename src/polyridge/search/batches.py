@@ -25,6 +25,8 @@ _NEIGHBOURS, _PROBES = 64, 100
 # Rows form families if leaving out one feature leaves at most this share of the distinct points.
 # Fewer families than the last number are the levels of a design, which new rows will repeat.
 _FAMILY_SHARE, _FEWEST_FAMILIES = 2 / 3, 20
+# By chance alone, the other features may leave at most this many rows to a combination.
+_CHANCE_TIES = 1.05
 
 
 def in_batches(procedure: Procedure, task: Task) -> Choice:
@@ -148,4 +150,9 @@ def families(task: Task) -> tuple[int, Ints] | None:
     found = [(at, _points(x[owners != at])) for at in range(n_features)]
     found = [(at, own) for at, own in found if _FEWEST_FAMILIES <= own.max() + 1 <= most]
     # In a full factorial design that holds of every feature, and none of them is special.
-    return min(found, key=lambda pair: pair[1].max()) if 0 < 2 * len(found) <= n_features else None
+    if not 0 < 2 * len(found) <= n_features:
+        return None
+    at, own = min(found, key=lambda pair: pair[1].max())
+    # Features of few values repeat by chance, as they would in any order.
+    shuffled = np.random.default_rng(0).permuted(np.sort(x[owners != at]), axis=1)
+    return (at, own) if len(own) < _points(shuffled).max() * _CHANCE_TIES else None

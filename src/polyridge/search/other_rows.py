@@ -21,20 +21,28 @@ _FEWEST_DATES = 10
 
 @dataclass(frozen=True, eq=False)
 class Forecasts:
-    """predictions: on the fit's own scale, for the rows that `splits` hold out along a variable."""
+    """predictions: on the fit's own scale, for the rows that `splits` hold out along a variable.
 
-    score: OtherScore
+    score: None unless that is a date.
+    """
+
+    score: OtherScore | None
     predictions: Floats
     splits: list[Split]
     along: int
 
 
 def forecasts_of(procedure: Procedure, choice: Choice) -> Forecasts | None:
-    """Along the first date that has no blanks."""
+    """Along the first date that has no blanks, or along a curve that is carried on like a series.
+
+    Such a curve was found to have cycles or to wander, so some factor does not follow its tangent.
+    """
     task, rows = choice.task, choice.task.data.sample
+    series = task.is_curve and task.settings.chooses("extrapolation") and not task.settings.periods
+    series = series and not all(own.tangent for own in choice.fit.expansion.design.factors)
     for feature, at in zip(task.encoder.features, task.encoder.firsts.tolist(), strict=True):
-        dates = rows.x[at]
-        if feature.kind != "date" or feature.marks_blanks or len(np.unique(dates)) < _FEWEST_DATES:
+        dates, dated = rows.x[at], feature.kind == "date" and not feature.marks_blanks
+        if not (dated or series) or len(np.unique(dates)) < _FEWEST_DATES:
             continue
         splits = forward_splits(replace(rows, times=dates), replace(task.settings, cv=None))[::-1]
         splits = splits if task.is_curve else enough_of(splits)[:_TABLE_FORECASTS]
@@ -44,7 +52,7 @@ def forecasts_of(procedure: Procedure, choice: Choice) -> Forecasts | None:
         reach = np.mean([dates[test].max() - dates[train].max() for train, test in splits])
         if score := score_on_sample(task.data, predictions):
             found = OtherScore(score.rmse, score.r2, feature.name, float(reach))
-            return Forecasts(found, predictions, splits, at)
+            return Forecasts(found if dated else None, predictions, splits, at)
     return None
 
 

@@ -11,8 +11,9 @@ from ..terms.polynomial.domain import Domain
 # A gap is wide at this share of the range, and this many times the mean of so many steps on each
 # side of it. Evenly scattered rows leave such a step about once in a thousand.
 _WIDE_SHARE, _WIDE_STEPS, _SIDE = 0.1, 10, 8
-# More gaps than this part the levels of a design, between which a fit is meant to be used.
-_MOST_GAPS = 2
+# More gaps than this, of at least this share, part the levels of a design. A fit is meant to be
+# used between those.
+_MOST_GAPS, _PARTING_SHARE = 2, 0.01
 # With fewer rows, their own scatter says little of where the next may fall.
 _FEWEST_ROWS = 20
 # A term joins a relation if it has this χ², which chance gives once in 10,000, and explains this
@@ -22,19 +23,22 @@ _LEAST_CHI_SQUARED, _LEAST_SHARE, _MOST_LEFT = 15.0, 0.02, 0.6
 _MOST_TERMS, _MOST_RELATIONS = 8, 12
 # A new row may pass the rows' scatter about a relation by this share of it, and by this much in u.
 _MARGIN, _LEAST_MARGIN = 0.2, 0.02
+# Picking terms narrows that scatter. So the share grows by this many times the terms over the rows.
+_MARGIN_ROWS = 5
 
 
 def gaps_in(x: Floats, variables: Sequence[int]) -> Iterator[Gap]:
     for at in variables:
         values = np.unique(x[at])
         steps, found = np.diff(values / 2), []
-        for place in np.flatnonzero(steps > _WIDE_SHARE * steps.sum()).tolist():
+        for place in np.flatnonzero(steps > _PARTING_SHARE * steps.sum()).tolist():
             sides = steps[:place][-_SIDE:], steps[place + 1 :][:_SIDE]
             # A few standards, each several times the last, have no gap before the highest.
             enough = all(map(len, sides)) or len(values) > _FEWEST_ROWS
             if enough and all(steps[place] * len(own) >= _WIDE_STEPS * own.sum() for own in sides):
                 found.append(Gap(at, float(values[place]), float(values[place + 1])))
-        yield from found if len(found) <= _MOST_GAPS else ()
+        wide = (own for own in found if own.end / 2 - own.start / 2 > _WIDE_SHARE * steps.sum())
+        yield from wide if len(found) <= _MOST_GAPS else ()
 
 
 def relations_in(
@@ -52,9 +56,13 @@ def relations_in(
         own = int(numbers.searchsorted(at))
         picked, left = _forward_selection(gram, own, owners != at, least)
         if left < _MOST_LEFT:
-            coef = np.linalg.solve(gram[np.ix_(picked, picked)], gram[picked, own])
+            solved = np.linalg.solve(gram[np.ix_(picked, picked)], centred[picked])
+            coef, leverage = solved @ centred[own], (solved * centred[picked]).sum(axis=0)
             rest = u[own] - coef @ columns[picked]
-            margin = max(_MARGIN * float(np.ptp(rest)), _LEAST_MARGIN)
+            # As each row would lie if the relation had been found without it.
+            rest += (rest - rest.mean()) * leverage / np.maximum(1 - leverage, 1 / len(rest))
+            share = _MARGIN + _MARGIN_ROWS * len(picked) / len(rest)
+            margin = max(share * float(np.ptp(rest)), _LEAST_MARGIN)
             powers = [1 + place // len(numbers) for place in picked]
             terms = tuple(zip(owners[picked].tolist(), powers, coef.tolist(), strict=True))
             ends = float(rest.min()) - margin, float(rest.max()) + margin

@@ -80,7 +80,9 @@ def fit_data(task: Task, origin: Origin, progress: Progress = silent) -> FitResu
             choice = replace(choice, together=choice.together[kept])
         predictor, residuals = _predictor(choice, origin, forecasts)
         result = _result(task, choice, nested, predictor, residuals, origin)
-        result = replace(result, forecast=forecasts and forecasts.score, new_families=new_families)
+        result = replace(
+            result, forecast=forecasts.score if forecasts else None, new_families=new_families
+        )
         notes = [*about_any_fit(result, choice, nested.n_far), *choice.notes]
         notes += () if settings.automatic else about_plain_fit(result, choice, residuals)
     return with_notes(result, notes)
