@@ -34,7 +34,7 @@ def gaps_in(x: Floats, variables: Sequence[int]) -> Iterator[Gap]:
         for place in np.flatnonzero(steps > _PARTING_SHARE * steps.sum()).tolist():
             sides = steps[:place][-_SIDE:], steps[place + 1 :][:_SIDE]
             # A few standards, each several times the last, have no gap before the highest.
-            enough = all(map(len, sides)) or len(values) > _FEWEST_ROWS
+            enough = len(values) > (_SIDE + 2 if all(map(len, sides)) else _FEWEST_ROWS)
             if enough and all(steps[place] * len(own) >= _WIDE_STEPS * own.sum() for own in sides):
                 found.append(Gap(at, float(values[place]), float(values[place + 1])))
         wide = (own for own in found if own.end / 2 - own.start / 2 > _WIDE_SHARE * steps.sum())
