@@ -11,42 +11,31 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 _GONE = {
-    "polyridge.columns": ["Feature"],
-    "polyridge.deferred": ["Deferred"],
-    "polyridge.fitted": [],
-    "polyridge.model.result": ["Result"],
-    "polyridge.moments.chunk": ["Chunk"],
-    "polyridge.moments.sample": ["Sample"],
-    "polyridge.moments.tally": ["Plan", "Digest"],
-    "polyridge.moments": [],
-    "polyridge.moments.sums": ["Moments"],
-    "polyridge.polynomial": [],
-    "polyridge.polynomial.domain": ["Domain"],
-    "polyridge.polynomial.series": ["Basis", "Series"],
-    "polyridge.polynomial.terms": ["Shape", "Terms"],
-    "polyridge.search.descent": ["Trace"],
+    *("columns", "deferred", "fitted", "model.result", "search.descent"),
+    *("moments", "moments.chunk", "moments.sample", "moments.sums", "moments.tally"),
+    *("polynomial", "polynomial.domain", "polynomial.series", "polynomial.terms"),
 }
 
 
-class Released:
-    """An object from an old pickle. Only its fields matter."""
+def _class_named(name: str) -> type:
+    if not name[0].isupper():
+        raise AttributeError(name)
+    return import_module("polyridge").Model if name == "Model" else type(name, (), {})
 
 
 class _Finder:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        return ModuleSpec(name, self, is_package=True) if name in _GONE else None  # type: ignore[arg-type]
+        package, _, rest = name.partition(".")
+        gone = package == "polyridge" and rest in _GONE
+        return ModuleSpec(name, self, is_package=True) if gone else None  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        vars(module).update({name: type(name, (Released,), {}) for name in _GONE[module.__name__]})
-        if module.__name__ == "polyridge.fitted":
-            vars(module).update(
-                vars(import_module("polyridge.api.model")), __name__=module.__name__
-            )
+        vars(module)["__getattr__"] = _class_named
 
 
 def install() -> None:

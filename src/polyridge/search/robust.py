@@ -29,16 +29,8 @@ def without_outliers(procedure: Procedure, task: Task) -> Choice:
         positions = rows.positions_or_places()[places]
     else:
         positions = data.scan(_near_the_fit(data, settings).others, np.append)
-    choice = procedure(task.on(task.data.adjusted(_Unlisted(positions))))
+    choice = procedure(task.on(task.data.without(positions)))
     return replace(choice, set_aside=positions, nested=None, twin=None)
-
-
-@dataclass(frozen=True, eq=False)
-class _Unlisted:
-    positions: Ints
-
-    def __call__(self, rows: Rows) -> Rows:
-        return rows[~np.isin(rows.positions_or_places(), self.positions)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -77,10 +77,6 @@ class Rows:
 _FIELDS = tuple(field.name for field in fields(Rows))
 
 
-def count_distinct(rows: Rows) -> int:
-    return 1 + int(np.count_nonzero(np.diff(np.sort(rows.keys(0)))))
-
-
 def scramble(keys: Any) -> Any:
     """SplitMix64's output function: a bijection of uint64 in which every bit moves every other."""
     keys = keys + np.uint64(0x9E3779B97F4A7C15)

@@ -5,7 +5,7 @@ Chunks of a file, later batches and Dask's workers all meet in `SumPlan.merge`.
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -46,14 +46,11 @@ class Summary:
     distinct: tuple[Floats, ...]
     by_group: bool
 
+    def __len__(self) -> int:
+        return self.n_rows
+
 
 Gathered = Rows | Summary
-
-
-def count_rows(gathered: Gathered | None) -> int:
-    if gathered is None:
-        return 0
-    return len(gathered) if isinstance(gathered, Rows) else gathered.n_rows
 
 
 @dataclass(frozen=True)
@@ -65,14 +62,11 @@ class SumPlan:
     settings: Settings
 
     def gather(self, chunks: Iterable[Rows]) -> Gathered | None:
-        found = None
-        for chunk in chunks:
-            found = self.merge(found, chunk)
-        return found
+        return reduce(self.merge, chunks, None)
 
     def merge(self, first: Gathered | None, second: Gathered | None) -> Gathered | None:
         """What is kept of both sets of rows together."""
-        parts = [part for part in (first, second) if count_rows(part)]
+        parts = [part for part in (first, second) if part]
         chunks = [part for part in parts if isinstance(part, Rows)]
         summaries = [part for part in parts if isinstance(part, Summary)]
         if any(chunk.weights is not None and chunk.weights.max() > _HEAVIEST for chunk in chunks):

@@ -14,8 +14,8 @@ from ..terms.polynomial.terms import Shape, Terms
 from .folds import group_keys, hashed, shuffled_units, subset_count
 from .grams import Grams, grams_of
 from .row_sample import SAMPLE_ROWS, RowSample
-from .rows import Rows, count_distinct
-from .summary import Gathered, Summary, SumPlan, count_rows
+from .rows import Rows
+from .summary import Gathered, Summary, SumPlan
 
 T = TypeVar("T")
 # A pass over a table: it hands each run of chunks to the first function, and merges what that
@@ -59,7 +59,7 @@ class TrainingData:
 
     @property
     def n_rows(self) -> int:
-        return count_rows(self.gathered)
+        return len(self.gathered)
 
     @property
     def shape(self) -> Shape:
@@ -96,7 +96,7 @@ class TrainingData:
     def n_distinct(self) -> int:
         """The number of distinct rows. Where a long table has many, it is taken to be all."""
         if isinstance(self.gathered, Rows):
-            return count_distinct(self.gathered)
+            return 1 + int(np.count_nonzero(np.diff(np.sort(self.gathered.keys(0)))))
         return len(self.gathered.sample.rows) if self._fully_sampled else self.n_rows
 
     @property
@@ -216,6 +216,9 @@ class TrainingData:
             gathered = self.plan.summarize(gathered)
         return replace(viewed, gathered=replace(gathered, sample=viewed.gathered.sample))
 
+    def without(self, positions: Ints) -> "TrainingData":
+        return self.adjusted(partial(_unlisted, positions)) if len(positions) else self
+
     def thinned_sample(self) -> Rows:
         """The sample, cut to SAMPLE_ROWS even where more rows are held."""
         if self.held is None or self.n_rows <= SAMPLE_ROWS:
@@ -234,6 +237,10 @@ class TrainingData:
         But then the sample is the whole table, and the copies of its rows can be dealt out.
         """
         return self._fully_sampled and self.sample.groups is None
+
+
+def _unlisted(positions: Ints, rows: Rows) -> Rows:
+    return rows[~np.isin(rows.positions_or_places(), positions)]
 
 
 def _merge_optional(merge: Callable[[T, T], T], first: T | None, second: T | None) -> T | None:

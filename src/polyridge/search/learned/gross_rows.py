@@ -1,6 +1,6 @@
 """Set aside a table's gross errors, such as −9999. A heavy tail is noise, and stays."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -41,10 +41,10 @@ def without_gross_rows(procedure: Procedure, task: Task) -> Choice:
         found = data.scan(partial(_beyond, numbers, limits), _side_by_side)
         limits = np.array(list(map(_limits, values, found[1:])))
         aside = found[0, _is_beyond(found[1:], limits)].astype(np.int64)
-    choice = procedure(_without(task, aside))
+    choice = procedure(task.on(data.without(aside)) if len(aside) else task)
     if len(misfits := _misfits(choice, bool(task.settings.robust))):
         aside = np.union1d(aside, misfits)
-        choice = procedure(_without(task, aside))
+        choice = procedure(task.on(data.without(aside)))
     if not len(aside):
         return choice
     if choice.together is not None:
@@ -72,18 +72,6 @@ def _beyond(variables: Ints, limits: Floats, rows: Rows) -> Floats:
 
 def _side_by_side(first: Floats, second: Floats) -> Floats:
     return np.hstack([first, second])
-
-
-@dataclass(frozen=True, eq=False)
-class _Unlisted:
-    positions: Ints
-
-    def __call__(self, rows: Rows) -> Rows:
-        return rows[~np.isin(rows.positions_or_places(), self.positions)]
-
-
-def _without(task: Task, positions: Ints) -> Task:
-    return task.on(task.data.adjusted(_Unlisted(positions))) if len(positions) else task
 
 
 @np.errstate(over="ignore", invalid="ignore")

@@ -38,10 +38,8 @@ def gather_task(
     """`shape` holds the rules for a plain polynomial's terms."""
     encoder, weighting = side.columns.encoder, side.columns.weighting
     summed = starts_from_sums(encoder, settings)
-    plan = sampling_plan(encoder, settings)
-    if summed:
-        plan = polynomial_plan(shape, settings)
-        side = replace(side, columns=replace(side.columns, spread=True))
+    plan = polynomial_plan(shape, settings) if summed else sampling_plan(encoder, settings)
+    side = replace(side, columns=replace(side.columns, spread=summed))
     scanner = _TableScanner(side, pieces, passes, not (table.in_memory or passes.split))
     with naming_rows(table, pieces, passes):
         gathered, counts = scanner.counting("Reading", plan.gather, plan.merge, _FIRST_CHUNKS_AHEAD)
