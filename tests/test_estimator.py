@@ -164,6 +164,15 @@ def test_a_row_whose_only_feature_is_blank_is_left_out():
         assert_allclose(estimator.predict(x), 2 * x[:, 0], atol=1e-9)
 
 
+def test_an_empty_column_and_weights_of_one_change_nothing():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.uniform(size=(40, 2)), np.full(40, np.nan)])
+    y = np.exp(6 * X[:, 0] + rng.normal(0, 0.1, 40))
+    estimator = PolynomialRidge(nested=False).fit(X, y, sample_weight=np.ones(40))
+    assert estimator.model_.transforms == {"y": "log"}
+    assert_allclose(estimator.predict(np.nan_to_num(X, nan=7)), estimator.predict(X))
+
+
 def test_a_period_is_obeyed():
     x = np.random.default_rng(0).uniform(0, 360, (40, 1))
     estimator = PolynomialRidge(period={"x": 360}).fit(x, np.sin(np.radians(x[:, 0])))

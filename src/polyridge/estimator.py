@@ -27,7 +27,7 @@ from .settings import (
     Window,
 )
 from .support.arrays import Floats
-from .tables import open_table
+from .tables import Table, open_table
 from .workflows.apply.predicting import Query, predict_table
 from .workflows.fit.fit_table import fit_keeping_data
 from .workflows.reading.passes import Passes
@@ -136,25 +136,19 @@ class PolynomialRidge(states.CopiedWhole, RegressorMixin, BaseEstimator):  # typ
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """The predictions and, with `return_std`, a new row's standard deviation about each."""
         check_is_fitted(self, "model_")
-        table, values, deviations = open_table(self._checked(X, reset=False)), [], []
-        for model in self._models:
-            query = Query.of(model._result, table, _LEVEL if return_std else None)
-            noise = query.predictor.uncertainty
-            normal = replace(
-                query.predictor, uncertainty=noise and replace(noise, residual_freedom=np.inf)
-            )
-            found, said = predict_table(replace(query, predictor=normal), table, Passes())
-            if n_blank := int((np.isnan(found["prediction"]) & ~found["extrapolated"]).sum()):
+        table = open_table(self._checked(X, reset=False))
+        found = [
+            predict_table(Query.of(own._result, table), table, Passes()) for own in self._models
+        ]
+        for columns, said in found:
+            if n_blank := int((np.isnan(columns["prediction"]) & ~columns["extrapolated"]).sum()):
                 refuse_blanks(n_blank * (not self._takes_blanks))
                 warn(said)
-            values.append(found["prediction"])
-            width = found["upper"] - found["lower"] if return_std else np.empty(0)
-            deviations.append(width / (2 * _QUANTILE))
-        several = isinstance(self.model_, list)
-        mean, spread = (
-            np.column_stack(each) if several else each[0] for each in (values, deviations)
-        )
-        return (mean, spread) if return_std else mean
+        stacked = np.column_stack if isinstance(self.model_, list) else np.concatenate
+        means = stacked([columns["prediction"] for columns, _ in found])
+        if not return_std:
+            return means
+        return means, stacked([_deviations(model, table) for model in self._models])
 
     @property
     def feature_importances_(self) -> Floats:
@@ -281,6 +275,16 @@ class PolynomialRidge(states.CopiedWhole, RegressorMixin, BaseEstimator):  # typ
             self._batches = [Batches.from_state(own, model._result) for own, model in both]
             self._keywords, self._in_batches = state.get("_keywords") or self._given(), True
             self._columns = state.get("_columns") or self._models[0].features
+
+
+def _deviations(model: Model, table: Table) -> Floats:
+    """From the width of a normal interval that no bound cuts short."""
+    query = Query.of(model._result, table, _LEVEL)
+    noise = query.predictor.uncertainty
+    noise = noise and replace(noise, residual_freedom=np.inf)
+    normal = replace(query.predictor, uncertainty=noise, bounds=(-np.inf, np.inf))
+    found = predict_table(replace(query, predictor=normal), table, Passes())[0]
+    return np.asarray((found["upper"] - found["lower"]) / (2 * _QUANTILE))
 
 
 def _checked_targets(y: Any, estimator: str) -> tuple[Floats, list[str]]:

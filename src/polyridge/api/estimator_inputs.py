@@ -46,7 +46,8 @@ def checked_weights(weights: Any, formula: str | None, n_rows: int) -> Floats | 
         raise DataError("sample_weight holds a negative, infinite or missing value. Correct it.")
     if not values.any():
         raise DataError("Every sample weight is zero. Give at least one row a positive weight.")
-    return values
+    # An automatic call takes weights to say how the noise varies, and these say nothing.
+    return None if (values == 1).all() else values
 
 
 def refuse_blanks(n_rows: int) -> None:

@@ -75,7 +75,7 @@ def survey(
         ends = zip(found.pairs.lower.tolist(), found.pairs.upper.tolist(), strict=True)
         ranges = dict(zip(_paired(encoder), ends, strict=True))
     features = tuple(
-        _completed(own, place, found, ranges.get(place))
+        _completed(own, place, found, ranges.get(place), automatic)
         for place, own in enumerate(encoder.features)
     )
     if found.pairs:
@@ -119,7 +119,7 @@ def _with_slopes(
 
 
 def _completed(
-    feature: Feature, place: int, found: _Levels, ends: tuple[float, float] | None
+    feature: Feature, place: int, found: _Levels, ends: tuple[float, float] | None, automatic: bool
 ) -> Feature:
     weights = found.of(place)
     if feature.kind == "text":
@@ -131,6 +131,8 @@ def _completed(
     if not weights:
         return feature
     if not (n_present := found.rows[(place, _PRESENCE[0]),]):
+        if automatic:
+            return replace(feature, fill=1.0)  # A constant, which no term will use.
         raise DataError(f"{feature.name!r} is blank in every training row. Leave it out.")
     mean = found.totals[place] / n_present
     # To a number of digits that is short to write, and that the order of the sums cannot change.
