@@ -80,10 +80,10 @@ def test_eta_0_alone_does_not_count_against_a_higher_degree():
 
 
 @pytest.mark.parametrize("size", [0, 1])
-def test_a_long_table_is_read_again_if_its_sample_needs_the_higher_degree(size):
+def test_a_long_wide_table_takes_the_higher_degree_only_if_it_needs_it(size):
     rng = np.random.default_rng(0)
     X = rng.uniform(-1, 1, (31_000, 31))
     y = X[:, 0] + size * 0.02 * X.sum(axis=1) ** 2 + rng.normal(0, 0.5, len(X))
     model = polyridge.fit(X, y, nested=False, penalty="smooth")
-    assert model.by_degree[-1].degree == 1 + size
+    assert model.degree == 1 + size
     assert model.cv.rmse == pytest.approx(0.5, rel=0.025)
