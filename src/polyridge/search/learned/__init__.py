@@ -1,4 +1,4 @@
 """Learn which products of factors a model has, and how hard each is penalized.
 
-docs/learned-terms.md gives the method and its reasons.
+docs/features.md gives the method and its reasons.
 """

@@ -24,6 +24,9 @@ _BEYOND_SHARE, _OUTERMOST = 0.075, 3
 # A polynomial may swing by this many half waves across the widest gap between two values.
 _HALF_WAVES_IN_GAP = 1.5
 _MOST_KNOTS = 32
+# Where each value is a knot, the rows cannot tell a polynomial from a spline, and only a low degree
+# is safe between them.
+_TOP_BESIDE_KNOTS = 5
 # A spline's warp is this share of the variable's rank, and for the rest the variable itself.
 _RANK_SHARE = 0.7
 # Only this many of a category's levels get functions. `rare_levels.py` sees to the others.
@@ -74,7 +77,8 @@ def polynomials(column: Column, top: int, stable: bool) -> Iterator[Family]:
     """
     u = Chebyshev(**column.placed, degree=1).values(column.x)[0]
     ordered = np.sort(u)
-    top = min(top, np.count_nonzero(np.diff(ordered)))
+    n_gaps = int(np.count_nonzero(np.diff(ordered)))
+    top = min(top, n_gaps, _TOP_BESIDE_KNOTS if stable and n_gaps < _MOST_KNOTS else top)
     if stable and top:
         widest = -np.diff(np.arccos(ordered.clip(-1, 1)), prepend=np.pi, append=0).min()
         top = min(top, int(_HALF_WAVES_IN_GAP * np.pi / widest))

@@ -51,9 +51,22 @@ def without_gross_rows(procedure: Procedure, task: Task) -> Choice:
         together = len(rows) + np.arange(len(rows))
         together[~np.isin(rows.positions_or_places(), aside)] = choice.together
         choice = replace(choice, together=together)
+    if task.settings.chooses("extrapolation"):
+        choice = _level_beyond(choice, numbers[np.isfinite(limits[:-1]).any(axis=1)])
     why = f"Set aside {counted(len(aside), 'row')} far beyond what all the others allow."
     chosen = (*choice.chosen, Chosen("--robust", why))
     return replace(choice, set_aside=aside, nested=None, twin=None, chosen=chosen)
+
+
+def _level_beyond(choice: Choice, variables: Ints) -> Choice:
+    """New rows may hold such values too, and no slope should be followed out to them."""
+    expansion = choice.fit.expansion
+    factors = tuple(
+        own.extrapolating("constant") if own.variable in variables and own.tangent else own
+        for own in expansion.design.factors
+    )
+    expansion = replace(expansion, design=replace(expansion.design, factors=factors))
+    return replace(choice, fit=replace(choice.fit, expansion=expansion))
 
 
 def _values(variables: Ints, rows: Rows) -> Floats:

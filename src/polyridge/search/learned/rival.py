@@ -53,7 +53,7 @@ class Rival:
 
     @property
     def is_exact(self) -> bool:
-        return self.merit < np.log(_EXACT)
+        return bool(self.merit < np.log(_EXACT))
 
     def withstands(self, member: Member) -> bool:
         charge = _LEAST_GAIN + (_CHARGE + member.posterior.freedom.sum() / 2) / self.n_rows

@@ -74,4 +74,4 @@ def moved(dictionary: Dictionary, terms: Ints, by: int) -> Ints:
 def allowed(dictionary: Dictionary, terms: Ints) -> Ints:
     """Those that are not the constant, and whose degree is not too high."""
     degrees = dictionary.degrees[terms].sum(axis=1)
-    return terms[(degrees > 0) & (degrees <= dictionary.top_degree)]
+    return np.asarray(terms[(degrees > 0) & (degrees <= dictionary.top_degree)])

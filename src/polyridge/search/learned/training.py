@@ -76,7 +76,7 @@ class Training:
     @cached_property
     def log_sizes(self) -> Floats:
         """The logarithm of each function's mean square, over a full swing's and at most 0."""
-        return np.log((4 * np.square(self.values).mean(axis=1)).clip(1e-12, 1))
+        return np.asarray(np.log((4 * np.square(self.values).mean(axis=1)).clip(1e-12, 1)))
 
 
 def _several_rows(groups: Keys) -> tuple[Ints, ...]:

@@ -98,8 +98,31 @@ def test_units_and_constant_columns_do_not_matter(noisy, scale, offset):
 
     other = polyridge.fit(moved(X), y * scale + offset, penalty="adaptive")
     error = rmse((other.predict(moved(fresh)) - offset) / scale, truth)
-    # The folds follow the rows' values, so the two fits are not the very same.
-    assert error < 1.25 * rmse(model.predict(fresh), truth)
+    # The further column changes the order in which the learner meets the rows.
+    assert error == pytest.approx(rmse(model.predict(fresh), truth), rel=0.05)
+
+
+def test_neither_units_nor_the_order_of_the_columns_change_the_bare_call():
+    X, y = table(150, 5, 0.3)
+    other = X[:, ::-1] * [1, 25.4, 1, 1e-3, 1]
+    model, again = polyridge.fit(X, y), polyridge.fit(other, y)
+    assert model.penalty == "adaptive"
+    assert_allclose(again.predict(other), model.predict(X), rtol=1e-7)
+    assert again.nested.rmse == pytest.approx(model.nested.rmse)
+
+
+def test_naming_the_default_solver_changes_nothing():
+    X, y = table(100, 5, 0.1)
+    named, bare = (
+        polyridge.fit(X, y, nested=False, **given) for given in ({"solver": "exact"}, {})
+    )
+    assert_allclose(named.predict(X), bare.predict(X))
+
+
+def test_learned_terms_keep_to_a_top_degree():
+    X, y = table(200, 5, 0.1)
+    model = polyridge.fit(X, y, penalty="adaptive", max_degree=3, nested=False)
+    assert model.degree == np.sum(model.powers, axis=1).max() == 3
 
 
 def test_rows_of_little_weight_count_for_little():
@@ -158,4 +181,4 @@ def test_a_few_far_rows_leave_the_stated_error_sound(n_far):
     for seed in range(3):
         model = polyridge.fit(X, y, seed=seed)
         assert model.nested.rmse < y.std()
-        assert n_far > 1 or "leaves out 1 row" in str(model)
+        assert model.set_aside == list(range(1, n_far + 1))
