@@ -69,7 +69,9 @@ def _more_bits(basis: Basis, penalty: Penalty, data: TrainingData, heavier: floa
     size, extra = len(basis.terms), 2 * int(np.log2(heavier))
     products = (data.n_rows + _SOLVE_IN_ROWS * size) * size**2
     affordable = int(64 * (_MOST_WORK / products) ** (1 / _KARATSUBA))
-    ladder = (bits_needed(basis, penalty, per_degree) + extra for per_degree in _BITS_PER_DEGREE)
+    # With fewer rows than terms, the doubt would outlast every step but the last.
+    steps = _BITS_PER_DEGREE[-1:] if data.n_distinct < size else _BITS_PER_DEGREE
+    ladder = (bits_needed(basis, penalty, per_degree) + extra for per_degree in steps)
     return sorted({min(bits, affordable) for bits in ladder})
 
 
