@@ -26,16 +26,27 @@ _MEDIAN_SIZE, _NORMAL_REACH = 0.6745, 1.6
 _FAR = 2.0
 # Fits of these degrees to the nearest rows show up what a flexible curve has bent to meet.
 _DEGREES, _TRIMMED_SHARE, _TRIMMINGS = (1, 2, 4, 8), 0.75, 3
-_MOST_TRIALS = 3
+_MOST_ROUNDS, _MOST_TRIALS = 3, 3
 
 
 def without_bad_rows(search: Callable[[Points], Found], points: Points, harder: bool) -> Found:
     """The search on the rows that are kept. One that looks `harder` also drops heavy tails."""
-    first = best = search(points)
-    least = first.curve.score
-    if first.curve.is_exact or len(points.x) <= _LEAST_KEPT:
-        return first
-    tried, waiting = {bytes(len(points.x))}, _suspects(first.curve, harder)
+    best, n = search(points), len(points.x)
+    for _ in range(_MOST_ROUNDS):
+        # One bad row can mask another, so those that are left are tried again.
+        better = _better(search, best.curve, harder)
+        if better is None or n - len(better.curve.frame.row_z) > _most_bad(n, harder):
+            break
+        best = better
+    return best
+
+
+def _better(search: Callable[[Points], Found], curve: Curve, harder: bool) -> Found | None:
+    """The search without the first set of suspects that proves to be bad, and worth its price."""
+    points = curve.frame.points
+    if curve.is_exact or len(points.x) <= _LEAST_KEPT:
+        return None
+    tried, waiting = {bytes(len(points.x))}, _suspects(curve, harder)
     while len(tried) <= _MOST_TRIALS and (bad := next(waiting, None)) is not None:
         if bad.tobytes() in tried or len(kept := points[~bad]) < 3 or not np.ptp(kept.x):
             continue
@@ -45,16 +56,15 @@ def without_bad_rows(search: Callable[[Points], Found], points: Points, harder: 
         gross = _gross(sizes, harder, _step(found.curve)) | bad & _far(points.x)
         if (gross != bad).any():
             waiting = chain([gross], waiting)
-        if (bad & ~gross).any():
-            continue
         score = found.curve.score + _price(found.curve, points, bad, harder)
-        if harder and _is_a_spell(bad, sizes):
-            score = min(score, least - 1)
-        if score < least:
-            best, least = found, score
-            if (gross == bad).all():
-                break
-    return best
+        if not (bad & ~gross).any() and (score < curve.score or harder and _is_a_spell(bad, sizes)):
+            return found
+    return None
+
+
+def _most_bad(n_rows: int, harder: bool) -> int:
+    share = _HARDER_SHARE if harder else _SHARE
+    return min(int(share * n_rows) + 1, n_rows - _LEAST_KEPT)
 
 
 def misses(curve: Curve, points: Points, fitted: Flags) -> Floats:
@@ -80,8 +90,7 @@ def _step(curve: Curve) -> float:
 def _gross(sizes: Floats, harder: bool, least: float) -> Flags:
     """The rows above a gap in the sizes that is wide for the spread of the sizes below it."""
     n, ordered = len(sizes), np.maximum(np.sort(sizes)[::-1], max(least, 1e-12))
-    most = min(max(int((_HARDER_SHARE if harder else _SHARE) * n), 1), n - _LEAST_KEPT)
-    counts = np.arange(1, most + 1)
+    counts = np.arange(1, _most_bad(n, harder) + 1)
     last, following, median = ordered[counts - 1], ordered[counts], ordered[(counts + n) // 2]
     gross = last > following * np.maximum(_LEAST_RATIO, following / median / _NORMAL_REACH)
     if harder:
@@ -106,7 +115,7 @@ def _suspects(curve: Curve, harder: bool) -> Iterator[Flags]:
     yield _far(points.x)
     yield _gross(sizes := misses(curve, points, np.ones(len(points.x), bool)), harder, least)
     usual = sizes.max() < critical_z(len(sizes)) * np.median(sizes) / _MEDIAN_SIZE
-    if usual and curve.is_quiet and not (harder and curve.learned):
+    if usual and curve.is_quiet and len(curve.trend) < 2:
         return
     # A bad row may itself have chosen the curve's scales.
     frames = {Scales(): Frame(points, Scales()), curve.frame.scales: curve.frame}
@@ -153,6 +162,8 @@ def _price(curve: Curve, points: Points, bad: Flags, harder: bool) -> float:
     widths = np.fmin(5 * np.abs(points.y[bad] - values), np.ptp(points.y))
     far = _far(points.x)[bad]
     charges = np.where(far | harder, _HARDER_CHARGE, _CHARGE) - np.log(2 * np.pi)
+    # Among few rows, the rest can look precise by chance.
+    charges += _CHARGE / (len(bad) - _LEAST_KEPT)
     return float((charges + 2 * np.log(np.where(far, np.ptp(points.y), widths))).sum())
 
 

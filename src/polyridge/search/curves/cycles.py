@@ -14,7 +14,7 @@ from .periods import (
     LEAST_TURNS,
     hinted_periods,
     natural_periods,
-    peak_period,
+    peak_periods,
     single_turns,
     spacing,
 )
@@ -193,9 +193,10 @@ class _Fitter:
     def strongest(self, known: Sequence[Part], natural: Sequence[float]) -> tuple[Part, ...]:
         """The cycle at the periodogram's peak, which may be a harmonic of a longer one."""
         u = self.frame.u
-        peak = peak_period(u, self.solved(known)[2] * self.frame.roots, periods_of(known))
-        if peak is None:
+        peaks = peak_periods(u, self.solved(known)[2] * self.frame.roots, periods_of(known))
+        if not len(peaks):
             return ()
+        peak = min(peaks, key=lambda own: self.cost([*known, (self.waves(own, [1]),)]))
         peak, options = self._refined(known, self.waves(peak, [1])), list[Part]()
         if self.gains(known, (self.waves(peak, [1]),))[0] < _LEAST_GAIN:
             return ()

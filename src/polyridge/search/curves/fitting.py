@@ -6,6 +6,7 @@ from statistics import NormalDist
 import numpy as np
 
 from ...solvers.linear import LinearFit, fit_design
+from ...sums.row_sample import SAMPLE_ROWS
 from ...validation.scores import HeldOut
 from ..choice import Choice
 from ..task import Task
@@ -13,6 +14,8 @@ from .score import Curve, Part, design_of
 
 # With fewer residual degrees of freedom than this, σ is that of greatest evidence.
 _LEAST_FREEDOM = 1.0
+# Each scale that is chosen, and each of the first few terms, uses up this many more of them.
+_LUCK = 0.3
 # A target is taken to be never negative if this many negative rows were to be expected.
 _EXPECTED_NEGATIVE = 3.0
 # Whole numbers are counts, and not an instrument's readings, if the noise is this share of them.
@@ -52,18 +55,23 @@ def _with_noise(fit: LinearFit, curve: Curve) -> LinearFit:
     frame, freedom = curve.frame, fit.freedom + curve.learned
     n, n_rows, unit = len(frame.u), len(frame.row_z), frame.standard[1]
     factor = fit.factor * (freedom / max(fit.freedom, 1)) ** 0.5 if curve.learned else fit.factor
-    left, noise = n - freedom, None
-    between = (
-        frame.w @ np.square(curve.residuals) / left if left >= _LEAST_FREEDOM else curve.variance
-    )
-    if curve.shared or (frame.points.replicated and not frame.spare):
+    # Of many rivals, the winner is often the one whose residuals happen to be small.
+    scales = frame.scales.x, frame.scales.y, frame.scales.law
+    luck = _LUCK * (sum(map(bool, scales)) + min(len(curve.coef), 4))
+    left = max(n - freedom - luck, _LEAST_FREEDOM)
+    between = float(frame.w @ np.square(curve.residuals)) / left
+    if n - freedom < _LEAST_FREEDOM:
+        between = max(between, curve.variance)
+    if frame.points.replicated and between * frame.spare >= frame.within:
         # An analysis of variance, with Satterthwaite's degrees of freedom.
-        parts = np.array([between * n, frame.within]) / n_rows
-        dofs = np.array([max(left, _LEAST_FREEDOM), max(frame.spare, 1)])
-        noise = unit * float(parts.sum()) ** 0.5, float(parts.sum() ** 2 / (parts**2 / dofs).sum())
-        factor = factor * (between / parts.sum()) ** 0.5 if between else factor
-    elif left + frame.spare < _LEAST_FREEDOM:
-        noise = unit * curve.variance**0.5, n_rows - fit.freedom + _LEAST_FREEDOM
+        parts = np.array([between * n, frame.within]) / n_rows + frame.floor
+        dofs = np.array([left, max(frame.spare, 1)])
+        variance, left = float(parts.sum()), float(parts.sum() ** 2 / (parts**2 / dofs).sum())
+        factor = factor * (between / variance) ** 0.5
+    else:
+        variance, left = (between * left + frame.within) / (left + frame.spare), left + frame.spare
+    # A long table's own residuals say more than its sample's.
+    noise = None if n_rows >= SAMPLE_ROWS and not curve.shared else (unit * variance**0.5, left)
     return replace(fit, factor=factor, freedom=min(freedom, max(fit.freedom, n)), noise=noise)
 
 

@@ -15,7 +15,7 @@ from .score import Curve, Part, centred, columns_of, ridge
 # The places at which knots are first tried, and the most knots that are kept.
 _PLACES, _MOST_KNOTS = 100, 40
 # A knot has this many points on each side, so that it cannot serve one bad row alone.
-_LEAST_BEYOND = 2
+_LEAST_BEYOND = 3
 # A peak takes several knots before any of them pays, so the search goes on for this many.
 _PATIENCE = 4
 # Each knot is then tried at these shares of the way to the next place, ever more finely.
@@ -40,7 +40,7 @@ def best_hinges(frame: Frame, degree: int, cycles: tuple[Part, ...] = ()) -> Cur
     if not chosen:
         return None
     hinges = _some(offered, chosen)
-    widths = np.interp(hinges.knots, inner[picks], np.gradient(inner[picks]))
+    widths = np.interp(hinges.knots, inner[picks], np.gradient(u)[_LEAST_BEYOND - 1 + picks] * max(len(inner) / _PLACES, 1))
     for _ in range(_REFINEMENTS if degree == 1 else 1):
         nudged = (hinges.knots + _NUDGES[:, None] * widths).clip(inner[0], u[-1 - _LEAST_BEYOND])
         knots, exponents = np.append(hinges.knots, nudged), np.tile(hinges.powers, 1 + len(nudged))

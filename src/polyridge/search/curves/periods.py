@@ -22,6 +22,7 @@ _OF_NUMBERS = {
 _CLOSED_TURNS, LEAST_TURNS = 0.7, 1.5
 # The periodogram's grid has this many cells for each point, and at least so many.
 _CELLS_PER_POINT, _LEAST_CELLS = 8, 2**9
+_MOST_PEAKS = 10
 
 
 def natural_periods(feature: Feature) -> Sequence[float]:
@@ -53,8 +54,11 @@ def spacing(u: Floats) -> float:
     return float(steps[int(0.3 * len(steps))]) if len(steps) else np.inf
 
 
-def peak_period(u: Floats, residuals: Floats, known: Sequence[float]) -> float | None:
-    """Where the residuals, moved to a fine grid, have the most power, if that is a peak."""
+def peak_periods(u: Floats, residuals: Floats, known: Sequence[float]) -> Floats:
+    """Where the residuals, moved to a fine grid, have the most power, if that is a peak.
+
+    Across a gap the number of turns is in doubt, so there may be several such peaks.
+    """
     span, cells = np.ptp(u), 2 ** int(np.log2(max(_CELLS_PER_POINT * len(u), _LEAST_CELLS)) + 1)
     grid = np.bincount(np.rint((u - u.min()) / span * cells).astype(np.int64), residuals)
     power = np.square(np.abs(np.fft.rfft(grid, 8 * cells)[1 : cells * 2]))
@@ -64,9 +68,10 @@ def peak_period(u: Floats, residuals: Floats, known: Sequence[float]) -> float |
         # What is left beside a known cycle is a change in its size, and no new period.
         turns = own / periods
         allowed &= (np.abs(turns - turns.round()) * span > own) | (turns < 0.5)
-    at = int((power * allowed).argmax())
-    # Noise reaches about log n times its mean power. A bend's power is spread over the low end.
-    loud = power[at] > (np.log(len(u)) + 1) * (residuals @ residuals) or power[at] > 0.3 * len(
-        u
-    ) * (residuals @ residuals)
-    return float(periods[at]) if allowed[at] and loud and power[at] >= power[at - 1] else None
+    # A bend's power only rises towards the long periods, and so has no peak among those allowed.
+    allowed[1:-1] &= (power[1:-1] >= power[:-2]) & (power[1:-1] > power[2:])
+    power *= allowed
+    # Noise reaches about log n times its mean power. One clean wave has n / 2 times that.
+    least = min(np.log(len(u)) + 1, len(u) / 8) * (residuals @ residuals)
+    peaks = np.flatnonzero((power > power.max() / 4) & (power.max() > least))
+    return np.asarray(periods[peaks[np.argsort(-power[peaks])[:_MOST_PEAKS]]])

@@ -69,6 +69,15 @@ class Points:
         return float(steps[steps > 0].min()) if 0 < 2 * np.count_nonzero(steps) < len(steps) else 0
 
     @cached_property
+    def skews(self) -> tuple[float, ...]:
+        """For x and y: how many times the median the second largest value is. One may be bad."""
+        ordered = (self.x, np.sort(self.y))
+        return tuple(
+            float(own[-2] / own[len(own) // 2]) if own[len(own) // 2] > 0 else 1.0
+            for own in ordered
+        )
+
+    @cached_property
     def smoothed(self) -> Floats:
         """Each row's y, averaged with its replicates, and with its neighbours if there are many."""
         means, window = self.means(self.y, self.weights), np.ones(2 * (len(self) // 30) + 1)

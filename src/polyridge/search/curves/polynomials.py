@@ -33,7 +33,8 @@ def best_polynomial(frame: Frame, cycles: tuple[Part, ...] = (), top: int = TOP_
     tried = {(likely, _DECAYS[0]), (min(likely + 2 + likely // 4, top), _DECAYS[0])}
     if likely > 1:
         # Among few points, least squares takes more terms than the evidence bears out.
-        tried |= {(likely, _DECAYS[1]), (1 + (likely > 3), _DECAYS[0])}
+        tried |= {(likely, _DECAYS[1]), (1, _DECAYS[0])}
+        tried |= {(own, _DECAYS[0]) for own in (2, 3) if own < likely > len(frame.u) / 3}
     return best_of(*(polynomial(frame, *own, columns) for own in sorted(tried)))
 
 
@@ -52,7 +53,7 @@ def rough_score(frame: Frame, top: int) -> float:
 
 
 def _charge(frame: Frame, n_terms: int) -> float:
-    n = len(frame.u) + frame.spare
+    n = len(frame.u)
     return _DEGREE_CHARGE * n_terms * n / max(n - n_terms - 1, 1)
 
 

@@ -7,24 +7,33 @@ import numpy as np
 from ...features.transforms import Logistic, Transform
 from ...features.weighting import FORMULAS, Weighting
 from ...support.arrays import Floats
-from .frame import Scales
+from .frame import Frame
 from .points import Points
 
 # About 2·log of the odds against each, set so that under 5% of plain polynomials leave their scales.
 _X_CHARGES = {"log": 6.0, "sqrt": 8.0, "reciprocal": 8.0, "logistic": 8.0, "loglogistic": 7.0}
-_Y_CHARGE, _SHIFT_CHARGE = 6.0, 2.0
-_LAW_CHARGES = {"1/y^2": 5.0, "1/x^2": 5.5, "1/y": 7.0, "1/x": 7.5}
+_Y_CHARGE, _SHIFT_CHARGE = 6.5, 2.0
+_LAW_CHARGES = {"1/y^2": 6.0, "1/x^2": 6.5, "1/y": 8.0, "1/x": 8.5}
+# Values whose second largest is more than this many medians span decades. That takes off up to so much.
+_EVEN_SKEW, _MOST_RELIEF = 2.0, 5.0
 # Over a smaller ratio of the largest value to the least, a scale or a law changes little.
 _LEAST_RATIO = 2.0
 # Floors are tried this many times apart, and are at least this share of the largest value.
 _FLOOR_STEP, _LEAST_FLOOR = 3.0, 1e-6
 
 
-def charge_of(scales: Scales) -> float:
-    x, law = scales.x, scales.law
-    charge = _Y_CHARGE * bool(scales.y)
-    charge += _X_CHARGES[x.kind] + _SHIFT_CHARGE * bool(x.shift) if x else 0
-    return charge + (_LAW_CHARGES[law.name] + _SHIFT_CHARGE * bool(law.floor) if law else 0)
+def charge_of(frame: Frame) -> float:
+    """Values that span decades are likely to be right in proportion, and so are charged less."""
+    x, y, law = frame.scales.x, frame.scales.y, frame.scales.law
+    of_x, of_y = (
+        min(_MOST_RELIEF, 2 * np.log(max(own / _EVEN_SKEW, 1))) for own in frame.points.skews
+    )
+    charge = _Y_CHARGE - of_y if y else 0.0
+    if x:
+        charge += _X_CHARGES[x.kind] + _SHIFT_CHARGE * bool(x.shift) - of_x / 2
+    if law:
+        charge += _LAW_CHARGES[law.name] + _SHIFT_CHARGE * bool(law.floor) - of_y
+    return float(charge)
 
 
 def scales_of_x(x: Floats) -> Iterator[Transform]:

@@ -23,7 +23,7 @@ Part = tuple[Factor, ...]
 # The prior's variance over the noise's, from a flat line to an exact fit.
 _STRENGTHS = np.logspace(-3, 29, 81)
 # The charge for an error that replicates share, which is one more variance.
-_SHARED_CHARGE = 2.0
+_SHARED_CHARGE = 1.0
 # Residuals look like noise if they pass tests at this normal deviate, with this many to a term.
 _QUIET_Z, _POINTS_PER_TERM = 2.0, 8
 

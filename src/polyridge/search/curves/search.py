@@ -84,7 +84,7 @@ def fitted_on(frame: Frame, fit: Callable[[Frame], Curve]) -> Curve:
     curve = fit(frame)
     if frame.level is not None:
         curve = fit(replace(frame, level=curve.fitted()))
-    return curve.charged(charge_of(curve.frame.scales))
+    return curve.charged(charge_of(curve.frame))
 
 
 def _on_scales(plain: Curve, options: Options) -> list[Curve]:
@@ -92,7 +92,7 @@ def _on_scales(plain: Curve, options: Options) -> list[Curve]:
     points = plain.frame.points
 
     def rough(frame: Frame) -> float:
-        return rough_score(frame, options.top) + charge_of(frame.scales)
+        return rough_score(frame, options.top) + charge_of(frame)
 
     starts = [plain.frame, *(Frame(points, Scales(y=own)) for own in options.scales_of_y)]
     for name in () if plain.is_quiet else ("1/y^2", "1/x^2"):
@@ -107,7 +107,9 @@ def _on_scales(plain: Curve, options: Options) -> list[Curve]:
     scores = np.array([rough(frame) for frame in frames])
     listed = [at for at in scores.argsort()[:_SHORT_LIST] if scores[at] < scores.min() + _BEHIND]
     if len(points) < _FOR_RANKING:
-        listed = sorted({*listed, *range(len(starts)), *np.flatnonzero(scores < scores.min() + _BEHIND)})
+        listed = sorted(
+            {*listed, *range(len(starts)), *np.flatnonzero(scores < scores.min() + _BEHIND)}
+        )
     polynomial = partial(best_polynomial, top=options.top)
     found = [plain, *(fitted_on(frames[at], polynomial) for at in listed if at)]
     if len(points) >= _FOR_LOGISTIC and _may_saturate(best := best_of(*found)):
@@ -142,7 +144,7 @@ def _with_best_law(curve: Curve, options: Options) -> Curve:
     def rough(own: Frame) -> float:
         weights = own.row_weights
         misfit = len(weights) * np.log(weights @ squares) - np.log(weights).sum()
-        return float(misfit) + charge_of(own.scales)
+        return float(misfit) + charge_of(own)
 
     likely = min((frame.under(law, level) for law in offered), key=rough)
     if likely.scales == scales:
@@ -152,13 +154,13 @@ def _with_best_law(curve: Curve, options: Options) -> Curve:
     if not (curve.learned or curve.cycles):
         return best_of(curve, fitted_on(likely, partial(best_polynomial, top=options.top)))
     again = fitted_on(likely, partial(ridge, trend=curve.trend, cycles=curve.cycles))
-    return best_of(curve, again.charged(curve.charge - charge_of(scales), curve.learned))
+    return best_of(curve, again.charged(curve.charge - charge_of(frame), curve.learned))
 
 
 def _hinges(frame: Frame, cycles: tuple[Part, ...] = ()) -> Iterator[Curve]:
     for degree in (1, 3) if len(frame.u) >= _FOR_HINGES else ():
         if found := best_hinges(frame, degree, cycles):
-            yield found.charged(_HINGES_CHARGE + charge_of(frame.scales))
+            yield found.charged(_HINGES_CHARGE + charge_of(frame))
 
 
 def _with_cycles(smooth: Curve, options: Options) -> Iterator[Curve]:
