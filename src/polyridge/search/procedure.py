@@ -6,7 +6,8 @@ from ..features.encoder import Encoder
 from ..settings import Settings
 from .by_degree.choose import choose_degree
 from .choice import Choice, Procedure
-from .curves.choose import choose_curve, has_choices
+from .curves.choose import choose_curve
+from .curves.options import has_choices
 from .task import Task, is_curve
 
 

@@ -17,6 +17,7 @@ from ..support.arrays import Floats
 from ..terms.polynomial.domain import Domain
 from ..terms.polynomial.terms import Shape
 from .by_degree.defaults import default_top_degree
+from .curves.form import Form
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,7 @@ class Task:
 
     shape: the rules for a plain polynomial's terms, which are in `Indicators`.
     summed: the rows as `polynomial` gives them, if they were gathered so in the first place.
+    form: that of a curve, where it was chosen for a whole run.
     """
 
     data: TrainingData
@@ -33,6 +35,7 @@ class Task:
     shape: Shape
     weighting: Weighting | None = None
     summed: TrainingData | None = None
+    form: Form | None = None
 
     @classmethod
     def of_polynomial(

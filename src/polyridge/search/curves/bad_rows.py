@@ -57,7 +57,9 @@ def _better(search: Callable[[Points], Found], curve: Curve, harder: bool) -> Fo
         if (gross != bad).any():
             waiting = chain([gross], waiting)
         score = found.curve.score + _price(found.curve, points, bad, harder)
-        if not (bad & ~gross).any() and (score < curve.score or harder and _is_a_spell(bad, sizes)):
+        if not (bad & ~gross).any() and (
+            score < curve.score or (harder and _is_a_spell(bad, sizes))
+        ):
             return found
     return None
 
@@ -77,7 +79,8 @@ def misses(curve: Curve, points: Points, fitted: Flags) -> Floats:
     weights = frame.weights_of(points, curve.decoded(values))
     leverages = weights * variances
     shares = np.where(fitted, np.maximum(1 - leverages, 1e-6), 1 + leverages)
-    return np.nan_to_num(np.abs(frame.standardized(points.y) - values) * np.sqrt(weights / shares))
+    sizes = np.abs(frame.standardized(points.y) - values) * np.sqrt(weights / shares)
+    return np.asarray(np.nan_to_num(sizes))
 
 
 def _step(curve: Curve) -> float:

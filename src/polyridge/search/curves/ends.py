@@ -9,7 +9,7 @@ from ...support.arrays import Floats
 from ...terms.design import Design
 from ...terms.expansion import Expansion
 from ...terms.hinges import Hinges
-from .score import Curve, columns_of
+from .score import Curve, columns_of, triangle_of
 
 # Forecasts start at these shares of the points, and reach this share of the range.
 _ORIGINS, _HORIZON = np.linspace(0.45, 0.94, 12), 0.12
@@ -45,7 +45,7 @@ def best_onward(curve: Curve) -> Onward | None:
     triangle, start = np.eye(len(sizes) + 2)[1:-1], 0
     errors = np.zeros(len(_HANDICAPS))
     for stop in np.unique((_ORIGINS * len(u)).astype(np.int64)):
-        triangle, start = np.linalg.qr(np.vstack([triangle, design[start:stop]]), mode="r"), stop
+        triangle, start = triangle_of(np.vstack([triangle, design[start:stop]])), stop
         coef = np.linalg.solve(triangle[: len(sizes) + 1, :-1], triangle[: len(sizes) + 1, -1])
         last, later = u[stop - 1 : stop], slice(stop, None)
         level = coef[0] + coef[1:] * sizes @ columns[:, stop - 1]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -94,14 +95,14 @@ class Frame:
 
     @cached_property
     def w(self) -> Floats:
-        return np.bincount(self.points.owners, self.row_weights)
+        return np.asarray(np.bincount(self.points.owners, self.row_weights))
 
     @cached_property
     def roots(self) -> Floats:
         return np.sqrt(self.w)
 
     @cached_property
-    def ends(self) -> dict[str, float]:
+    def ends(self) -> dict[str, Any]:
         """What places a factor on this scale of x."""
         return {"variable": 0, "lower": float(self.row_u.min()), "upper": float(self.row_u.max())}
 

@@ -10,7 +10,7 @@ from ...terms.hinges import Hinges
 from .frame import Frame
 from .polynomials import powers
 from .rounding import AFFORDABLE, roundest, roundings
-from .score import Curve, Part, centred, columns_of, ridge
+from .score import Curve, Part, centred, columns_of, ridge, triangle_of
 
 # The places at which knots are first tried, and the most knots that are kept.
 _PLACES, _MOST_KNOTS = 100, 40
@@ -39,15 +39,25 @@ def best_hinges(frame: Frame, degree: int, cycles: tuple[Part, ...] = ()) -> Cur
     chosen = _Selection.of(frame, fixed, offered).grown(most)
     if not chosen:
         return None
-    hinges = _some(offered, chosen)
-    widths = np.interp(hinges.knots, inner[picks], np.gradient(u)[_LEAST_BEYOND - 1 + picks] * max(len(inner) / _PLACES, 1))
+    hinges = _some(offered, sorted(chosen, key=knots.__getitem__))
+    widths = np.interp(
+        hinges.knots,
+        inner[picks],
+        np.gradient(u)[_LEAST_BEYOND - 1 + picks] * max(len(inner) / _PLACES, 1),
+    )
     for _ in range(_REFINEMENTS if degree == 1 else 1):
         nudged = (hinges.knots + _NUDGES[:, None] * widths).clip(inner[0], u[-1 - _LEAST_BEYOND])
         knots, exponents = np.append(hinges.knots, nudged), np.tile(hinges.powers, 1 + len(nudged))
+        if degree == 1:
+            merged = _merged(frame, fixed, hinges).clip(inner[0], u[-1 - _LEAST_BEYOND])
+            knots, exponents = (
+                np.append(knots, merged),
+                np.append(exponents, np.ones(len(merged), int)),
+            )
         offered = replace(hinges, knots=knots, powers=exponents)
         chosen = _Selection.of(frame, fixed, offered).pruned(list(range(hinges.size)))
+        chosen.sort(key=knots.__getitem__)
         hinges, widths = _some(offered, chosen), widths[np.array(chosen) % hinges.size] / 4
-    hinges = _some(hinges, hinges.knots.argsort().tolist())
     found = ridge(frame, (*base, (hinges,)), cycles)
     return found.charged(_charge(len(u), len(fixed) + 1, hinges.size), hinges.size)
 
@@ -78,6 +88,15 @@ def with_round_knots(curve: Curve) -> Curve:
     return found.charged(curve.charge, curve.learned)
 
 
+def _merged(frame: Frame, fixed: Floats, hinges: Hinges) -> Floats:
+    """Two neighbours may stand for one kink between them: where the outer lines meet."""
+    design = centred(frame, np.vstack([fixed, hinges.values(frame.u)]))
+    lengths = np.linalg.norm(design, axis=1) + 1e-300
+    coef = (np.linalg.lstsq(design.T / lengths, centred(frame, frame.z))[0] / lengths)[len(fixed) :]
+    slopes, heights = coef * hinges.powers, np.where(hinges.powers, coef * hinges.knots, -coef)
+    return np.asarray(np.nan_to_num((heights[1:] + heights[:-1]) / (slopes[1:] + slopes[:-1])))
+
+
 def _charge(n_points: int, n_fixed: int, n_knots: int) -> float:
     """A knot is the best of many places. Such luck gains more where few points are to spare."""
     spare = max(n_points - n_fixed - 1.5 * n_knots - 1, 0.5)
@@ -105,7 +124,7 @@ class _Selection:
     def of(cls, frame: Frame, fixed: Floats, hinges: Hinges) -> "_Selection":
         columns = centred(frame, np.vstack([fixed, hinges.values(frame.u), frame.z]))
         columns[:-1] /= np.linalg.norm(columns[:-1], axis=1, keepdims=True) + 1e-300
-        rest = np.linalg.qr(columns.T, mode="r")[len(fixed) :, len(fixed) :]
+        rest = triangle_of(columns.T)[len(fixed) :, len(fixed) :]
         return cls(rest[:, :-1], rest[:, -1], len(frame.u), len(fixed) + 1, frame.floor)
 
     def grown(self, most: int) -> list[int]:
@@ -126,10 +145,10 @@ class _Selection:
         while len(chosen) > 1:
             basis, triangle = np.linalg.qr(self.offered[:, chosen])
             losses = np.square(_alone(triangle) @ (self.target @ basis))
-            without = self._criterion(misfit + losses.min(), len(chosen) - 1)
-            if without > self._criterion(misfit, len(chosen)):
+            fewer, without, _ = self.swapped(np.delete(chosen, losses.argmin()).tolist())
+            if self._criterion(without, len(fewer)) > self._criterion(misfit, len(chosen)):
                 break
-            chosen, misfit, _ = self.swapped(np.delete(chosen, losses.argmin()).tolist())
+            chosen, misfit = fewer, without
         return chosen
 
     def _criterion(self, misfit: float, n_knots: int) -> float:
@@ -145,15 +164,15 @@ class _Selection:
             outside, rest = self.offered - basis @ inside, self.target - basis @ along
             lengths, pulls = np.einsum("ij,ij->j", outside, outside), rest @ outside
             misfit = float(rest @ rest) + self.floor
-            usable = lengths > 1e-22
-            gains = np.where(usable, np.square(pulls) / lengths, 0)
+            gains = np.where(lengths > 1e-22, np.square(pulls) / lengths, 0)
             if not chosen:
                 break
             alone = _alone(triangle)
             shares, lost = alone @ inside, (alone @ along)[:, None]
             swaps = np.square(pulls + shares * lost) / (lengths + np.square(shares)) - lost**2
-            out, into = np.unravel_index(np.where(usable, swaps, 0).argmax(), swaps.shape)
-            if not (usable[into] and swaps[out, into] > misfit / self.n_points / 2):
+            swaps[~(lengths + np.square(shares) > 1e-22)] = 0
+            out, into = np.unravel_index(swaps.argmax(), swaps.shape)
+            if into in chosen or not swaps[out, into] > misfit / self.n_points / 2:
                 break
             chosen = [*chosen[:out], int(into), *chosen[out + 1 :]]
         following = int(gains.argmax())

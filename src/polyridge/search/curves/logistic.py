@@ -19,7 +19,8 @@ _FARTHEST = 9.0
 _MOST_STEPS = 40
 # A higher degree on this scale allows for a curve that is not symmetric.
 _TOP_DEGREE = 4
-# A tail of the scale is an exponential or a power law, for which plainer scales come first.
+# A tail of the scale is an exponential or a power law, for which plainer scales come first. The
+# flatter it is, the more it is only a parabola in disguise.
 _TAIL_CHARGE = 3.0
 
 
@@ -47,7 +48,7 @@ def best_logistic(frame: Frame, kind: str, rounded: bool = False) -> Curve:
     cost = max(free.score - straight.score, 0)
     # Where the rows see only a tail of it, a polynomial on this scale is merely harder to read.
     if np.ptp(z) < 0.5:
-        return straight.charged(cost + _TAIL_CHARGE, 2)
+        return straight.charged(cost + _TAIL_CHARGE / min(steepness, 1), 2)
     return best_of(straight, best_polynomial(scaled, top=_TOP_DEGREE)).charged(cost, 2)
 
 
@@ -65,7 +66,7 @@ def _misfits(frame: Frame, z: Floats) -> Floats:
 
 
 def _fitted(frame: Frame, t: Floats) -> tuple[float, float]:
-    """The midpoint and the rate in t, by Gauss and Newton's method with a search along each step."""
+    """The midpoint and the rate in t, by Gauss and Newton's method with a line search."""
     tried = np.array(np.meshgrid(_MIDPOINTS, _RATES)).reshape(2, -1)
     misfit, target = np.inf, centred(frame, frame.z)
     for _ in range(_MOST_STEPS):
@@ -88,14 +89,14 @@ def _fitted(frame: Frame, t: Floats) -> tuple[float, float]:
 
 
 def _rounded(frame: Frame, scale: Logistic, width: float) -> Logistic:
-    def cost(name: str, value: float) -> float:
-        own = replace(scale, **{name: value})  # type: ignore[arg-type]
+    """Each number is rounded with the other held, so it may cost only a little."""
+
+    def cost(midpoint: float, rate: float) -> float:
+        own = replace(scale, midpoint=midpoint, rate=rate)
         return len(frame.u) * float(np.log(_misfits(frame, own.forward(frame.u))))
 
-    for name, size in ("rate", scale.rate), ("midpoint", width):
-        value = getattr(scale, name)
-        most = cost(name, value) + AFFORDABLE / 10
-        scale = replace(
-            scale, **{name: roundest(roundings(value, size), partial(cost, name), most)}
-        )  # type: ignore[arg-type]
-    return scale
+    most = cost(scale.midpoint, scale.rate) + AFFORDABLE / 10
+    rate = roundest(roundings(scale.rate, scale.rate), partial(cost, scale.midpoint), most)
+    most += AFFORDABLE / 10
+    midpoint = roundest(roundings(scale.midpoint, width), lambda own: cost(own, rate), most)
+    return replace(scale, midpoint=midpoint, rate=rate)

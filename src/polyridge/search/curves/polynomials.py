@@ -5,7 +5,7 @@ import numpy as np
 from ...support.arrays import Floats
 from ...terms.chebyshev import Chebyshev
 from .frame import Frame
-from .score import Curve, Part, best_of, centred, columns_of, of_replicates, ridge
+from .score import Curve, Part, best_of, centred, columns_of, of_replicates, ridge, triangle_of
 
 TOP_DEGREE = 20
 # Each Chebyshev coefficient is expected to be this many times the next. The first is the smooth
@@ -41,12 +41,15 @@ def best_polynomial(frame: Frame, cycles: tuple[Part, ...] = (), top: int = TOP_
 def polynomial(
     frame: Frame, degree: int, decay: float = _DECAYS[0], columns: Floats | None = None
 ) -> Curve:
-    sizes, own = decay ** -np.arange(degree), None if columns is None else columns[:degree]
+    sizes, own = (
+        np.asarray(decay ** -np.arange(degree)),
+        None if columns is None else columns[:degree],
+    )
     return ridge(frame, powers(frame, degree), (), sizes, own).charged(_charge(frame, degree))
 
 
 def rough_score(frame: Frame, top: int) -> float:
-    """What ranks frames about as the scores of their best polynomials do, in a tenth of the time."""
+    """What ranks frames about as their best polynomials do, in a tenth of the time."""
     columns = columns_of(powers(frame, min(top, len(frame.u) - 1)), frame.u)
     least = _criteria(frame, columns[:0], columns).min() + of_replicates(frame, None)
     return float(np.nan_to_num(least + frame.offset, nan=np.inf))
@@ -59,7 +62,7 @@ def _charge(frame: Frame, n_terms: int) -> float:
 
 def _criteria(frame: Frame, waves: Floats, columns: Floats) -> Floats:
     """Schwarz's criterion for each degree from 0, with a correction for few points."""
-    triangle = np.linalg.qr(centred(frame, np.vstack([waves, columns, frame.z])).T, mode="r")
+    triangle = triangle_of(centred(frame, np.vstack([waves, columns, frame.z])).T)
     misfits = np.square(triangle[::-1, -1]).cumsum()[::-1][len(waves) :] + frame.floor
     n, n_terms = len(frame.u), len(waves) + 1 + np.arange(len(misfits))
     usable = n_terms < max(n - 1, 3)

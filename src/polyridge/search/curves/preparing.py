@@ -17,7 +17,7 @@ _MOST_RATIO = 4
 
 
 def bad_positions(task: Task, curve: Curve, rows: Rows, points: Points) -> Ints:
-    """Those of the `rows` that the curve was not fitted to, and of all like them in a long table."""
+    """Those of the `rows` that the curve was not fitted to, and of a long table's like them."""
     kept = np.isin(points.places, curve.frame.points.places)
     found = rows.positions_or_places()[points.places[~kept]]
     if len(rows) >= task.data.n_rows or kept.all():

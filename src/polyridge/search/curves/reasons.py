@@ -11,56 +11,61 @@ from ...support.text import counted
 from ...support.wording import option
 from ...terms.hinges import Hinges
 from ...terms.weekdays import Weekdays
-from .cycles import periods_of
+from ..task import Task
 from .ends import Onward
-from .search import Found, Options
+from .score import Curve
+from .search import Found
+from .waves import periods_of
 
 _MOST_LISTED = 6
 
 
-def about_curve(found: Found, options: Options, encoder: Encoder) -> Iterator[Chosen]:
-    """`encoder` has the scales. The gain is that of all these choices together."""
-    curve, feature = found.curve, encoder.features[0]
-    scales, said = curve.frame.scales, list[tuple[str | None, str]]()
-    for name, scale in (feature.name, scales.x), (encoder.target, scales.y):
-        if scale:
-            flag = option("--transform", f"{name}={scale}")
-            said.append((flag, f"The curve is simpler on the scale {scale.label(name)}"))
-    if law := scales.law:
-        flag, growth = (
-            None if law.floor else f"--weights {law.name}",
-            np.sqrt(curve.frame.row_weights),
-        )
-        ratio = _short(growth.max() / growth.min())
-        said.append(
-            (flag, f"The noise grows {ratio}-fold, so rows are weighted by {law.described}")
-        )
-    for hinges in (own for (own,) in curve.trend if isinstance(own, Hinges)):
-        knots = np.unique(restored(feature.transform, hinges.knots))
-        places = [
-            feature.written(knot, abs(knot) / 1e6 * bool(feature.transform)) for knot in knots
-        ]
-        pins = hinges.powers.all() and feature.kind == "number" and not curve.cycles
-        verb = "changes" if hinges.powers.all() else "bends or steps"
-        where = f"{feature.name} = {', '.join(places)}"
-        where = where if len(knots) <= _MOST_LISTED else counted(len(knots), "knot")
-        said.append(
-            (
-                f"--pieces={','.join(places)}".replace("=", " ", 1 - places[0].startswith("-"))
-                if pins
-                else None,
-                f"The curve {verb} at {where}",
-            )
-        )
-    for period in (own for own in periods_of(curve.cycles) if own not in options.periods):
-        flag, days = option("--period", f"{feature.name}={period:.12g}"), feature.kind == "date"
-        length = f"{period:.6g}" + (" day" + "s" * (period != 1)) * days
-        said.append((flag, f"A cycle repeats every {length} of {feature.name}"))
-    if any(isinstance(own, Weekdays) for part in curve.cycles for own in part):
-        said.append((None, "The day of the week matters"))
+def about_curve(found: Found, task: Task) -> Iterator[Chosen]:
+    """`task` has the scales. The gain is that of all these choices together."""
+    said = [*_about_scales(found.curve, task.encoder)]
+    # A short equation picks its own terms, and breaks that were named are not chosen.
+    said += () if task.settings.short or task.settings.pieces else _about_terms(found.curve, task)
     gain = _gain(found)
     gain = f", which {gain}." if len(said) == 1 else f"; with the other choices, that {gain}."
-    yield from (Chosen(flag, why + gain) for flag, why in said)
+    return (Chosen(flag, why + gain) for flag, why in said)
+
+
+def knots_of(curve: Curve, encoder: Encoder) -> tuple[float, ...]:
+    """In the feature's own units, and to six digits if they were rounded on another scale."""
+    scale = encoder.features[0].transform
+    hinges = (own for (own,) in curve.trend if isinstance(own, Hinges))
+    knots = [knot for own in hinges for knot in restored(scale, own.knots).tolist()]
+    return tuple(sorted({float(f"{knot:.6g}") if scale else knot for knot in knots}))
+
+
+def _about_scales(curve: Curve, encoder: Encoder) -> Iterator[tuple[str | None, str]]:
+    scales, weights = curve.frame.scales, curve.frame.row_weights
+    for name, scale in (encoder.features[0].name, scales.x), (encoder.target, scales.y):
+        if scale:
+            flag = option("--transform", f"{name}={scale}")
+            yield flag, f"The curve is simpler on the scale {scale.label(name)}"
+    if law := scales.law:
+        growth = _short((weights.max() / weights.min()) ** 0.5)
+        why = f"The noise grows {growth}-fold, so rows are weighted by {law.described}"
+        yield None if law.floor else f"--weights {law.name}", why
+
+
+def _about_terms(curve: Curve, task: Task) -> Iterator[tuple[str | None, str]]:
+    feature = task.encoder.features[0]
+    if places := [feature.written(knot) for knot in knots_of(curve, task.encoder)]:
+        steps = any(isinstance(own, Hinges) and not own.powers.all() for (own,) in curve.trend)
+        # Pieces join, and stand alone. After a space, a negative break would be read as a flag.
+        pins = feature.kind == "number" and not (steps or curve.cycles)
+        flag = "--pieces" + ("=" if places[0].startswith("-") else " ") + ",".join(places)
+        where = f"{feature.name} = {', '.join(places)}"
+        where = where if len(places) <= _MOST_LISTED else counted(len(places), "knot")
+        yield flag if pins else None, f"The curve bends{' or steps' * steps} at {where}"
+    for period in (own for own in periods_of(curve.cycles) if own not in task.periods_of(0)):
+        unit = (" day" + "s" * (period != 1)) if feature.kind == "date" else f" of {feature.name}"
+        flag = option("--period", f"{feature.name}={period!r}".removesuffix(".0"))
+        yield flag, f"A cycle repeats every {period:.6g}{unit}"
+    if any(isinstance(own, Weekdays) for part in curve.cycles for own in part):
+        yield None, "The day of the week matters"
 
 
 def about_replicates(found: Found, encoder: Encoder) -> Chosen:
@@ -83,7 +88,8 @@ def about_bad_rows(n_rows: int) -> Chosen:
 
 def about_onward(onward: Onward, has_cycles: bool) -> Chosen:
     how = f"keeps the slope of the last {onward.window:.0%} of the range"
-    how = {0: "stays level", 1: "keeps its overall slope"}.get(onward.window, how)  # type: ignore[call-overload]
+    if onward.window in (0, 1):
+        how = "keeps its overall slope" if onward.window else "stays level"
     return Chosen(
         None if onward.window or has_cycles else "--extrapolation constant",
         f"Past the last row the trend {how}: in held-out forecasts, following its tangent missed "

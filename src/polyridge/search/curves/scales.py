@@ -10,12 +10,12 @@ from ...support.arrays import Floats
 from .frame import Frame
 from .points import Points
 
-# About 2·log of the odds against each, set so that under 5% of plain polynomials leave their scales.
+# About 2·log of the odds against each, set so that 95% of plain polynomials stay so.
 _X_CHARGES = {"log": 6.0, "sqrt": 8.0, "reciprocal": 8.0, "logistic": 8.0, "loglogistic": 7.0}
 _Y_CHARGE, _SHIFT_CHARGE = 6.5, 2.0
 _LAW_CHARGES = {"1/y^2": 6.0, "1/x^2": 6.5, "1/y": 8.0, "1/x": 8.5}
-# Values whose second largest is more than this many medians span decades. That takes off up to so much.
-_EVEN_SKEW, _MOST_RELIEF = 2.0, 5.0
+# Values span decades if the second largest is over this many medians. That takes off up to so much.
+_EVEN_SKEW, _MOST_RELIEF = 3.0, 12.0
 # Over a smaller ratio of the largest value to the least, a scale or a law changes little.
 _LEAST_RATIO = 2.0
 # Floors are tried this many times apart, and are at least this share of the largest value.
@@ -26,11 +26,11 @@ def charge_of(frame: Frame) -> float:
     """Values that span decades are likely to be right in proportion, and so are charged less."""
     x, y, law = frame.scales.x, frame.scales.y, frame.scales.law
     of_x, of_y = (
-        min(_MOST_RELIEF, 2 * np.log(max(own / _EVEN_SKEW, 1))) for own in frame.points.skews
+        min(_MOST_RELIEF, 5 * np.log(max(own / _EVEN_SKEW, 1))) for own in frame.points.skews
     )
     charge = _Y_CHARGE - of_y if y else 0.0
     if x:
-        charge += _X_CHARGES[x.kind] + _SHIFT_CHARGE * bool(x.shift) - of_x / 2
+        charge += _X_CHARGES[x.kind] + _SHIFT_CHARGE * bool(x.shift) - of_x / 3
     if law:
         charge += _LAW_CHARGES[law.name] + _SHIFT_CHARGE * bool(law.floor) - of_y
     return float(charge)
@@ -56,7 +56,7 @@ def scales_of_y(y: Floats) -> Iterator[Transform]:
 
 
 def laws(name: str, points: Points, floored: bool) -> Iterator[Weighting]:
-    """Those of this formula: with each floor that may serve, or else with only as many as need be."""
+    """Those of this formula: with each floor that may serve, or else with as few as need be."""
     values = points.y if FORMULAS[name][0] == "y" else points.x
     sizes = np.abs(values)
     if not sizes.max() > _LEAST_RATIO * sizes.min() or values.min() < -0.1 * values.max():

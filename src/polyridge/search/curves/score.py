@@ -93,7 +93,7 @@ class Curve:
 
     @cached_property
     def is_independent(self) -> bool:
-        """Whether each residual says nothing of the next. Fitting alone makes them differ a little."""
+        """Whether each residual says nothing of the next. Fitting alone makes them differ."""
         errors, n = self.errors, len(self.errors)
         return bool(
             errors[1:] @ errors[:-1] / (errors @ errors) + self.freedom / n < _QUIET_Z / n**0.5
@@ -138,6 +138,11 @@ def best_of(*curves: Curve | None) -> Curve:
 def centred(frame: Frame, columns: Floats) -> Floats:
     """Rows of values at the points, weighted, and with the constant projected out."""
     return np.asarray((columns - (columns @ frame.w / frame.w.sum())[..., None]) * frame.roots)
+
+
+def triangle_of(matrix: Floats) -> Floats:
+    """R of its QR factorization."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 def ridge(

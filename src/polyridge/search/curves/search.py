@@ -18,6 +18,7 @@ from .points import Points
 from .polynomials import TOP_DEGREE, best_polynomial, rough_score
 from .scales import charge_of, laws
 from .score import Curve, Part, best_of, ridge
+from .waves import periods_of
 
 # The charge for having hinges at all.
 _HINGES_CHARGE = 5.0
@@ -29,6 +30,7 @@ _SHORT_LIST, _BEHIND = 3, 10.0
 _FOR_RANKING = 15
 # A polynomial of this degree whose residuals look like noise leaves no room for a knot.
 _SIMPLE_DEGREE = 2
+_MANY_TURNS = 5
 
 
 @dataclass(frozen=True)
@@ -60,23 +62,38 @@ class Found:
 
 def search(options: Options, points: Points) -> Found:
     plain = best_polynomial(Frame(points, Scales()), top=options.top)
-    hinted = options.periods or options.cycles and hinted_periods(options.feature, points.x)
+    hinted = options.periods or (options.cycles and hinted_periods(options.feature, points.x))
     if plain.is_exact and not (options.periods or options.logistic):
         return Found(plain, plain)
     ranked = _on_scales(plain, options)
     best = _with_best_law(ranked[0], options)
-    simple = len(best.coef) <= _SIMPLE_DEGREE and best.is_independent
-    if hinted or not (simple or best.is_quiet or best.is_exact or options.logistic):
-        smooth = best
-        if options.periods or options.cycles and len(points) >= _FOR_CYCLES:
-            best = best_of(*_with_cycles(smooth, options), None if options.periods else best)
-        if options.hinges and not (options.periods or best.cycles and best.is_quiet):
-            frames = [own.frame for own in (smooth, *ranked) if not own.learned][:1]
-            for frame in {own.scales: own for own in (*frames, plain.frame)}.values():
-                best = best_of(best, *_hinges(frame))
-        if best is not smooth:
-            best = _with_best_law(best, options)
+    if hinted or not (options.logistic or _is_settled(best)):
+        best = _with_further_terms(best, ranked, plain, options)
     return Found(_rounded(best), plain)
+
+
+def _is_settled(curve: Curve) -> bool:
+    """Whether the residuals leave nothing for a knot or a cycle to find."""
+    # A logistic curve with hardly a point on its slope is a step.
+    if curve.learned and np.count_nonzero(np.abs(curve.frame.u - 0.5) < 0.49) < 2:
+        return False
+    simple = len(curve.coef) <= _SIMPLE_DEGREE and curve.is_independent
+    return simple or curve.is_quiet or curve.is_exact
+
+
+def _with_further_terms(
+    smooth: Curve, ranked: list[Curve], plain: Curve, options: Options
+) -> Curve:
+    best = smooth
+    if options.periods or (options.cycles and len(smooth.left) >= _FOR_CYCLES):
+        best = best_of(*_with_cycles(smooth, options), None if options.periods else smooth)
+    # No knots could follow a cycle that has made this many turns.
+    turns = np.ptp(plain.frame.u) / min(periods_of(best.cycles), default=np.inf)
+    if options.hinges and not (options.periods or (turns > _MANY_TURNS and len(best.trend) < 2)):
+        likeliest = next(own.frame for own in (smooth, *ranked) if not own.learned)
+        for frame in {own.scales: own for own in (likeliest, plain.frame)}.values():
+            best = best_of(best, *_hinges(frame))
+    return best if best is smooth else _with_best_law(best, options)
 
 
 def fitted_on(frame: Frame, fit: Callable[[Frame], Curve]) -> Curve:
@@ -131,7 +148,7 @@ def _logistic(frame: Frame, kind: str, rounded: bool = False) -> Curve:
 def _with_best_law(curve: Curve, options: Options) -> Curve:
     """The residuals show which law to try in earnest."""
     frame, scales = curve.frame, curve.frame.scales
-    if not options.formulas or scales.y or curve.is_exact or curve.is_quiet and not scales.law:
+    if not options.formulas or scales.y or curve.is_exact or (curve.is_quiet and not scales.law):
         return curve
     points, level, logistic = frame.points, curve.fitted(), isinstance(scales.x, Logistic)
     offered: list[Weighting | None] = [None]

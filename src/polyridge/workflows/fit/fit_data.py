@@ -145,7 +145,7 @@ def _result(
         by_terms=choice.by_terms,
         ranking=deferred_ranking(choice),
         diagnostics=diagnose(task, choice, predictor, residuals, train, origin.row_number),
-        in_pieces=settings.pieces is not None,
+        in_pieces=choice.task.settings.pieces is not None,
         typical=np.transpose(typical),
         exploration=explored,
         explaining=Deferred(partial(explanation_of, predictor, data.sample.x)),

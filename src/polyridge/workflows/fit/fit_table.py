@@ -5,6 +5,7 @@ from dataclasses import replace
 from ...errors import DataError
 from ...model.fit_result import FitResult
 from ...notes.remarks import with_notes
+from ...search.curves.form import Form
 from ...search.task import Task
 from ...settings import Settings
 from ...support.note import Note
@@ -18,12 +19,14 @@ from ..reading.survey import survey
 from .fit_data import Origin, fit_data
 
 
-def fit_table(request: Request, settings: Settings, passes: Passes) -> FitResult:
-    return fit_keeping_data(request, settings, passes)[0]
+def fit_table(
+    request: Request, settings: Settings, passes: Passes, form: Form | None = None
+) -> FitResult:
+    return fit_keeping_data(request, settings, passes, form)[0]
 
 
 def fit_keeping_data(
-    request: Request, settings: Settings, passes: Passes
+    request: Request, settings: Settings, passes: Passes, form: Form | None = None
 ) -> tuple[FitResult, Task]:
     """The result, and what was kept of the rows, to which more may be added."""
     table, test = request.table, request.test
@@ -43,7 +46,7 @@ def fit_keeping_data(
         notes.append(Note("fillable", n_rows=counts.fillable))
 
     origin = Origin(table.named, *_labels(columns), counts.row_number)
-    result = fit_data(task, origin, passes.progress)
+    result = fit_data(replace(task, form=form), origin, passes.progress)
     passes.notes.clear()  # A further pass over the table has nothing new to say of it.
     result = with_notes(replace(result, dropped_rows=counts.missing, na=request.na), notes)
 

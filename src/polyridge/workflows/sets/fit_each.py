@@ -1,21 +1,27 @@
 """Fit one model for each level of a column and for each target, keeping those that can be."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from ...errors import DataError
 from ...model.fit_result import FitResult
 from ...model.model_set import Failure, Key, ResultSet, some_of
+from ...search.curves.choose import form_for
+from ...search.curves.form import Form
 from ...settings import Settings
 from ...support.text import counted
 from ...tables import Table, alike, resolve
-from ..fit.fit_table import fit_table
+from ..fit.fit_table import fit_keeping_data, fit_table
 from ..reading.columns import TARGET
 from ..reading.passes import Passes, silent
 from ..reading.remarks import reading_notes
 from ..reading.roles import Request, assign_roles
 from .common_warnings import said_once, titled
 from .levels import Levels, TableFault, without
+
+# The form of a run's curves is chosen on this many of its levels.
+_LEVELS_FOR_A_FORM = 8
 
 
 def fit_each(
@@ -38,9 +44,16 @@ def fit_each(
     # A target alone is one long fit, which shows its own progress.
     with (silent if levels is None else passes.progress)("Fitting", len(names) * len(jobs)) as bar:
         for target, (own, own_settings) in jobs.items():
+            form = None if levels is None else _form_of_the_run(own, own_settings, levels)
             for level in names:
                 try:
-                    found[level, target] = _fit(own, own_settings, level, levels, tests, passes)
+                    found[level, target] = (
+                        fit_table(own, own_settings, passes)
+                        if levels is None or level is None
+                        else fit_table(
+                            _of_level(own, level, levels, tests), own_settings, Passes(), form
+                        )
+                    )
                 except TableFault as error:
                     raise DataError(*error.args) from None
                 except DataError as error:
@@ -65,20 +78,25 @@ def fit_each(
     return ResultSet(models, by, failures, tuple(said))
 
 
-def _fit(
-    request: Request,
-    settings: Settings,
-    level: str | None,
-    levels: Levels | None,
-    tests: Levels | None,
-    passes: Passes,
-) -> FitResult:
-    if levels is None or level is None:
-        return fit_table(request, settings, passes)
+def _of_level(request: Request, level: str, levels: Levels, tests: Levels | None) -> Request:
     hidden = set(levels.table.columns) - set(request.table.columns)
     test = tests.table_of(level) if tests and level in tests.rows else None
-    own = replace(request, table=levels.table_of(level, hidden), test=test)
-    return fit_table(own, settings, Passes())
+    return replace(request, table=levels.table_of(level, hidden), test=test)
+
+
+def _form_of_the_run(request: Request, settings: Settings, levels: Levels) -> Form | None:
+    """For curves of one feature, the scales and the terms that suit some levels throughout it."""
+    if not (settings.automatic or settings.chooses("transform")):
+        return None
+    if len(assign_roles(request, settings)[0].encoder.features) > 1:
+        return None
+    names, tasks = sorted(levels.rows), []
+    for level in names[:: -(-len(names) // _LEVELS_FOR_A_FORM)]:
+        # A level that cannot be fitted is reported when its turn comes.
+        with suppress(DataError):
+            own = _of_level(request, level, levels, None)
+            tasks.append(fit_keeping_data(own, replace(settings, nested=False), Passes())[1])
+    return form_for([task for task in tasks if task.is_curve])
 
 
 def _jobs(
