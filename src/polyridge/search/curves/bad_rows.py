@@ -53,13 +53,13 @@ def _better(search: Callable[[Points], Found], curve: Curve, harder: bool) -> Fo
         tried.add(bad.tobytes())
         found = search(kept)
         sizes = misses(found.curve, points, ~bad)
-        gross = _gross(sizes, harder, _step(found.curve)) | bad & _far(points.x)
-        if (gross != bad).any():
-            waiting = chain([gross], waiting)
-        score = found.curve.score + _price(found.curve, points, bad, harder)
-        if not (bad & ~gross).any() and (
-            score < curve.score or (harder and _is_a_spell(bad, sizes))
-        ):
+        missed, far = _gross(sizes, harder, _step(found.curve)), bad & _far(points.x)
+        if ((missed | far) != bad).any():
+            waiting = chain([missed | far], waiting)
+        pays = found.curve.score + _price(found.curve, points, bad, harder) < curve.score
+        # Beside a cycle, a slope can take the curve to any far row at little cost.
+        pays |= bool(curve.cycles) and ((missed & far) == bad).all()
+        if (missed | far)[bad].all() and (pays or (harder and _is_a_spell(bad, sizes))):
             return found
     return None
 

@@ -16,7 +16,7 @@ from .score import Curve, columns_of, design_of
 # A gap is wide at this share of the range, and this many times the steps on both sides of it.
 _WIDE_SHARE, _WIDE_STEPS, _SIDE = 0.1, 6, 4
 # In half ranges of y: how uncertain the curve may be in a gap, and how far from the straight line.
-_MOST_DEVIATION, _MOST_SWING = 0.3, 1.5
+_MOST_DEVIATION, _MOST_SWING = 0.3, 1.0
 # A line or a parabola cannot swing.
 _STIFF = 2
 

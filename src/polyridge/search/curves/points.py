@@ -73,7 +73,7 @@ class Points:
         """For x and y: how many times the median the second largest value is. One may be bad."""
         ordered = (self.x, np.sort(self.y))
         return tuple(
-            float(own[-2] / own[(len(own) - 1) // 2]) if own[(len(own) - 1) // 2] > 0 else 1.0
+            float(own[-2] / own[(len(own) - 1) // 2]) if own[len(own) // 3] > 0 <= own[1] else 1.0
             for own in ordered
         )
 

@@ -32,7 +32,8 @@ def charge_of(frame: Frame) -> float:
     if x:
         charge += _X_CHARGES[x.kind] + _SHIFT_CHARGE * bool(x.shift) - of_x / 3
     if law:
-        charge += _LAW_CHARGES[law.name] + _SHIFT_CHARGE * bool(law.floor) - of_y
+        growth = np.log(frame.row_weights.max() / frame.row_weights.min())
+        charge += _LAW_CHARGES[law.name] + _SHIFT_CHARGE * bool(law.floor) - min(of_y, growth)
     return float(charge)
 
 

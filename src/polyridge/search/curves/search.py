@@ -17,7 +17,7 @@ from .periods import hinted_periods
 from .points import Points
 from .polynomials import TOP_DEGREE, best_polynomial, rough_score
 from .scales import charge_of, laws
-from .score import Curve, Part, best_of, ridge
+from .score import Curve, Part, best_of, columns_of, ridge
 from .waves import periods_of
 
 # The charge for having hinges at all.
@@ -31,6 +31,8 @@ _FOR_RANKING = 15
 # A polynomial of this degree whose residuals look like noise leaves no room for a knot.
 _SIMPLE_DEGREE = 2
 _MANY_TURNS = 5
+# Cycles may swing by this many half ranges of y.
+_WIDEST_WAVE = 2.7
 
 
 @dataclass(frozen=True)
@@ -190,9 +192,17 @@ def _with_cycles(smooth: Curve, options: Options) -> Iterator[Curve]:
     for cycles in find_cycles(frames[0], options.feature, options.periods, degree, options.cycles):
         polynomial = partial(best_polynomial, cycles=cycles.parts, top=options.top)
         best = best_of(*(fitted_on(frame, polynomial) for frame in frames)).charged(cycles.charge)
+        if _outgrows_the_rows(best) and not options.periods:
+            continue
         yield best
         if options.hinges and not best.is_independent and cycles.repeats:
             yield from (own.charged(cycles.charge) for own in _hinges(best.frame, cycles.parts))
+
+
+def _outgrows_the_rows(curve: Curve) -> bool:
+    """Waves that swing more widely than y does have cancelled each other at the rows."""
+    waves = columns_of(curve.cycles, np.linspace(*curve.frame.u[[0, -1]], 199))
+    return bool(np.ptp(curve.coef[-len(waves) :] @ waves) > _WIDEST_WAVE)
 
 
 def _rounded(curve: Curve) -> Curve:
