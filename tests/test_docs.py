@@ -39,7 +39,7 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize(
-    "command", ["fit", "predict", "score", "invert", "extremes", "export", "read", "demo"]
+    "command", ["fit", "predict", "score", "invert", "extremes", "limits", "export", "read", "demo"]
 )
 def test_the_reference_lists_every_flag(command, capsys):
     with pytest.raises(SystemExit):

@@ -31,14 +31,16 @@ def hashed(keys: Keys, n_subsets: int) -> Keys:
     return keys % np.uint64(2**32) * np.uint64(n_subsets) // np.uint64(2**32)
 
 
-def shuffled_units(rows: Rows, seed: int) -> Ints:
+def shuffled_units(rows: Rows, settings: Settings) -> Ints:
     """Number the rows, or their groups, from 0 in a seeded order that ignores the rows' own.
 
     These numbers modulo K are K balanced, shuffled folds.
     """
     if rows.groups is not None:
-        return np.unique(group_keys(rows.groups, seed), return_inverse=True)[1]
-    return np.argsort(np.argsort(rank_keys(rows, seed), kind="stable"))
+        return np.unique(group_keys(rows.groups, settings.seed), return_inverse=True)[1]
+    # A fixed fit chooses nothing, and its intervals are promised never to change.
+    keys = rows.keys(settings.seed) if settings.fixed else rank_keys(rows, settings.seed)
+    return np.argsort(np.argsort(keys, kind="stable"))
 
 
 def rank_keys(rows: Rows, seed: int) -> Keys:

@@ -133,7 +133,7 @@ class TrainingData:
         seeded order, so modulo K they are K shuffled folds.
         """
         if isinstance(self.gathered, Rows):
-            return shuffled_units(self.gathered, self.plan.settings.seed)
+            return shuffled_units(self.gathered, self.plan.settings)
         if self._dealt:
             return np.arange(len(self.sample)) % subset_count(self.plan.settings)
         return self.subset_rule(self.sample)
