@@ -15,7 +15,7 @@ from ..support.text import counted
 from ..support.wording import option
 from ..tables import listed
 
-# What is worth knowing, and asks nothing of the user. It is listed with the fit's choices.
+# What is worth knowing, and asks nothing of the user. An automatic fit lists it as a choice.
 FACTS = {
     "read": "Reading {table}: {how}.",
     "column": "{sentence}",
@@ -206,10 +206,13 @@ def worded(note: Note) -> Remark:
 
 
 def with_notes(result: FitResult, notes: Iterable[Note]) -> FitResult:
-    """The result with each note among its warnings or, if it is only a fact, its choices."""
-    remarks = [worded(note) for note in notes]
-    facts = (Chosen(None, str(remark)) for remark in remarks if remark.code in FACTS)
-    warnings = (remark for remark in remarks if remark.code not in FACTS)
+    """The result with each note among its warnings, or among an automatic fit's choices.
+
+    A plain call chooses nothing, so whatever was left out of it is a warning.
+    """
+    remarks, calm = [worded(note) for note in notes], FACTS if result.automatic else ()
+    facts = (Chosen(None, str(remark)) for remark in remarks if remark.code in calm)
+    warnings = (remark for remark in remarks if remark.code not in calm)
     return replace(
         result, choices=(*result.choices, *facts), warnings=(*result.warnings, *warnings)
     )

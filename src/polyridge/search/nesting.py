@@ -110,7 +110,7 @@ def _squares(predictor: Predictor, unit: float, unweighted: bool, rows: Rows) ->
 
 
 def _outer_splits(task: Task, choice: Choice) -> tuple[list[Split], int]:
-    data, settings = task.data, task.settings
+    data, settings = task.summed or task.data, task.settings
     if choice.together is not None:
         data = data.of_rows(replace(data.sample, groups=choice.together.astype(np.uint64)))
     stalled = choice.trace is not None and choice.cv is None
@@ -122,7 +122,7 @@ def _outer_splits(task: Task, choice: Choice) -> tuple[list[Split], int]:
         return splits, 0
     if choice.twin is None and choice.cv is not None:
         splits = enough_of(splits)
-    x = data.sample.x[~task.encoder.coded]
+    x = task.data.sample.x[~task.encoder.coded]
     shared = [sharing_far_rows(x, split) for split in splits]
     return shared, sum(len(old[1]) - len(new[1]) for old, new in zip(splits, shared, strict=True))
 

@@ -46,7 +46,7 @@ def with_scales(procedure: Procedure, task: Task) -> Choice:
         _LEAST_GAIN + _CHARGE / len(rows) + for_features * (own.features != given.features)
         for own in rivals
     ]
-    best = int(np.argmin([score for score, _ in scores] + np.append(0, charges)))
+    best = int(np.argmin(scores + np.append(0, charges)))
     if not best:
         return procedure(task)
     encoder = rivals[best - 1]
@@ -55,10 +55,8 @@ def with_scales(procedure: Procedure, task: Task) -> Choice:
         choice = predicting_the_mean(choice)
     new = {name: kind for name, kind in encoder.transforms.items() if name not in given.transforms}
     flag = " ".join(option("--transform", f"{name}={kind}") for name, kind in new.items())
-    why = (
-        f"A quick fit missed by {scores[best][1]:.3g} on this scale, against {scores[0][1]:.3g}, "
-        "and more evenly."
-    )
+    gain = 1 - np.exp(scores[best] - scores[0])
+    why = f"On this scale a quick fit's held-out errors are {gain:.0%} smaller, or more even."
     return replace(choice, nested=None, twin=None, chosen=(Chosen(flag, why), *choice.chosen))
 
 
@@ -88,13 +86,13 @@ def _encoders(task: Task) -> Iterator[Encoder]:
 
 
 @np.errstate(all="ignore")
-def _score(task: Task, encoder: Encoder, given: Rows) -> tuple[float, float]:
-    """What decides between scales, and the held-out RMSE in the units of the rows as given."""
+def _score(task: Task, encoder: Encoder, given: Rows) -> float:
+    """About the logarithm of the held-out RMSE, in the units of the rows as given."""
     rows = Recoding(task.encoder, encoder)(given)
     own = replace(task.on(task.data.of_rows(rows)), encoder=encoder)
     training = Training.of(own, rows)
     if not training.dictionary.families:
-        return np.inf, np.inf
+        return np.inf
     member = Learner(training).advance(STAGES[0])
     misses: Floats = (training.y_scale * member.misses / training.roots)[training.places]
     # Learned terms stop at a noise floor, and a power law is exactly a plane in the logarithms.
@@ -108,4 +106,4 @@ def _score(task: Task, encoder: Encoder, given: Rows) -> tuple[float, float]:
         - np.log(given.weights_or_ones().sum()) / 2
         for each, y in ((held_out - given.y, given.y), (misses, rows.y))
     )
-    return float((1 - _DENSITY_SHARE) * error + _DENSITY_SHARE * (spread - jacobian)), np.exp(error)
+    return float((1 - _DENSITY_SHARE) * error + _DENSITY_SHARE * (spread - jacobian))
