@@ -101,14 +101,14 @@ def join(chunks: Sequence[Rows]) -> Rows:
     return Rows(*map(joined, _FIELDS))
 
 
-def enlarged(chunks: Iterable[Rows]) -> Iterator[Rows]:
-    """The same rows, with small chunks joined up."""
+def enlarged(chunks: Iterable[Rows], share: float = 1.0) -> Iterator[Rows]:
+    """The same rows, with small chunks joined up. `share` scales the size that is aimed at."""
     waiting: list[Rows] = []
     n_rows = 0
     for chunk in chunks:
         waiting.append(chunk)
         n_rows += len(chunk)
-        if 2 * n_rows >= min(_CHUNK_ROWS, _CHUNK_VALUES // (len(chunk.x) + 1)):
+        if 2 * n_rows >= share * min(_CHUNK_ROWS, _CHUNK_VALUES // (len(chunk.x) + 1)):
             yield join(waiting)
             waiting, n_rows = [], 0
     if waiting:

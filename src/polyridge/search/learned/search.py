@@ -50,6 +50,7 @@ def choose_learned(task: Task) -> Choice:
         members.append(member)
         if rival and len(members) == _STAGES_TO_WITHSTAND and all(map(rival.withstands, members)):
             return _plain(task, rival)
+    del member
     return _learned(task, rows, training, members)
 
 
@@ -72,6 +73,9 @@ def _learned(task: Task, rows: Rows, training: Training, members: list[Member]) 
         # More rows do what blending does, and every term costs each of them time.
         weights = np.eye(len(members))[weights.argmax()]
     blend = blended(task, training, members, weights, rows.y)
+    terms = np.vstack([members[at].terms for at in np.flatnonzero(weights)])
+    chosen = _described(task, training, members, terms) if settings.automatic else ()
+    members.clear()  # Their columns make room for a long table's chunks.
     if len(rows) < data.n_rows:
         blend, rows = _on_all_rows(task, blend), data.sample
     fit = blend.fit
@@ -82,7 +86,6 @@ def _learned(task: Task, rows: Rows, training: Training, members: list[Member]) 
     elif not settings.periods or settings.extrapolation != "linear":
         fit = replace(fit, expansion=fit.expansion.extrapolating(settings.extrapolation))
     blend = with_rare_levels(task, rows, replace(blend, fit=fit))
-    terms = np.vstack([members[at].terms for at in np.flatnonzero(weights)])
     return Choice(
         task,
         blend.fit,
@@ -91,7 +94,7 @@ def _learned(task: Task, rows: Rows, training: Training, members: list[Member]) 
         penalty="adaptive",
         n_folds=data.n_units,
         cv=HeldOut(blend.held_out.clip(*fit.bounds)),
-        chosen=_described(task, training, members, terms) if settings.automatic else (),
+        chosen=chosen,
         prior=np.sqrt(blend.variances / blend.variances.max()),
     )
 

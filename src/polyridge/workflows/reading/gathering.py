@@ -24,7 +24,7 @@ from .split import Side
 
 # A file is read this many chunks ahead of the sums, at up to 20 MB each. More gain speed only in
 # the first pass, where they keep a core busy while the kernels load.
-_CHUNKS_AHEAD, _FIRST_CHUNKS_AHEAD = 2, 5
+_CHUNKS_AHEAD, _FIRST_CHUNKS_AHEAD = 1, 5
 
 
 def gather_task(
@@ -78,7 +78,9 @@ class _TableScanner:
     read_ahead: bool
 
     def __call__(self, work: Callable[[Iterator[Rows]], T], merge: Callable[[T, T], T]) -> T:
-        return self.counting("Reading again", work, merge, _CHUNKS_AHEAD)[0]
+        # Smaller chunks, since a search now holds memory too.
+        smaller = replace(self, side=replace(self.side, chunk_share=0.5))
+        return smaller.counting("Reading again", work, merge, _CHUNKS_AHEAD)[0]
 
     def counting(
         self,

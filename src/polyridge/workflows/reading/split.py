@@ -63,6 +63,7 @@ class Side:
     columns: Columns
     split: Split | Latest | None = None
     test: bool = False
+    chunk_share: float = 1.0
 
     def batches(
         self, piece: Piece, place: int, reading: Reading, counts: RowCounts
@@ -82,7 +83,8 @@ class Side:
         self, piece: Piece, place: int, reading: Reading, counts: RowCounts
     ) -> Iterator[Rows]:
         batches = self.batches(piece, place, reading, counts)
-        return enlarged(chunk for batch in batches for chunk in self.columns.chunks(batch))
+        chunks = (chunk for batch in batches for chunk in self.columns.chunks(batch))
+        return enlarged(chunks, self.chunk_share)
 
 
 @dataclass(frozen=True, eq=False)
