@@ -6,17 +6,21 @@ a new STATE_VERSION, and a sample of the old one among the tests.
 
 import json
 from copy import deepcopy
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from typing import Any, Self
 
 from ..errors import DataError
+from ..features.indicators import Indicators
+from ..model.exploration import Exploration, Scores
 from ..model.file import storage
 from ..model.fit_result import FitResult
+from ..solvers.descent import Trace
 from ..sums.grams import Moments
 from ..sums.row_sample import RowSample
 from ..sums.rows import Rows
 from ..sums.summary import Gathered, Summary
 from ..terms.polynomial.domain import Domain
+from ..terms.polynomial.series import Basis
 from ..terms.polynomial.terms import Terms
 
 STATE_VERSION = 2
@@ -57,13 +61,29 @@ def of_result(result: FitResult) -> State:
 
 
 def result_from(state: State) -> FitResult:
-    from ..legacy.pickles import model_state, with_rows
+    from ..legacy.pickles import model_state
     from ..model.file import schema
 
     state = state if "state_version" in state else model_state(state)
     check_version(state)
     result = schema.result_of(state["document"], "in this pickle")
-    return with_rows(result, state) if state["state_version"] == 1 else result
+    return _with_rows(result, state) if state["state_version"] == 1 else result
+
+
+def _with_rows(result: FitResult, state: State) -> FitResult:
+    """The result with the rows and candidates that a state of version 1 kept for the report."""
+    found, inputs = {}, Indicators(result.predictor.encoder)
+    for name in "train_sample", "test_sample":
+        found[name] = state[name] and Rows(
+            **state[name] | {"x": inputs.collapsed(state[name]["x"])}
+        )
+    if old := state["exploration"]:
+        terms, domain = Terms(**old["basis"]["terms"]), Domain(**old["basis"]["domain"])
+        new = {name: old[name] and Scores(**old[name]) for name in ("train", "cv", "test")}
+        new["basis"] = Basis(terms, domain, old["basis"]["extrapolation"])
+        new["winner"], new["trace"] = tuple(old["winner"]), old["trace"] and Trace(**old["trace"])
+        found["exploration"] = Exploration(**old | new)
+    return replace(result, **found)
 
 
 def gathered_from(state: State) -> Gathered:

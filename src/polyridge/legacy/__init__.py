@@ -1,1 +1,1 @@
-"""Open old pickles: those that name classes since gone, and those that hold rows."""
+"""Open the first release's pickles, which name its modules and classes."""

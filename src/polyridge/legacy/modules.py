@@ -20,7 +20,7 @@ _GONE = {
 def _class_named(name: str) -> type:
     if not name[0].isupper():
         raise AttributeError(name)
-    return import_module("polyridge").Model if name == "Model" else type(name, (), {})
+    return import_module("polyridge.api.model").Model if name == "Model" else type(name, (), {})
 
 
 class _Finder:

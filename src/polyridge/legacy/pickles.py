@@ -1,19 +1,10 @@
 """Turn the objects of an old pickle into today's states, reading nothing but their fields."""
 
 import base64
-from dataclasses import replace
+import math
 from typing import Any
 
 import numpy as np
-
-from ..features.indicators import Indicators
-from ..model.exploration import Exploration, Scores
-from ..model.fit_result import FitResult, numbers
-from ..solvers.descent import Trace
-from ..sums.rows import Rows
-from ..terms.polynomial.domain import Domain
-from ..terms.polynomial.series import Basis
-from ..terms.polynomial.terms import Terms
 
 State = dict[str, Any]
 
@@ -39,30 +30,14 @@ def model_state(old: State) -> State:
         "upper": basis["domain"]["upper"].tolist(),
         "powers": basis["terms"]["powers"].tolist(),
         "chebyshev_coefficients": result["series"]["cheb_coef"].tolist(),
-        "raw_coefficients": numbers(result["power_coef"]),
-        "raw_standard_errors": noise and numbers(result["power_errors"]),
+        "raw_coefficients": _numbers(result["power_coef"]),
+        "raw_standard_errors": noise and _numbers(result["power_errors"]),
         "importance": _fields(old["_result"].ranking._value),
         "uncertainty": noise and _uncertainty(noise),
     }
     explored = result["exploration"]
     samples = {name: explored and explored.pop(name) for name in ("train_sample", "test_sample")}
     return {"state_version": 1, "document": document, "exploration": explored, **samples}
-
-
-def with_rows(result: FitResult, state: State) -> FitResult:
-    """The result with the rows and candidates that a state of version 1 kept for the report."""
-    found, inputs = {}, Indicators(result.predictor.encoder)
-    for name in "train_sample", "test_sample":
-        found[name] = state[name] and Rows(
-            **state[name] | {"x": inputs.collapsed(state[name]["x"])}
-        )
-    if old := state["exploration"]:
-        terms, domain = Terms(**old["basis"]["terms"]), Domain(**old["basis"]["domain"])
-        new = {name: old[name] and Scores(**old[name]) for name in ("train", "cv", "test")}
-        new["basis"] = Basis(terms, domain, old["basis"]["extrapolation"])
-        new["winner"], new["trace"] = tuple(old["winner"]), old["trace"] and Trace(**old["trace"])
-        found["exploration"] = Exploration(**old | new)
-    return replace(result, **found)
 
 
 def estimator_state(old: State) -> State:
@@ -86,6 +61,10 @@ def _fields(value: Any) -> Any:
     cached = _CACHED if type(value).__name__ in ("Domain", "Terms") else ()
     names = [name for name in vars(value) if not name.startswith("_") and name not in cached]
     return {name: _fields(vars(value)[name]) for name in names}
+
+
+def _numbers(values: Any) -> list[float | None]:
+    return [value if math.isfinite(value) else None for value in values.tolist()]
 
 
 def _uncertainty(noise: State) -> State:
