@@ -214,7 +214,7 @@ def test_the_closing_command_gives_the_lessons_model(own, tmp_path, monkeypatch,
     last = demo(seed=-3, **options)[6]
     for command in re.findall(r"^ +polyridge (.*)$", last, flags=re.MULTILINE):
         main(shlex.split(command))
-    printed = capsys.readouterr().out.split("Target:")[-1]
+    printed = capsys.readouterr().out.split("polyridge fit")[-1]
     setting = re.search(r"degree (\d+ with η = \S+ \(\w+ penalty\)) wins", words(last))[1]
     assert f"Degree {setting}" in printed
     stated = float(re.search(r"error of about (\S+)", printed)[1])
