@@ -70,7 +70,7 @@ def test_constant_and_duplicate_features(n_rows, penalty):
     table = {"x": x[:, 0], "copy": x[:, 0], "fixed": np.full(n_rows, 3), "word": ["a"] * n_rows}
     model = polyridge.fit(table, y, degree=3, eta=0, penalty=penalty)
     assert_allclose(model.predict(table), np.polyval(np.polyfit(x[:, 0], y, 3), x[:, 0]), atol=1e-9)
-    said = str(model)
+    said = " ".join(model.warnings)
     assert "'copy' is a duplicate of 'x'" in said and "'word', 'fixed'" in said
 
 
@@ -105,7 +105,7 @@ def test_few_distinct_rows_in_a_long_table():
 def test_missing_values_are_counted_by_column():
     table = {"a": [1, None, 3, 4, 5, None], "y": [2, 4, np.nan, 8, 10, None]}
     model = polyridge.fit(table, degree=1, eta=0)
-    assert "3 rows with a missing value: 2 in 'a', 2 in 'y'" in str(model)
+    assert "3 rows with a missing value: 2 in 'a', 2 in 'y'" in model.warnings[0]
     assert (model.rows, model.dropped_rows) == (3, 3)
     assert_allclose(model.predict(table), [2, np.nan, 6, 8, 10, np.nan])
 

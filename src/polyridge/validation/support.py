@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..model.support import Gap, Relation
-from ..support.arrays import Floats, Ints
+from ..support.arrays import Floats, Ints, blurred
 from ..terms.polynomial.domain import Domain
 
 # A gap is wide at this share of the range, and this many times the mean of so many steps on each
@@ -36,7 +36,9 @@ def gaps_in(x: Floats, variables: Sequence[int]) -> Iterator[Gap]:
             # A few standards, each several times the last, have no gap before the highest.
             enough = len(values) > (_SIDE + 2 if all(map(len, sides)) else _FEWEST_ROWS)
             if enough and all(steps[place] * len(own) >= _WIDE_STEPS * own.sum() for own in sides):
-                found.append(Gap(at, float(values[place]), float(values[place + 1])))
+                # A hundredth of the way in, since the ends themselves are two rows' own values.
+                ends = values[place : place + 2] + np.array([1, -1]) * steps[place] / 50
+                found.append(Gap(at, *blurred(ends, values).tolist()))
         wide = (own for own in found if own.end / 2 - own.start / 2 > _WIDE_SHARE * steps.sum())
         yield from wide if len(found) <= _MOST_GAPS else ()
 
