@@ -236,7 +236,7 @@ class PolynomialRidge(states.CopiedWhole, RegressorMixin, BaseEstimator):  # typ
     @property
     def _takes_blanks(self) -> bool:
         with suppress(DataError):
-            return Settings.checked(**self._given() | {"cv": None}).missing == "fill"
+            return Settings.checked(**dict(self._given(), cv=None)).missing == "fill"
         return True  # `fit` will name the wrong parameter.
 
     def _checked(self, X: Any, reset: bool) -> Any:
