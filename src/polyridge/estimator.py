@@ -235,8 +235,10 @@ class PolynomialRidge(states.CopiedWhole, RegressorMixin, BaseEstimator):  # typ
 
     @property
     def _takes_blanks(self) -> bool:
+        given = self._given()
+        del given["cv"]  # It may be a splitter.
         with suppress(DataError):
-            return Settings.checked(**dict(self._given(), cv=None)).missing == "fill"
+            return Settings.checked(**given).missing == "fill"
         return True  # `fit` will name the wrong parameter.
 
     def _checked(self, X: Any, reset: bool) -> Any:
