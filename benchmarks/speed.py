@@ -23,8 +23,9 @@ import peak
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
+import raw_tables
 import tables
-from datasets import load
+from datasets import DATA, load
 from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
@@ -47,41 +48,82 @@ def ridge_cv(X: np.ndarray, y: np.ndarray, degree: int) -> Pipeline:
     return max((fit.fit(X, y) for fit in fits), key=lambda fit: fit[-1].best_score_)
 
 
-def check_fits_as_well(ours: polyridge.Model, theirs: Pipeline, n_features: int) -> None:
-    X, y = surface(20_000, n_features, seed=1)
+def hard_surface(n_rows: int, n_features: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """Every feature interacts with every other, so no few terms will do."""
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(-1, 1, (n_rows, n_features))
+    return X, np.sin(4 * X.mean(axis=1)) + rng.normal(0, 0.1, n_rows)
+
+
+def check_fits_as_well(
+    ours: polyridge.Model, theirs: Pipeline, X: np.ndarray, y: np.ndarray
+) -> None:
     errors = [np.sqrt(np.mean((model.predict(X) - y) ** 2)) for model in (ours, theirs)]
+    print(f"    Its error on new rows is {errors[0] / errors[1]:.3f} of the peer's.")
     if errors[0] > 1.02 * errors[1]:
         raise SystemExit(f"polyridge predicts worse than its peer: {errors}.")
 
 
 def long_tables(folder: Path) -> None:
-    for n_rows, n_features, degree, goal in (1_000_000, 1, 12, 5), (200_000, 8, 4, 1.5):
-        X, y = surface(n_rows, n_features)
+    cases = (surface, 1, 12, 5), (surface, 8, 4, 1), (hard_surface, 8, 4, 1)
+    for make, n_features, degree, goal in cases:
+        X, y = make(n_rows := 1_000_000 if n_features == 1 else 200_000, n_features)
         rivals = [partial(polyridge.fit, X, y), partial(one_fit, X, y, degree)]
-        label = f"{n_rows:,} × {n_features}; one Ridge fit at degree {degree}"
+        label = f"{n_rows:,} × {n_features}, {make.__name__}; one Ridge fit at degree {degree}"
         show(label, *race(rivals, rounds=11 if n_features == 1 else 3), f"reach {goal}×")
-        check_fits_as_well(*(rival() for rival in rivals), n_features)
+        check_fits_as_well(*(rival() for rival in rivals), *make(20_000, n_features, seed=1))
 
 
 def short_table(folder: Path) -> None:
     X, y = surface(100, 1)
     rivals = [partial(polyridge.fit, X, y), partial(ridge_cv, X, y, 20)]
     show("100 × 1; RidgeCV for each degree to 20", *race(rivals, 51, rest=0), "reach 4×")
-    check_fits_as_well(*(rival() for rival in rivals), 1)
+    check_fits_as_well(*(rival() for rival in rivals), *surface(20_000, 1, seed=1))
+
+
+def curve_jobs(folder: Path) -> None:
+    plain = partial(polyridge.fit, *surface(100, 1))
+    for name in json.loads((DATA / "curves" / "expected.json").read_text()):
+        x, y = np.loadtxt(DATA / "curves" / f"{name}.csv", delimiter=",", skiprows=1).T
+        times = race([partial(polyridge.fit, x, y), plain], rounds=3, rest=0)
+        show(f"The curve {name}; the plain 100 × 1", *times, "reach 20× its time")
+
+
+def slow_corners(folder: Path) -> None:
+    step, x = DATA / "faults" / "step.csv", np.geomspace(1, 100, 300)
+    rivals = [partial(polyridge.fit, step, monotone="increasing"), partial(polyridge.fit, step)]
+    show("A step with --monotone; without", *race(rivals, rounds=3), "reach 20× its time")
+    high = {"degree": 60, "eta": 1e-9, "transform": {"x": "log"}}
+    for label, work in [
+        ("extremes on two features", polyridge.fit(DATA / "faults" / "slow_extremes.csv").extremes),
+        ("Degree 60 in log x", partial(polyridge.fit, {"x": x, "y": np.sin(np.log(x))}, **high)),
+    ]:
+        print(f"  {label}: {race([work], rounds=3)[0]:.2f} s")
 
 
 def uci_tables(folder: Path) -> None:
     peers = json.loads((tables.FOLDER / "peers.json").read_text())
     found = [tables.compare(name, stored, perf_counter) for name, stored in peers.items()]
     times = (sum(row[column] for row in found) for column in ("seconds", "LightGBM's"))
-    show("Twelve UCI tables; the LightGBM recipe", *times, "reach 2× its time")
+    show("Twelve UCI tables; the LightGBM recipe", *times, "reach its time")
+
+
+def ten_raw_tables(folder: Path) -> None:
+    peers = json.loads((raw_tables.FOLDER / "peers.json").read_text())
+    found = [raw_tables.compare(name, stored, perf_counter) for name, stored in peers.items()]
+    times = (sum(row[column] for row in found) for column in ("seconds", "LightGBM's"))
+    show("Ten raw tables; the LightGBM recipe", *times, "reach 3× its time")
 
 
 def predicting(folder: Path) -> None:
     X, y = (part.to_numpy(float) for part in load("concrete"))
     new = X[np.random.default_rng(0).integers(len(X), size=100_000)]
-    rivals = [partial(fit(X, y).predict, new) for fit in (polyridge.fit, tables.boost)]
-    show("Predicting 100,000 rows of concrete; LightGBM", *race(rivals, rounds=5), "reach 5×")
+    model, booster = polyridge.fit(X, y), tables.boost(X, y)
+    rivals = [partial(model.predict, new), partial(booster.predict, new)]
+    show("Predicting 100,000 rows of concrete; LightGBM", *race(rivals, rounds=5), "reach 20×")
+    new = new[:5000]
+    rivals = [partial(model.explain, new), partial(booster.predict, new, pred_contrib=True)]
+    show("Explaining 5,000 of them; its pred_contrib", *race(rivals, rounds=3), "reach 20×")
 
 
 def inverting(folder: Path) -> None:
@@ -122,16 +164,14 @@ def memory(folder: Path) -> None:
         "import polyridge.cli as cli; main = cli.main; cli.main = lambda: main() or print("
         "open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) or 0; cli.run()"
     )
-    streaming = ["--robust", "--missing=fill", "--transform=auto", "--cv=forward"]
-    weighted = [*streaming, "--weights=1/x"]
-    for n_features, flags in (1, []), (1, weighted), (3, []), (8, []), (8, streaming):
+    for n_features in 1, 3, 8:
         peaks = []
         for n_rows in 400_000, 4_000_000:
             pyarrow.parquet.write_table(table_of(n_rows, n_features), path := folder / "t.parquet")
-            peaks.append(int(run([sys.executable, "-c", code, "fit", path, *flags])[0].split()[-1]))
+            peaks.append(int(run([sys.executable, "-c", code, "fit", path])[0].split()[-1]))
         print(
             f"  Peak memory at 400,000 and 4,000,000 × {n_features}: "
-            f"{peaks[0] * 1024e-6:.0f} and {peaks[1] * 1024e-6:.0f} MB {' '.join(flags)}",
+            f"{peaks[0] * 1024e-6:.0f} and {peaks[1] * 1024e-6:.0f} MB",
             flush=True,
         )
 
@@ -153,8 +193,8 @@ def kernels(folder: Path) -> None:
         print(f"  The kernel for {n_rows:,} × {n_features} runs at {share:.0%} of one core's peak.")
 
 
-MEASURES = long_tables, short_table, uci_tables, predicting, inverting
-MEASURES += whole_processes, memory, first_runs, kernels
+MEASURES = long_tables, short_table, curve_jobs, uci_tables, ten_raw_tables, predicting, inverting
+MEASURES += slow_corners, whole_processes, memory, first_runs, kernels
 
 
 def main() -> None:

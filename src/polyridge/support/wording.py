@@ -13,6 +13,7 @@ _SWITCHES = {
     "--robust": "robust=True",
     "--beyond": "beyond=True",
     "--float32": "float32=True",
+    "--inverse": "inverse=True",
 }
 _RENAMED = {"--for": "feature", "--interval": "level"}
 # The flags whose values are names, and those whose values are numbers or one of _CHOICES.
@@ -22,6 +23,7 @@ _NAMING = """
 _SETTING = """
     degree max-degree eta penalty max-terms extrapolation solver transform missing noise cv
     test-size seed tolerance pieces through monotone lines header weight replicates period
+    lookup scale
 """
 _CHOICES = """
     auto smooth adaptive raw standardized linear continue constant error exact descent drop fill

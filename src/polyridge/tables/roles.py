@@ -229,7 +229,9 @@ def _labelled_by(table: Table, column: str, others: Sequence[str]) -> str | None
         return None
     labels = _sample_labels(table, column)
     n_levels = len(labels.levels)
-    for other in others if n_levels >= _FEWEST_STANDARDS else ():
+    # A few filled cells can match a column's values by chance.
+    telling = n_levels >= _FEWEST_STANDARDS and np.mean(labels.codes >= 0) > 0.5
+    for other in others if telling else ():
         cells = table.source.sample(other)
         if table.survey.kind(other) != "number" or len(cells) != len(labels):
             continue

@@ -74,7 +74,11 @@ def _learned(task: Task, rows: Rows, training: Training, members: list[Member]) 
         weights = np.eye(len(members))[weights.argmax()]
     blend = blended(task, training, members, weights, rows.y)
     terms = np.vstack([members[at].terms for at in np.flatnonzero(weights)])
-    chosen = _described(task, training, members, terms) if settings.automatic else ()
+    chosen = (
+        _described(task, training, terms, np.std(blend.held_out - rows.y) / np.std(rows.y))
+        if settings.automatic
+        else ()
+    )
     members.clear()  # Their columns make room for a long table's chunks.
     if len(rows) < data.n_rows:
         blend, rows = _on_all_rows(task, blend), data.sample
@@ -107,11 +111,8 @@ def _on_all_rows(task: Task, blend: Blend) -> Blend:
     return Blend(fit, blend.variances, data.sample.y - misses)
 
 
-def _described(
-    task: Task, training: Training, members: list[Member], terms: Ints
-) -> tuple[Chosen, ...]:
+def _described(task: Task, training: Training, terms: Ints, share: float) -> tuple[Chosen, ...]:
     dictionary, features = training.dictionary, task.encoder.features
-    share = np.exp(min(member.merit for member in members) / 2)
     found = [
         Chosen(
             None,
