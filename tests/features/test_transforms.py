@@ -102,7 +102,8 @@ def test_a_power_law_is_a_line_in_logarithms(power, noise, n_rows):
     assert (model.transforms, model.degree) == ({"x": "log", "y": "log"}, 1)
     assert model.coefficients[1] == pytest.approx(power, abs=0.02)
     again = polyridge.fit(x, y, transform=model.transforms, nested=False)
-    assert_allclose(again.coefficients, model.coefficients)
+    # A chosen log raises the constant by σ²/2, to predict the mean.
+    assert_allclose(model.coefficients - again.coefficients, [noise**2 / 2, 0], atol=0.001)
 
 
 def test_a_product_of_powers_is_a_plane_in_logarithms():
@@ -125,27 +126,24 @@ def test_the_choice_is_inside_the_nested_score():
     from polyridge.sums.folds import shuffled_units
     from polyridge.sums.rows import Rows
 
-    # On so few rows, the folds disagree about the transforms.
+    # On so few rows, the folds disagree about the scales and the weights.
     rng = np.random.default_rng(3)
     x = np.exp(rng.uniform(0, 2.5, 20))
-    y = 3 * x**0.6 * rng.lognormal(0, 0.04, 20)
-    model, misses, chosen = polyridge.fit(x, y, transform="auto"), np.empty(20), set()
-    kinds = {"log": np.log, "sqrt": np.sqrt, "reciprocal": np.reciprocal, None: np.positive}
-    encoded = [kinds[(model.transforms or {}).get(name)](v) for name, v in (("x", x), ("y", y))]
-    folds = shuffled_units(Rows(encoded[0][None], encoded[1]), 0) % 10
-    for fold in range(10):
-        inner = polyridge.fit(x[folds != fold], y[folds != fold], transform="auto", nested=False)
+    y = 3 * x**1.6 * rng.lognormal(0, 0.1, 20)
+    model, misses, chosen = polyridge.fit(x, y), np.empty(20), set()
+    folds = shuffled_units(Rows(x[None], y), 0) % 5
+    for fold in range(5):
+        inner = polyridge.fit(x[folds != fold], y[folds != fold], nested=False)
         misses[folds == fold] = inner.predict(x[folds == fold]) - y[folds == fold]
-        chosen.add(str(inner.transforms))
+        chosen.add(str([own.flag for own in inner.choices]))
     assert len(chosen) > 1
     assert model.nested.rmse == pytest.approx(np.sqrt(np.mean(misses**2)), rel=1e-6)
 
 
 def test_the_thermistor(data):
     table = data / "calibration/thermistor.csv"
-    (hint,) = [said for said in polyridge.fit(table).warnings if "would cut" in said]
-    assert "log(R)" in hint and "transform='auto'" in hint
-    assert polyridge.fit(table, transform="auto").max_error.value < 0.05
+    bare = polyridge.fit(table)
+    assert bare.transforms == {"R": "log"} and bare.max_error.value < 0.05
     transform = {"R": "log", "T": "reciprocal+273.15"}
     model = polyridge.fit(table, transform=transform, degree=3, eta=0)
     assert model.max_error.value == pytest.approx(0.022, abs=5e-4)

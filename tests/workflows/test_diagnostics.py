@@ -62,7 +62,7 @@ def test_rows_are_numbered_through_blanks_and_files(tmp_path):
     table = pd.DataFrame({"x": X[:, 0], "y": y})
     for part in range(3):
         table[3000 * part : 3000 * (part + 1)].to_csv(tmp_path / f"{part}.csv", index=False)
-    model = polyridge.fit(tmp_path / "*.csv", nested=False)
+    model = polyridge.fit(tmp_path / "*.csv", nested=False, penalty="smooth")
     assert model.outliers[0].row == model.max_error.row == 7501
     assert "among the sampled rows" in str(model)
 

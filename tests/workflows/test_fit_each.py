@@ -60,6 +60,7 @@ def run(tmp_path, monkeypatch, capsys):
     ids=str,
 )
 def test_each_model_is_that_of_its_rows_alone(settings):
+    settings = {"penalty": "smooth"} | settings
     table = production(2).drop(columns="B")
     models = polyridge.fit_each(table, by="serial", **settings)
     assert list(models) == [("1001", "A"), ("1002", "A")]
@@ -239,7 +240,7 @@ def test_the_table_of_coefficients_gives_the_predictions(run):
     table.to_csv("run.csv", index=False)
     run("fit run.csv --by serial --coefficients c.csv --residuals r.csv")
     rows, predicted = pd.read_csv("c.csv"), pd.read_csv("r.csv").prediction
-    assert rows.level.tolist() == ["1001", "'=SUM(1,2)", "1003"] and rows.degree[2] == 1
+    assert rows.level.tolist() == ["1001", "'=SUM(1,2)", "1003"] and set(rows.degree) == {2}
     coefficients = rows.filter(like="coef(").to_numpy()
     for at, own in enumerate(coefficients):
         assert_allclose(np.polyval(own[::-1], table.x[at::3]), predicted[at::3], rtol=1e-11)

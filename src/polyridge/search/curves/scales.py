@@ -16,6 +16,8 @@ _Y_CHARGE, _SHIFT_CHARGE = 6.5, 2.0
 _LAW_CHARGES = {"1/y^2": 6.0, "1/x^2": 6.5, "1/y": 8.0, "1/x": 8.5}
 # Values span decades if the second largest is over this many medians. That takes off up to so much.
 _EVEN_SKEW, _MOST_RELIEF = 3.0, 12.0
+# Two logs are one idea, a power law, and so cost less than each alone.
+_POWER_LAW_RELIEF = 3.0
 # Over a smaller ratio of the largest value to the least, a scale or a law changes little.
 _LEAST_RATIO = 2.0
 # Floors are tried this many times apart, and are at least this share of the largest value.
@@ -31,6 +33,8 @@ def charge_of(frame: Frame) -> float:
     charge = _Y_CHARGE - of_y if y else 0.0
     if x:
         charge += _X_CHARGES[x.kind] + _SHIFT_CHARGE * bool(x.shift) - of_x / 3
+    if x and y and x == y:
+        charge -= _POWER_LAW_RELIEF
     if law:
         growth = np.log(frame.row_weights.max() / frame.row_weights.min())
         charge += _LAW_CHARGES[law.name] + _SHIFT_CHARGE * bool(law.floor) - min(of_y, growth)
