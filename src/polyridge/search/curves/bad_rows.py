@@ -97,7 +97,9 @@ def _gross(sizes: Floats, harder: bool, least: float) -> Flags:
     last, following, median = ordered[counts - 1], ordered[counts], ordered[(counts + n) // 2]
     gross = last > following * np.maximum(_LEAST_RATIO, following / median / _NORMAL_REACH)
     if harder:
-        gross |= (last > critical_z(n) * median / _MEDIAN_SIZE) & (last > _LEAST_RATIO * least)
+        # The median of a few rows is a poor measure of the noise.
+        reach = critical_z(n) * (1 + 2 * _LEAST_KEPT / n) / _MEDIAN_SIZE
+        gross |= (last > reach * median) & (last > _LEAST_RATIO * least)
     return sizes >= last[gross][-1] if gross.any() else np.zeros(n, dtype=bool)
 
 
