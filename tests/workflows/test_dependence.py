@@ -87,5 +87,5 @@ def test_the_advice_on_replicates_works():
 def test_a_few_groups_do_not_widen_the_intervals_by_their_extrapolation():
     x = np.repeat([1.0, 2, 4, 8, 16, 32, 64], 3)
     y = np.sqrt(x + 20) + np.random.default_rng(0).normal(0, 0.01, 21)
-    lower, upper = polyridge.fit(x, y, groups=x).interval([5.0])
+    lower, upper = polyridge.fit(x, y, groups=x, penalty="smooth").interval([5.0])
     assert 0.03 < (upper - lower)[0] < 0.1

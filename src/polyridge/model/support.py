@@ -67,14 +67,31 @@ class Support:
             own = x[gap.variable]
             inside = np.minimum(own - gap.start, gap.end - own)
             yield "gap", [gap.variable], inside / domain.half[gap.variable] / 2
-        used = {at for own in self.relations for at, *_ in [(own.variable,), *own.terms]}
-        u = {at: ((x[at] - domain.centre[at]) / domain.half[at]).clip(-1, 1) for at in used}
-        for relation in self.relations:
-            rest = u[relation.variable].copy()
-            for at, power, coefficient in relation.terms:
-                rest -= coefficient * u[at] ** power
-            beyond = np.maximum(relation.lower - rest, rest - relation.upper)
-            yield "combination", [relation.variable, relation.terms[0][0]], beyond / 2
+        if not self.relations:
+            return
+        used, weights = self._relation_matrix
+        u = ((x[used] - domain.centre[used, None]) / domain.half[used, None]).clip(-1, 1)
+        rests = weights[0] @ u + weights[1] @ np.square(u, out=u)
+        for relation, rest in zip(self.relations, rests, strict=True):
+            if (rest < relation.lower).any() or (rest > relation.upper).any():
+                beyond = np.maximum(relation.lower - rest, rest - relation.upper)
+                yield "combination", [relation.variable, relation.terms[0][0]], beyond / 2
+
+    @property
+    def inner(self) -> set[int]:
+        """The variables that may leave the rows while they are in range."""
+        return {own.variable for own in self.gaps} | {own.variable for own in self.relations}
+
+    @property
+    def _relation_matrix(self) -> tuple[list[int], Floats]:
+        """The variables in any relation, and each relation's weights for their u and their u²."""
+        terms = [((own.variable, 1, -1.0), *own.terms) for own in self.relations]
+        used = sorted({at for own in terms for at, _, _ in own})
+        weights = np.zeros((2, len(terms), len(used)))
+        for place, own in enumerate(terms):
+            for at, power, coefficient in own:
+                weights[power - 1, place, used.index(at)] -= coefficient
+        return used, weights
 
     def deviation(self, domain: Domain, x: Floats) -> Floats:
         """The standard deviation that each row's distance from the training rows adds."""

@@ -63,7 +63,8 @@ def on_new_families(procedure: Procedure, choice: Choice) -> OtherScore | None:
     grouped = data.of_rows(replace(data.sample, groups=found[1].astype(np.uint64)))
     splits = enough_of(splits_of(grouped, task.settings, FEWER_FOLDS))
     score = score_on_sample(data, _predictions(procedure, choice, splits))
-    return score and OtherScore(score.rmse, score.r2, task.encoder.features[found[0]].name, None)
+    name = task.encoder.features[found[0]].name
+    return OtherScore(score.rmse, score.r2, name, None) if score else None
 
 
 def _predictions(procedure: Procedure, choice: Choice, splits: list[Split]) -> Floats:

@@ -11,6 +11,7 @@ from ..solvers.linear import LinearFit
 from ..support.arrays import Floats, Ints
 from ..terms.design import product_rule, products
 from ..terms.expansion import Expansion
+from ..terms.factor import Factor
 from ..terms.polynomial.domain import Domain
 from .residuals import Residuals
 from .splits import Split
@@ -64,10 +65,9 @@ def drifts_of(
     other `numbers` following as they do in the rows. No drift exceeds `most`.
     """
     expansion, domain = fit.expansion, fit.domain
-    inner = {own.variable for own in (*support.gaps, *support.relations)}
-    factors = expansion.design.factors
+    factors, inner = expansion.design.factors, support.inner
     variables = sorted(
-        {own.variable for own in factors if own.tangent is not None} & {*numbers.tolist()}
+        {own.variable for own in factors if _may_drift(own, inner)} & {*numbers.tolist()}
     )
     if not variables:
         return ()
@@ -102,6 +102,8 @@ def drifts_of(
         if not any(own.tangent for own in factors if own.variable == at):
             steps = (ends - starts)[at, place, 1]
             misses[place, 1] -= _final_slope(expansion, domain, x[:, 0], at) * steps
+            # What wanders shows only a few independent stretches near an end.
+            misses[place, :2] *= _FEW_FORECASTS
     sizes = np.hypot.reduce(misses, axis=-1) / _N_ROWS**0.5
     for own in (own for own in support.relations if own.variable in variables):
         # The slope across a relation has this standard error, though a prior may have hidden it.
@@ -113,6 +115,13 @@ def drifts_of(
     return tuple(Drift(at, *map(tuple, own)) for at, own in zip(variables, sizes, strict=True))
 
 
+def _may_drift(factor: Factor, inner: set[int]) -> bool:
+    """A cycle carries on as it is, and so does a straight line beyond its range."""
+    straight = factor.order < 2 and not len(factor.cuts(factor.lower, factor.upper))
+    followed = straight and factor.tangent == 1 and factor.variable not in inner
+    return factor.tangent is not None and not followed
+
+
 def _rows_for(values: Floats, order: Ints, side: int, distance: float) -> Ints:
     """Rows at even steps near the lower end (−1) or the upper (1), or from all of them (0)."""
     if not side:
@@ -120,7 +129,7 @@ def _rows_for(values: Floats, order: Ints, side: int, distance: float) -> Ints:
     shares = np.linspace(0, min(_NEAR_END * distance, 1 - distance), _N_ROWS)
     shares = 1 - shares if side > 0 else shares
     wanted = (1 - shares) * values[order[0]] + shares * values[order[-1]]
-    return order[values[order].searchsorted(wanted).clip(max=len(order) - 1)]
+    return np.take(order, values[order].searchsorted(wanted), mode="clip")
 
 
 def _final_slope(expansion: Expansion, domain: Domain, row: Floats, at: int) -> float:

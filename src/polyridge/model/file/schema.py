@@ -369,7 +369,7 @@ def _design(file: _SavedModel, encoder: Encoder) -> Design:
 
 
 def _support(support: Support, n_variables: int) -> Support:
-    places = [own.variable for own in (*support.gaps, *support.relations, *support.drifts)]
+    places = [*support.inner, *(own.variable for own in support.drifts)]
     terms = [term for own in support.relations for term in own.terms]
     sizes = [each for own in support.drifts for each in (own.below, own.above, own.within)]
     _require(

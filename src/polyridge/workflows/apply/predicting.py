@@ -196,8 +196,8 @@ def interval_remarks(predictor: Predictor, has_weight: bool) -> list[str]:
 
 def counts_of(found: Prediction) -> Counter[str]:
     special = found.undefined | found.inestimable
-    return Counter(
-        {f"{reason} {name}": int(own.sum()) for (reason, name), own in found.unsupported.items()},
+    named = Counter(f"{reason} {name}" for reason, name in found.unsupported)
+    return named + Counter(
         rows=len(found.values),
         extrapolated=int((found.extrapolated & ~special).sum()),
         inestimable=int(found.inestimable.sum()),
