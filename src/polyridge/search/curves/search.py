@@ -201,7 +201,7 @@ def _with_cycles(smooth: Curve, options: Options) -> Iterator[Curve]:
 
 def _outgrows_the_rows(curve: Curve) -> bool:
     """Waves that swing more widely than y does have cancelled each other at the rows."""
-    waves = columns_of(curve.cycles, np.linspace(*curve.frame.u[[0, -1]], 199))
+    waves = columns_of(curve.cycles, np.linspace(curve.frame.u[0], curve.frame.u[-1], 199))
     return bool(np.ptp(curve.coef[-len(waves) :] @ waves) > _WIDEST_WAVE)
 
 
