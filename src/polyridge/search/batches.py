@@ -115,7 +115,7 @@ def _near_replicates(u: Floats, points: Ints) -> Ints | None:
     squares = np.square(u).sum(axis=0)
 
     def distances(of: slice) -> Floats:
-        return np.asarray(squares[of, None] + squares - 2 * u[:, of].T @ u).clip(0) ** 0.5
+        return np.asarray((squares[of, None] + squares - 2 * u[:, of].T @ u).clip(0) ** 0.5)
 
     nearest = np.sort(distances(slice(None, None, len(squares) // _PROBES + 1)))
     nearest = nearest[:, 1 : 2 + min(_NEIGHBOURS, len(squares) // _FEWEST_BATCHES * 2)]

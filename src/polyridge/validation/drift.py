@@ -129,7 +129,7 @@ def _rows_for(values: Floats, order: Ints, side: int, distance: float) -> Ints:
     shares = np.linspace(0, min(_NEAR_END * distance, 1 - distance), _N_ROWS)
     shares = 1 - shares if side > 0 else shares
     wanted = (1 - shares) * values[order[0]] + shares * values[order[-1]]
-    return np.take(order, values[order].searchsorted(wanted), mode="clip")
+    return np.asarray(np.take(order, values[order].searchsorted(wanted), mode="clip"))
 
 
 def _final_slope(expansion: Expansion, domain: Domain, row: Floats, at: int) -> float:
