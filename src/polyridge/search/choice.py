@@ -1,7 +1,7 @@
 """What any procedure hands back: the winner, solved on all its rows, and the evidence for it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -80,6 +80,15 @@ class Choice:
     def predict(self, given: Task, rows: Rows) -> Floats:
         """In the target's own units, for rows as the procedure was `given` them."""
         return self.predictor.evaluate(self.recoded(given, rows).x)
+
+    def setting_aside(self, given: Task, positions: Ints) -> "Choice":
+        """This choice, which was made without the rows at these positions of the `given` task."""
+        together, rows = self.together, given.data.sample
+        if self.together is not None:
+            together = len(rows) + np.arange(len(rows))
+            together[~np.isin(rows.positions_or_places(), positions)] = self.together
+        aside = np.union1d(self.set_aside, positions)
+        return replace(self, set_aside=aside, together=together, nested=None, twin=None)
 
     def recoded(self, given: Task, rows: Rows) -> Rows:
         """Such rows under the transforms that were chosen."""

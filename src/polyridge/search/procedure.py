@@ -5,6 +5,7 @@ from functools import partial
 from ..features.encoder import Encoder
 from ..settings import Settings
 from .by_degree.choose import choose_degree
+from .by_degree.defaults import TERM_BUDGET
 from .choice import Choice, Procedure
 from .curves.choose import choose_curve
 from .curves.options import has_choices
@@ -17,8 +18,9 @@ def choose(task: Task) -> Choice:
     if task.is_curve and has_choices(task):
         return choose_curve(task, procedure)
     if not task.is_curve:
-        return _around_a_table(procedure, task.settings)(task)
-    if task.settings.robust:
+        procedure = _around_a_table(procedure, task.settings)
+    # A robust fit judges rows by a plain polynomial, which cannot take thousands of levels.
+    if task.settings.robust and task.shape.count(1) <= TERM_BUDGET:
         from .robust import without_outliers
 
         procedure = partial(without_outliers, procedure)
@@ -34,7 +36,7 @@ def _around_a_table(procedure: Procedure, settings: Settings) -> Procedure:
         from .batches import in_batches
 
         procedure = partial(in_batches, procedure)
-    if settings.robust or settings.chooses("robust"):
+    if settings.chooses("robust") or (settings.robust and settings.automatic):
         from .learned.gross_rows import without_gross_rows
 
         procedure = partial(without_gross_rows, procedure)

@@ -30,7 +30,7 @@ def without_outliers(procedure: Procedure, task: Task) -> Choice:
     else:
         positions = data.scan(_near_the_fit(data, settings).others, np.append)
     choice = procedure(task.on(task.data.without(positions)))
-    return replace(choice, set_aside=positions, nested=None, twin=None)
+    return choice.setting_aside(task, positions)
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,8 +22,6 @@ _GAP_IN_RANGES = 20
 _FEWEST_VALUES = 8
 # A residual is gross if it is this many times the largest of the others, and so many medians.
 _GAP_IN_RESIDUALS, _MEDIANS = 4, 15
-# `--robust` sets aside any residual of more than this many medians, which is about 5σ.
-_ROBUST_MEDIANS = 7.5
 
 
 def without_gross_rows(procedure: Procedure, task: Task) -> Choice:
@@ -42,20 +40,16 @@ def without_gross_rows(procedure: Procedure, task: Task) -> Choice:
         limits = np.array(list(map(_limits, values, found[1:])))
         aside = found[0, _is_beyond(found[1:], limits)].astype(np.int64)
     choice = procedure(task.on(data.without(aside)) if len(aside) else task)
-    if len(misfits := _misfits(choice, bool(task.settings.robust))):
+    if len(misfits := _misfits(choice)):
         aside = np.union1d(aside, misfits)
         choice = procedure(task.on(data.without(aside)))
     if not len(aside):
         return choice
-    if choice.together is not None:
-        together = len(rows) + np.arange(len(rows))
-        together[~np.isin(rows.positions_or_places(), aside)] = choice.together
-        choice = replace(choice, together=together)
     if task.settings.chooses("extrapolation"):
         choice = _level_beyond(choice, numbers[np.isfinite(limits[:-1]).any(axis=1)])
     why = f"Set aside {counted(len(aside), 'row')} far beyond what all the others allow."
     chosen = (*choice.chosen, Chosen("--robust", why))
-    return replace(choice, set_aside=aside, nested=None, twin=None, chosen=chosen)
+    return replace(choice.setting_aside(task, aside), chosen=chosen)
 
 
 def _level_beyond(choice: Choice, variables: Ints) -> Choice:
@@ -107,7 +101,7 @@ def _before_gap(tail: Floats, base: float, ratio: float, least: float = -np.inf)
     return float(tail[:-1][parted].min(initial=np.inf))
 
 
-def _misfits(choice: Choice, robust: bool) -> Ints:
+def _misfits(choice: Choice) -> Ints:
     """The positions of the rows whose held-out residuals are gross."""
     data, none = choice.task.data, np.empty(0, dtype=np.int64)
     rows = data.sample if data.held is not None else join([data.sample, data.edges])
@@ -122,10 +116,10 @@ def _misfits(choice: Choice, robust: bool) -> Ints:
         return none
     gap = partial(_before_gap, base=0, ratio=_GAP_IN_RESIDUALS, least=_MEDIANS * median)
     worst = np.sort(sizes)[-max(1, int(_MOST_SHARE * len(rows))) - 1 :]
-    most = _ROBUST_MEDIANS * median if robust else gap(worst)
+    most = gap(worst)
     if data.held is None and np.isfinite(most):
         positions, sizes = data.scan(partial(_missed, choice.predictor, most), _side_by_side)
-        most = most if robust else gap(np.append(sizes, most))
+        most = gap(np.append(sizes, most))
     return np.asarray(positions[sizes > most], dtype=np.int64)
 
 
