@@ -1,4 +1,4 @@
-"""Polynomial regression that does not overfit: one call chooses the degree and the penalty."""
+"""Polynomial regression that does not overfit: one call chooses the model and states its error."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .api.model_set import ModelSet
     from .estimator import PolynomialRidge as PolynomialRidge
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 # PolynomialRidge is public too, but a star import must work without scikit-learn.
 __all__ = ["DataError", "FitWarning", "Model", "ModelSet", "fit", "fit_each", "load"]
 

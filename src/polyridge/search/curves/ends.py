@@ -18,6 +18,8 @@ _WINDOWS = (1.0, 0.4, 0.15)
 # Few forecasts judge the slopes, so the steadier ones have a start: no slope, the tangent, and each
 # window's, in turn, have their squared errors multiplied by these.
 _HANDICAPS = np.array([1.0, 1.0, 1.15, 1.25, 1.4])
+# Knots that were placed with all the rows in view flatter the tangent's forecasts by about this.
+_FOR_KNOTS = 4
 _FEWEST_POINTS = 20
 
 
@@ -54,7 +56,8 @@ def best_onward(curve: Curve) -> Onward | None:
         steps = u[later] - last
         counted = frame.w[later] * (steps <= max(_HORIZON * np.ptp(u), steps[0]))
         errors += np.square(level + slopes[:, None] * steps - z[later]) @ counted
-    best = int((errors * _HANDICAPS).argmin())
+    handicaps = _HANDICAPS * np.where(np.arange(len(errors)) == 1, _FOR_KNOTS**curve.learned, 1)
+    best = int((errors * handicaps).argmin())
     if best == 1 or not errors[best] > 0:
         return None
     window = _WINDOWS[best - 2] if best else 0.0
