@@ -56,7 +56,9 @@ def best_onward(curve: Curve) -> Onward | None:
         steps = u[later] - last
         counted = frame.w[later] * (steps <= max(_HORIZON * np.ptp(u), steps[0]))
         errors += np.square(level + slopes[:, None] * steps - z[later]) @ counted
-    handicaps = _HANDICAPS * np.where(np.arange(len(errors)) == 1, _FOR_KNOTS**curve.learned, 1)
+    handicaps = _HANDICAPS * np.where(
+        np.arange(len(errors)) == 1, _FOR_KNOTS if curve.learned else 1, 1
+    )
     best = int((errors * handicaps).argmin())
     if best == 1 or not errors[best] > 0:
         return None
