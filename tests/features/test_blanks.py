@@ -57,7 +57,7 @@ def test_a_blank_that_training_never_had_is_flagged_and_doubted():
     X, y = wavy(300, 2, noise=0.01)
     model, (X_new, y_new) = polyridge.fit(X, y, missing="fill"), wavy(1000, 2, 0.01, seed=1)
     X_new[:, 0] = np.nan
-    with pytest.warns(FitWarning, match="blank where training had none"):
+    with pytest.warns(FitWarning, match="a blank never seen in 'x0'"):
         lower, upper = model.interval(X_new)
     assert np.mean((lower < y_new) & (y_new < upper)) > 0.9
 
@@ -68,7 +68,9 @@ def test_a_default_fit_says_how_many_rows_filling_would_keep():
     said = " ".join(polyridge.fit(table, penalty="smooth").warnings)
     assert f"Add missing='fill' to keep {count} rows" in said
     with pytest.raises(DataError, match="missing='fill' to keep 4 rows"):
-        polyridge.fit({"a": [1, None, 3, None], "b": [None, 2, None, 4], "y": [1, 2, 3, 4]})
+        polyridge.fit(
+            {"a": [1, None, 3, None], "b": [None, 2, None, 4], "y": [1, 2, 3, 4]}, degree=1
+        )
 
 
 def test_concrete_with_a_fifth_of_its_cells_blank(data):

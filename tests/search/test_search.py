@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from oracles import design, held_out_rmse, refit, wavy
 
 import polyridge
+from polyridge.settings import Settings
 from polyridge.sums.folds import shuffled_units
 from polyridge.sums.rows import Rows
 
@@ -55,7 +56,7 @@ def test_held_out_scores_equal_plain_refits(
 def test_k_folds_equal_plain_refits(n_folds):
     X, y = wavy(90, 2)
     model = polyridge.fit(X, y, max_degree=4, eta=1e-4, cv=n_folds, seed=3)
-    folds = shuffled_units(Rows(X.T, y), 3) % n_folds
+    folds = shuffled_units(Rows(X.T, y), Settings(seed=3)) % n_folds
     powers = polyridge.fit(X, y, degree=4, eta=1).powers
     for row in model.by_degree:
         terms = design(X, powers[powers.sum(axis=1) <= row.degree], "smooth")
@@ -64,7 +65,7 @@ def test_k_folds_equal_plain_refits(n_folds):
 
 def test_the_nested_score_repeats_the_search_without_each_fold():
     X, y = wavy(40, noise=0.3)
-    folds = shuffled_units(Rows(X.T, y), 0) % 10
+    folds = shuffled_units(Rows(X.T, y), Settings()) % 10
     misses = np.empty(40)
     for fold in range(10):
         inner = polyridge.fit(X[folds != fold], y[folds != fold], max_degree=8, nested=False)

@@ -30,7 +30,7 @@ def test_heavier_tails_at_one_end_get_wider_intervals():
     rng = np.random.default_rng(1)
     x = rng.uniform(0, 1, 55_000)
     y = x + (1 + x) * np.where(x < 0.8, rng.uniform(-1, 1, len(x)), rng.laplace(0, 0.7, len(x)))
-    model = polyridge.fit(x[:5000], y[:5000])
+    model = polyridge.fit(x[:5000], y[:5000], penalty="smooth")
     assert_allclose(coverage_by_fifth(model, x[5000:], y[5000:]), 0.95, atol=0.03)
 
 

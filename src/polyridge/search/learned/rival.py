@@ -6,6 +6,7 @@ import numpy as np
 
 from ...features.indicators import Indicators
 from ...sums.grams import EXACT_TERMS
+from ...support.lapack import cholesky, lower_inverse, lower_times
 from ...sums.rows import Rows
 from ...terms.polynomial.series import Basis
 from ..task import Task
@@ -13,6 +14,10 @@ from .learner import Member
 
 # A polynomial of a higher degree rings, and no one would read it. It has two rows for each term.
 _TOP_DEGREE, _ROWS_PER_TERM = 5, 2
+# Where every feature interacts with every other, no few terms will do. So many rows allow more.
+_ROWS_PER_FURTHER_TERM = 10
+# This share of the constant's square keeps the sums of dependent terms regular.
+_RIDGE = 1e-13
 # A held-out error below this share of the target's variance is under the learner's noise floor.
 _EXACT = 1e-12
 # Learned terms must lower the logarithm of the error by the first number, and by the second over
@@ -31,7 +36,7 @@ class Rival:
     @classmethod
     @np.errstate(divide="ignore", invalid="ignore")
     def of(cls, task: Task, rows: Rows) -> "Rival":
-        most = min(EXACT_TERMS, len(rows) / _ROWS_PER_TERM)
+        most = max(min(EXACT_TERMS, len(rows) / _ROWS_PER_TERM), len(rows) / _ROWS_PER_FURTHER_TERM)
         degrees = [d for d in range(1, _TOP_DEGREE + 1) if task.shape.count(d) <= most]
         if not degrees or rows.groups is not None:
             return cls(0, np.inf, len(rows))
@@ -42,13 +47,18 @@ class Rival:
         columns -= (not intercept) * basis.at(np.zeros((len(inputs.x), 1)))
         y = (rows.y - intercept * np.average(rows.y, weights=rows.weights)) * roots
         y /= np.abs(y).max() or 1
-        merits = []
+        columns *= roots
+        lower = cholesky(columns @ columns.T + _RIDGE * (roots @ roots) * np.eye(len(columns)))
+        if lower is None:
+            return cls(0, np.inf, len(rows))
+        # Orthonormal axes, of which each degree has the first ones.
+        axes, merits = lower_times(lower_inverse(lower), columns), []
         for degree in degrees:
-            left, singular, _ = np.linalg.svd((columns[: terms.count(degree)] * roots).T, False)
-            left = left[:, singular > 1e-10 * singular[0]]
-            misses = (y - left @ (y @ left)) / np.maximum(1 - np.square(left).sum(axis=1), 1e-9)
+            own = axes[: terms.count(degree)]
+            residuals, leverages = y - (own @ y) @ own, np.einsum("ij,ij->j", own, own)
+            misses = (residuals - (own @ residuals) @ own) / np.maximum(1 - leverages, 1e-9)
             error = max(misses @ misses / (y @ y), _EXACT / 4)
-            merits.append(np.log(error) + left.shape[1] / len(rows))
+            merits.append(np.log(error) + leverages.sum() / len(rows))
         return cls(degrees[int(np.argmin(merits))], float(min(merits)), len(rows))
 
     @property
