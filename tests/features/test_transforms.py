@@ -123,6 +123,7 @@ def test_a_plain_noisy_cubic_gets_no_transform_and_no_hint(seed):
 
 
 def test_the_choice_is_inside_the_nested_score():
+    from polyridge.settings import Settings
     from polyridge.sums.folds import shuffled_units
     from polyridge.sums.rows import Rows
 
@@ -131,7 +132,7 @@ def test_the_choice_is_inside_the_nested_score():
     x = np.exp(rng.uniform(0, 2.5, 20))
     y = 3 * x**1.6 * rng.lognormal(0, 0.1, 20)
     model, misses, chosen = polyridge.fit(x, y), np.empty(20), set()
-    folds = shuffled_units(Rows(x[None], y), 0) % 5
+    folds = shuffled_units(Rows(x[None], y), Settings()) % 5
     for fold in range(5):
         inner = polyridge.fit(x[folds != fold], y[folds != fold], nested=False)
         misses[folds == fold] = inner.predict(x[folds == fold]) - y[folds == fold]

@@ -1,5 +1,8 @@
 """The bare call on one feature. Each table is built around a curve that is known."""
 
+import shlex
+from statistics import NormalDist
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -216,6 +219,28 @@ def test_each_flag_can_be_given_back():
     pinned = fit(x, y, transform=model.transforms)
     assert pinned.transforms == model.transforms
     assert_allclose(pinned.predict(x), model.predict(x), rtol=0.02)
+
+
+def standards(seed):
+    """A line whose noise is 3 at the blank, and grows in proportion beyond."""
+    x = np.repeat([0, 0.5, 1, 2, 5, 10, 20, 50], 2)
+    return x, 12 + 150 * x + noise(x, 1, seed) * np.hypot(3, 4 * x)
+
+
+def test_a_blank_passes_the_decision_limit_about_as_often_as_alpha():
+    models = [fit(*standards(seed)) for seed in range(40)]
+    readings = [own.predict([own.limits()["decision"]])[0] for own in models]
+    # The mean of 40 such chances has a standard error of about 0.015.
+    assert 0.02 < np.mean([1 - NormalDist(12, 3).cdf(own) for own in readings]) < 0.09
+
+
+def test_a_law_with_a_floor_can_be_given_back(tmp_path):
+    x, y = standards(22)
+    model = fit(x, y)
+    (_, law), *_ = (shlex.split(own) for own in flags(model) if "--weights" in own)
+    fit(x, y, weights=law).save(tmp_path / "pinned.json")
+    pinned = polyridge.load(tmp_path / "pinned.json")
+    assert_allclose(pinned.interval(x), model.interval(x), rtol=0.03, atol=2)
 
 
 def test_a_run_has_one_form():

@@ -1,5 +1,6 @@
 """Where a row's weight comes from: a column, a formula, or a known uncertainty."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,11 +13,13 @@ from .encoder import Encoder
 FORMULAS = {"1/x": ("x", 1), "1/x^2": ("x", 2), "1/y": ("y", 1), "1/y^2": ("y", 2)}
 
 
-def formula_named(text: str) -> str | None:
-    """The formula that the text spells, if any."""
+def formula_named(text: str) -> "Weighting | None":
+    """The formula that the text spells, if any. One with a floor is spelled as it is described."""
     plain = text.replace(" ", "").lower().replace("**", "^").replace("²", "^2")
-    plain = plain[:-1] + "^2" if plain in ("1/x2", "1/y2") else plain
-    return plain if plain in FORMULAS else None
+    plain, floor = plain[:-1] + "^2" if plain in ("1/x2", "1/y2") else plain, 0.0
+    if found := re.fullmatch(r"1/(sqrt)?\(([xy])\^2\+(\d*\.?\d+(?:e[-+]?\d+)?)\^2\)", plain):
+        plain, floor = f"1/{found[2]}" + "^2" * (not found[1]), float(found[3])
+    return Weighting("formula", plain, floor=floor) if plain in FORMULAS else None
 
 
 @dataclass(frozen=True)

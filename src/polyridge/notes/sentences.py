@@ -152,7 +152,13 @@ def error_at_the_ends(result: FitResult) -> str:
     else:
         places = [f"where the prediction is {rounded(end.at, 3)}" for end in ends]
     low, high = (f"{rounded(end.error, 3)} {at}" for end, at in zip(ends, places, strict=True))
-    return f"It varies across the range: expect about {low}, and {high}."
+    said, score = (
+        f"It varies across the range: expect about {low}, and {high}.",
+        honest_score(result),
+    )
+    if score and score.rmse > max(end.error for end in ends):
+        said += " Those are for this fit, and the RMSE is for refits that each lacked some rows."
+    return said
 
 
 def residual_figures(result: FitResult) -> list[tuple[str, str]]:

@@ -47,7 +47,7 @@ def _about_scales(curve: Curve, encoder: Encoder) -> Iterator[tuple[str | None, 
     if law := scales.law:
         growth = _short((weights.max() / weights.min()) ** 0.5)
         why = f"The noise grows {growth}-fold, so rows are weighted by {law.described}"
-        yield None if law.floor else f"--weights {law.name}", why
+        yield option("--weights", law.described), why
 
 
 def _about_terms(curve: Curve, task: Task) -> Iterator[tuple[str | None, str]]:

@@ -1,6 +1,7 @@
 """The scales and the laws of the noise that the rows allow, and what each is charged."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from ...features.weighting import FORMULAS, Weighting
 from ...support.arrays import Floats
 from .frame import Frame
 from .points import Points
+from .score import Curve, ridge
 
 # About 2·log of the odds against each, set so that 95% of plain polynomials stay so.
 _X_CHARGES = {"log": 6.0, "sqrt": 8.0, "reciprocal": 8.0, "logistic": 8.0, "loglogistic": 7.0}
@@ -22,6 +24,9 @@ _POWER_LAW_RELIEF = 3.0
 _LEAST_RATIO = 2.0
 # Floors are tried this many times apart, and are at least this share of the largest value.
 _FLOOR_STEP, _LEAST_FLOOR = 3.0, 1e-6
+# The floor is then raised in these steps, while that costs no more than this of the score. Set so
+# that about 5% of blanks pass the decision limit at α = 0.05, with two or three among the rows.
+_FINE_STEP, _LEANING = 1.2, 1.5
 
 
 def charge_of(frame: Frame) -> float:
@@ -74,6 +79,26 @@ def laws(name: str, points: Points, floored: bool) -> Iterator[Weighting]:
     while floor < sizes.max() / _LEAST_RATIO:
         yield Weighting("formula", name, chosen=True, floor=_short(floor))
         floor *= _FLOOR_STEP if floored else _FLOOR_STEP**2
+
+
+def with_high_floor(curve: Curve) -> Curve:
+    """The curve under the highest floor that its rows allow, at the score that it has earned.
+
+    A blank's noise rests on the few lowest rows, yet the intervals take the law as known.
+    """
+    frame, law = curve.frame, curve.frame.scales.law
+    if law is None or not len(curve.coef) or not (law.floor or frame.points.x[0] == 0):
+        return curve
+    values = frame.points.x if frame.level is None else frame.points.y
+    floor, sizes = law.floor or values.min() / _FLOOR_STEP, np.sqrt(curve.variances)
+    best, least = curve, np.inf
+    while floor < values.max():
+        own = frame.under(replace(law, floor=_short(floor)), frame.level)
+        found = ridge(own, curve.trend, curve.cycles, sizes / sizes.max())
+        if found.score > least + _LEANING:
+            break
+        best, least, floor = found, min(least, found.score), floor * _FINE_STEP
+    return replace(best, score=curve.score, charge=curve.charge, learned=curve.learned)
 
 
 def _short(value: float) -> float:

@@ -16,7 +16,7 @@ from .logistic import best_logistic
 from .periods import hinted_periods
 from .points import Points
 from .polynomials import TOP_DEGREE, best_polynomial, rough_score
-from .scales import charge_of, laws
+from .scales import charge_of, laws, with_high_floor
 from .score import Curve, Part, best_of, columns_of, ridge
 from .waves import periods_of
 
@@ -71,7 +71,7 @@ def search(options: Options, points: Points) -> Found:
     best = _with_best_law(ranked[0], options)
     if hinted or not (options.logistic or _is_settled(best)):
         best = _with_further_terms(best, ranked, plain, options)
-    return Found(_rounded(best), plain)
+    return Found(with_high_floor(_rounded(best)), plain)
 
 
 def _is_settled(curve: Curve) -> bool:

@@ -18,6 +18,7 @@ from ...sums.training_data import TrainingData
 from ...support.arrays import Floats
 from ...support.note import Note
 from ...support.threads import each, single_blas
+from ...support.wording import option
 from ...validation.far_rows import sharing_far_rows
 from ...validation.nested import Predict, nested_predictions
 from ...validation.scores import HeldOut, score_on_sample
@@ -145,7 +146,9 @@ def _with_logarithms(raw: _Path) -> tuple[_Path, list[Chosen]]:
     gain = f"{len(path.best.terms)} terms miss by {path.best.rmse:.3g}"
     gain += f", against {raw.of_size(len(path.best.terms)).rmse:.3g} with no logarithm"
     names = [features[place].name for place in logged]
-    return path, [Chosen(f"--transform {name}=log", f"With log({name}), {gain}.") for name in names]
+    return path, [
+        Chosen(option("--transform", f"{name}=log"), f"With log({name}), {gain}.") for name in names
+    ]
 
 
 def _by_size(path: _Path) -> tuple[list[Floats], int]:

@@ -135,14 +135,15 @@ def _choose(request: Request, weights: str | None, groups: list[str], automatic:
             raise refusal from None
 
 
-def _by_formula(formula: str, features: Sequence[Feature]) -> Weighting:
-    if FORMULAS[formula][0] == "x" and [feature.kind for feature in features] != ["number"]:
+def _by_formula(weighting: Weighting, features: Sequence[Feature]) -> Weighting:
+    formula = weighting.described
+    if FORMULAS[weighting.name][0] == "x" and [feature.kind for feature in features] != ["number"]:
         raise DataError(
             f"--weights {formula} needs one numeric feature to stand for x, and this fit has "
             f"{listed([feature.name for feature in features])}. Name one with --features, or use "
             f"--weights {formula.replace('x', 'y')}."
         )
-    return Weighting("formula", formula)
+    return weighting
 
 
 def _with_transforms(encoder: Encoder, settings: Settings) -> Encoder:
