@@ -188,6 +188,15 @@ def test_replicates_that_share_an_error_are_held_out_together(jitter):
     assert 0.15 < model.nested.rmse < 0.5 and 0.6 < upper - lower < 2
 
 
+@pytest.mark.parametrize("groups", [None, "none"])
+def test_whole_hours_with_levels_of_their_own_are_joined_by_lines(groups):
+    rng = np.random.default_rng(1)
+    hours, means, grid = rng.integers(24, size=600), rng.uniform(0, 100, 24), np.arange(47) / 2
+    model = polyridge.fit(hours, means[hours] + noise(hours, 1), groups=groups)
+    assert_allclose(model.predict(grid), np.interp(grid, range(24), means), atol=1)
+    assert model.nested.rmse == pytest.approx(1, rel=0.1)
+
+
 def test_named_settings_are_obeyed_on_chosen_scales():
     x = np.geomspace(1, 1000, 25)
     y = 3 * np.log(x) + noise(x, 0.05)

@@ -17,6 +17,7 @@ from .ends import best_onward, going_on
 from .fitting import fit_curve, is_never_negative, with_held_out, with_the_mean
 from .form import Form, common_form
 from .gaps import bridged, wide_gaps, wild_gaps
+from .levels import has_own_levels, joined
 from .options import can_search, has_free_terms, options_for
 from .points import Points
 from .polynomials import powers
@@ -31,8 +32,9 @@ _STEADY_TERMS = 6
 def choose_curve(task: Task, inner: Procedure) -> Choice:
     """`inner` fits a polynomial, a shaped curve or a short equation, on scales that are settled."""
     settings, rows = task.settings, _rows_of(task.data)
-    points = Points.of(rows, settings.chooses("groups"))
-    if (found := _searched(task, points)) is None:
+    levelled = _is_levelled(task, rows)
+    points = Points.of(rows, settings.chooses("groups") and not levelled)
+    if (found := _searched(task, points, levelled)) is None:
         return inner(task)
     curve = found.curve
     with np.errstate(all="ignore"):
@@ -65,12 +67,23 @@ def form_for(tasks: Sequence[Task]) -> Form | None:
 
 
 @np.errstate(all="ignore")
-def _searched(task: Task, points: Points) -> Found | None:
+def _is_levelled(task: Task, rows: Rows) -> bool:
+    settings, points = task.settings, Points.of(rows, find_replicates=True)
+    options = options_for(task, points)
+    named = task.form or settings.shaped or settings.short or settings.forward or options.periods
+    free = options.hinges and not (named or options.logistic) and options.feature.kind == "number"
+    free = free and rows.groups is None and can_search(points, options)
+    return free and has_own_levels(options, points)
+
+
+@np.errstate(all="ignore")
+def _searched(task: Task, points: Points, levelled: bool = False) -> Found | None:
     """None if the rows are too few, or y is constant, or the values are extreme."""
     settings, options = task.settings, options_for(task, points)
     if not can_search(points, options):
         return None
     find = task.form.search if task.form and task.form.suits(points) else partial(search, options)
+    find = joined if levelled else find
     if settings.robust or settings.chooses("robust"):
         found = without_bad_rows(find, points, settings.robust)
     else:
