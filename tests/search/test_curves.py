@@ -113,6 +113,12 @@ def test_one_turn_of_an_angle_closes_on_itself():
     assert_allclose(model.predict(x + 720), y, atol=0.02)
 
 
+def test_a_smooth_table_without_noise_has_no_cycle():
+    codes = np.arange(200.0, 3901, 10)
+    celsius = 1 / (np.log(codes / (4095 - codes)) / 3950 + 1 / 298.15) - 273.15
+    assert "--period" not in str(flags(fit(celsius, codes)))
+
+
 def test_a_daily_cycle_that_differs_at_weekends_carries_on():
     times = pd.date_range("2024-01-01", periods=24 * 35, freq="h")
     angle, weekend = 2 * np.pi * times.hour.to_numpy() / 24, times.weekday >= 5

@@ -192,7 +192,7 @@ def _with_cycles(smooth: Curve, options: Options) -> Iterator[Curve]:
     for cycles in find_cycles(frames[0], options.feature, options.periods, degree, options.cycles):
         polynomial = partial(best_polynomial, cycles=cycles.parts, top=options.top)
         best = best_of(*(fitted_on(frame, polynomial) for frame in frames)).charged(cycles.charge)
-        if _outgrows_the_rows(best) and not options.periods:
+        if (_outgrows_the_rows(best) or _is_part_of_the_trend(best)) and not options.periods:
             continue
         yield best
         if options.hinges and not best.is_independent and cycles.repeats:
@@ -203,6 +203,12 @@ def _outgrows_the_rows(curve: Curve) -> bool:
     """Waves that swing more widely than y does have cancelled each other at the rows."""
     waves = columns_of(curve.cycles, np.linspace(curve.frame.u[0], curve.frame.u[-1], 199))
     return bool(np.ptp(curve.coef[-len(waves) :] @ waves) > _WIDEST_WAVE)
+
+
+def _is_part_of_the_trend(curve: Curve) -> bool:
+    """A polynomial follows a wave at π degrees to a turn, so a slower wave is no cycle."""
+    turns = np.ptp(curve.frame.u) / min(periods_of(curve.cycles), default=1.0)
+    return any(own.order > max(np.pi * turns, _SIMPLE_DEGREE + 1) for (own,) in curve.trend)
 
 
 def _rounded(curve: Curve) -> Curve:
