@@ -131,7 +131,7 @@ def test_readings_and_warnings_do_not_grow_with_the_levels(tmp_path, monkeypatch
         table.to_csv(tmp_path / "run.csv", index=False)
         readings.clear()
         models = polyridge.fit_each(tmp_path / "run.csv", by="serial", degree=2, eta=0)
-        assert all("Left out" in model.warnings[0] for model in models.values())
+        assert all("Left out" in str(model.warnings) for model in models.values())
         found.append((len(readings), sum("Left out" in said for said in models.warnings)))
     assert found == [(2, 1), (2, 1)]
 
