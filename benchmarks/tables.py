@@ -4,7 +4,7 @@
 
 The tables and their folds are those of Trefor Evans's `uci_datasets`. For each of a table's first
 few folds, both methods train on the other rows, and the errors are pooled. The ratios to the
-stored LightGBM, release 0.1 and a Gaussian process use the errors that are stored with the tables.
+stored LightGBM and to a Gaussian process use the errors that are stored with the tables.
 """
 
 import argparse
@@ -67,7 +67,6 @@ def compare(name: str, stored: dict[str, float], clock: Callable[[], float]) -> 
         "RMSE": ours,
         "/ LightGBM": ours / theirs,
         "/ stored LightGBM": ours / stored["lightgbm"],
-        "/ release 0.1": ours / stored["released"],
         "/ GP": ours / stored["gaussian_process"],
         "stated / test": said / ours,
         "seconds": seconds["ours"],

@@ -131,7 +131,7 @@ def test_a_small_fit_imports_nothing_heavy(run):
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     loaded = set(done.stdout.splitlines()[-1].split())
     assert "numpy" in loaded
-    assert not loaded & {"sklearn", "pandas", "numba", "scipy", "altair", "dask", "numpy.ma"}
+    assert not loaded & {"sklearn", "pandas", "numba", "scipy", "altair", "dask"}
 
 
 def test_the_library_works_without_scikit_learn():

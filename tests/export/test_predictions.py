@@ -38,6 +38,8 @@ def test_c(case, tmp_path):
 def test_sql(case, database, request):
     if request.node.callspec.id == "1,100 features-postgresql":
         pytest.skip("a row of a PostgreSQL table cannot hold so many numbers")
+    if request.node.callspec.id == "1,100 features-duckdb":
+        pytest.skip("DuckDB takes two minutes to plan a query on so many columns")
     case.check(database(case.model.export("sql"), case.model.features, case.rows))
 
 

@@ -31,7 +31,8 @@ def test_a_curve_is_inverted_and_integrated(settings):
     found = model.invert_rows({"y": y[::50]}, level=0.9)
     assert_allclose(found["solution"], x[::50], atol=1e-11)
     assert not found["extrapolated"].any()
-    assert_allclose(model.interval(found["upper"], 0.9).lower, y[::50], rtol=1e-10)
+    # Past the last row the band may widen faster than the curve rises, which leaves no limit.
+    assert_allclose(model.interval(found["upper"][:-1], 0.9).lower, y[:-1:50], rtol=1e-10)
     assert model.invert(model.predict([11.0])[0], beyond=True)[-1].x == pytest.approx(11, rel=1e-12)
     # The trapezoid rule errs by about the square of its step.
     assert model.integral(0.5, 9.5) == pytest.approx(np.trapezoid(y, x), rel=1e-6)

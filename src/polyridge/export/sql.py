@@ -23,7 +23,8 @@ _DATABASES = (
     "This is for SQLite, PostgreSQL and DuckDB. Other databases, such as MySQL, end the query with "
     "an error, and so does a cell that cannot be read. SQLite calls that error an integer overflow."
 )
-# A polynomial in plain numbers, of up to this many terms, needs no subquery.
+# A polynomial in plain numbers needs no subquery, unless it has this many more terms than features.
+# DuckDB is slow to plan one that reads hundreds of columns.
 _SHORT_TERMS = 200
 # PostgreSQL takes 1,664 columns in a SELECT, and SQLite 2,000.
 _MOST_COLUMNS = 1600
@@ -65,7 +66,7 @@ class _Sql(Printer):
             if feature.kind == "number" and set(predictor.range_of(place)) <= {0, 1}
         }
         self.is_plain = (
-            subject.result.n_terms <= _SHORT_TERMS
+            subject.result.n_terms <= len(self.features) + _SHORT_TERMS
             and not subject.inverse
             and bool(subject.result.plain or subject.result.max_terms)
             and not predictor.encoder.transforms

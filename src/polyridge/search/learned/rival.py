@@ -6,8 +6,8 @@ import numpy as np
 
 from ...features.indicators import Indicators
 from ...sums.grams import EXACT_TERMS
-from ...support.lapack import cholesky, lower_inverse, lower_times
 from ...sums.rows import Rows
+from ...support.lapack import cholesky, lower_inverse, lower_times
 from ...terms.polynomial.series import Basis
 from ..task import Task
 from .learner import Member
