@@ -163,3 +163,11 @@ def test_groups_do_not_buy_terms_with_their_copies():
     y = 1 + 2 * X[:, 0] + rng.normal(0, 0.3, 30).repeat(10) + rng.normal(0, 0.01, 300)
     model = polyridge.fit(X, y, max_terms=8, eta=0, groups=np.arange(300) // 10, nested=False)
     assert len(equation(model)) == 2
+
+
+def test_a_constant_that_is_left_out_is_not_counted():
+    X = np.random.default_rng(0).uniform(1, 5, (200, 3))
+    y = X[:, 0] * X[:, 1] + X[:, 2] ** 2 + np.random.default_rng(1).normal(0, 0.01, 200)
+    model = polyridge.fit(X, y, max_terms=2, nested=False)
+    assert set(equation(model)) == {(1, 1, 0), (0, 0, 2)}
+    assert ", 2 terms," in str(model)

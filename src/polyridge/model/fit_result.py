@@ -185,7 +185,7 @@ class FitResult:
     @property
     def n_terms(self) -> int:
         """How many coefficients a user sees."""
-        shown = None if self.plain is None else self.raw.coefficients
+        shown = self.raw.coefficients if self.plain or self.max_terms else None
         return len(self.predictor.expansion.coef if shown is None else shown)
 
     def summary(self) -> dict[str, Any]:
