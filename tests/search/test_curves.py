@@ -76,6 +76,13 @@ def test_a_power_law_is_a_line_in_logarithms():
     assert_allclose(model.coefficients, [np.log(20), -0.45], atol=0.003)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_power_law_is_found_where_a_polynomial_nearly_interpolates(seed):
+    x = np.geomspace(1, 3000, 23)
+    model = fit(x, 3 * x**1.72 * (1 + noise(x, 0.004, seed)))
+    assert (model.transforms, model.degree) == ({"x": "log", "y": "log"}, 1)
+
+
 def test_an_assay_with_a_zero_standard_is_right_at_both_ends():
     x = np.repeat([0, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100], 2)
     model, new = fit(x, four_parameter(x) * (1 + noise(x, 0.02))), np.append(0, between(x))

@@ -131,6 +131,10 @@ def _on_scales(plain: Curve, options: Options) -> list[Curve]:
         )
     polynomial = partial(best_polynomial, top=options.top)
     found = [plain, *(fitted_on(frames[at], polynomial) for at in listed if at)]
+    if 2 * len(plain.coef) > len(points):
+        # The rough score flatters a degree near the number of points, which may hide a power law.
+        logs = (own for own in frames if own.scales.y and own.scales.x == own.scales.y)
+        found += [fitted_on(own, partial(best_polynomial, top=min(options.top, 1))) for own in logs]
     if len(points) >= _FOR_LOGISTIC and _may_saturate(best := best_of(*found)):
         for start in starts[:1] if best.is_quiet and best is plain else starts:
             found += [_logistic(start, kind) for kind in learned]
@@ -213,5 +217,7 @@ def _is_part_of_the_trend(curve: Curve) -> bool:
 
 def _rounded(curve: Curve) -> Curve:
     if isinstance(scale := curve.frame.scales.x, Logistic):
-        return _logistic(curve.frame, scale.kind, rounded=True)
+        # Rounding fits the scale afresh, which in a far tail may go astray.
+        rounded = _logistic(curve.frame, scale.kind, rounded=True)
+        return rounded if rounded.score < curve.score + _BEHIND else curve
     return with_round_knots(curve) if len(curve.trend) > 1 else curve
