@@ -25,7 +25,8 @@ from . import states
 
 def plain_settings(keywords: dict[str, Any]) -> Settings:
     """Those of `partial_fit`, which is a plain call."""
-    settings = Settings.checked(**keywords | {"penalty": keywords["penalty"] or "smooth"})
+    keywords = keywords | {"penalty": keywords["penalty"] or "smooth"}
+    settings = Settings.checked(**keywords)
     learned_from_all_rows = {
         "--penalty adaptive": settings.penalty == "adaptive",
         f"--max-terms {settings.max_terms}": settings.max_terms,

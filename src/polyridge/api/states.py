@@ -72,7 +72,8 @@ def result_from(state: State) -> FitResult:
 
 def _with_rows(result: FitResult, state: State) -> FitResult:
     """The result with the rows and candidates that a state of version 1 kept for the report."""
-    found, inputs = {}, Indicators(result.predictor.encoder)
+    found: State = {}
+    inputs = Indicators(result.predictor.encoder)
     for name in "train_sample", "test_sample":
         found[name] = state[name] and Rows(
             **state[name] | {"x": inputs.collapsed(state[name]["x"])}

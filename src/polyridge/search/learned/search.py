@@ -74,11 +74,8 @@ def _learned(task: Task, rows: Rows, training: Training, members: list[Member]) 
         weights = np.eye(len(members))[weights.argmax()]
     blend = blended(task, training, members, weights, rows.y)
     terms = np.vstack([members[at].terms for at in np.flatnonzero(weights)])
-    chosen = (
-        _described(task, training, terms, np.std(blend.held_out - rows.y) / np.std(rows.y))
-        if settings.automatic
-        else ()
-    )
+    unexplained = float(np.std(blend.held_out - rows.y) / np.std(rows.y))
+    chosen = _described(task, training, terms, unexplained) if settings.automatic else ()
     members.clear()  # Their columns make room for a long table's chunks.
     if len(rows) < data.n_rows:
         blend, rows = _on_all_rows(task, blend), data.sample
