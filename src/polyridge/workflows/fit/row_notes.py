@@ -151,7 +151,8 @@ def _no_better_than_mean(result: FitResult, choice: Choice) -> Iterator[Note]:
 
 def _turning(result: FitResult, sample: Rows) -> Iterator[Note]:
     """Data that only rise or only fall are a calibration, whose curve should not turn."""
-    if len(sample.x) != 1 or result.features[0].kind == "text" or result.n_terms < 3:
+    n_terms = len(result.predictor.expansion.coef)
+    if len(sample.x) != 1 or result.features[0].kind == "text" or n_terms < 3:
         return
     encoder = result.predictor.encoder
     _, places = np.unique(encoder.decode(0, sample.x), return_inverse=True)
