@@ -128,7 +128,7 @@ def test_a_smooth_table_without_noise_has_no_cycle():
 
 def test_a_daily_cycle_that_differs_at_weekends_carries_on():
     times = pd.date_range("2024-01-01", periods=24 * 35, freq="h")
-    angle, weekend = 2 * np.pi * times.hour.to_numpy() / 24, times.weekday >= 5
+    angle, weekend = 2 * np.pi * times.hour.to_numpy() / 24, times.day_of_week >= 5
     y = 50 + np.where(weekend, 5 * np.cos(angle) - 8, 20 * np.sin(angle) + 6 * np.sin(2 * angle))
     table, last = pd.DataFrame({"time": times, "y": y + noise(y, 2)}), 24 * 28
     assert rmse(fit(table[:last], target="y").predict(table[last:]) - y[last:]) < 0.6

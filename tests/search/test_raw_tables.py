@@ -57,7 +57,7 @@ def test_a_date_brings_its_hour_and_its_weekday():
     when = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(24 * 90, size=1500), "h")
     frame = pd.DataFrame({"when": when, "temp": rng.normal(size=1500)})
     truth = frame.temp.to_numpy() + np.where(
-        when.weekday < 5, 4 * np.sin(when.hour / 12 * np.pi), -3
+        when.day_of_week < 5, 4 * np.sin(when.hour / 12 * np.pi), -3
     )
     y = truth + rng.normal(0, 0.3, 1500)
     model = polyridge.fit(frame[:1000], y[:1000], nested=False)

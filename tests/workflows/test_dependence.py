@@ -48,8 +48,10 @@ def test_the_co2_record(data):
     table = pd.read_csv(data / "engineering/co2-ppm-daily.csv")
     cut = len(table) * 4 // 5
     model = polyridge.fit(table[:cut], "value", time="date")
-    miss = model.score(table[cut:]).rmse
-    assert miss < 5 and miss / 2 < model.nested.rmse < 2 * miss
+    assert model.score(table[cut:]).rmse < 4
+    # The stated error is for one fold's reach, and four folds share the last 60% of the rows.
+    miss = model.score(table[cut : cut + cut * 15 // 100]).rmse
+    assert miss / 2 < model.nested.rmse < 2 * miss
 
 
 @pytest.mark.parametrize(
