@@ -65,7 +65,9 @@ def test_a_model_gives_its_recorded_answers(name, how, tmp_path):
         if right is None:
             assert found[key]() is None, key
         else:
-            assert_allclose(found[key](), np.array(right, dtype=float), rtol=1e-13, err_msg=key)
+            # SciPy 1.16 gives Student's quantiles to about eleven digits.
+            rtol = 1e-10 if key == "interval" else 1e-13
+            assert_allclose(found[key](), np.array(right, dtype=float), rtol=rtol, err_msg=key)
 
 
 @pytest.mark.parametrize("name", MODELS)
