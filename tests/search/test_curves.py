@@ -281,3 +281,11 @@ def test_a_long_table_loses_its_bad_rows_outside_the_sample_too():
     model = fit(x, y)
     assert model.set_aside == [6, 7778, 20_001]
     assert_allclose(model.predict([1.0]), np.exp(1 + 0.05**2 / 2), rtol=0.002)
+
+
+@pytest.mark.filterwarnings("ignore::polyridge.FitWarning")
+def test_two_stretches_of_rows_are_not_joined_by_a_false_cycle(data):
+    model, new = polyridge.fit(data / "faults/gap.csv"), pd.read_csv(data / "faults/gap_new.csv")
+    lower, upper = model.interval(new)
+    assert ((lower < new["y"]) & (new["y"] < upper)).all()
+    assert np.abs(model.predict(new)).max() < 3

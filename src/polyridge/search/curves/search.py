@@ -11,6 +11,7 @@ from ...features.transforms import Logistic, Transform
 from ...features.weighting import FORMULAS, Weighting
 from .cycles import find_cycles
 from .frame import Frame, Scales
+from .gaps import wide_gaps
 from .hinges import best_hinges, with_round_knots
 from .logistic import best_logistic
 from .periods import hinted_periods
@@ -33,6 +34,8 @@ _SIMPLE_DEGREE = 2
 _MANY_TURNS = 5
 # Cycles may swing by this many half ranges of y.
 _WIDEST_WAVE = 2.7
+# Beside a wide gap, some stretch of rows must hold this many turns of a cycle that was found.
+_TURNS_IN_STRETCH = 1.5
 
 
 @dataclass(frozen=True)
@@ -196,7 +199,8 @@ def _with_cycles(smooth: Curve, options: Options) -> Iterator[Curve]:
     for cycles in find_cycles(frames[0], options.feature, options.periods, degree, options.cycles):
         polynomial = partial(best_polynomial, cycles=cycles.parts, top=options.top)
         best = best_of(*(fitted_on(frame, polynomial) for frame in frames)).charged(cycles.charge)
-        if (_outgrows_the_rows(best) or _is_part_of_the_trend(best)) and not options.periods:
+        doubts = _outgrows_the_rows, _is_part_of_the_trend, _repeats_only_across_gaps
+        if not options.periods and any(doubt(best) for doubt in doubts):
             continue
         yield best
         if options.hinges and not best.is_independent and cycles.repeats:
@@ -213,6 +217,15 @@ def _is_part_of_the_trend(curve: Curve) -> bool:
     """A polynomial follows a wave at π degrees to a turn, so a slower wave is no cycle."""
     turns = np.ptp(curve.frame.u) / min(periods_of(curve.cycles), default=1.0)
     return any(own.order > max(np.pi * turns, _SIMPLE_DEGREE + 1) for (own,) in curve.trend)
+
+
+def _repeats_only_across_gaps(curve: Curve) -> bool:
+    """Some period will join any two stretches of rows, so a cycle must repeat within one."""
+    gaps, u = wide_gaps(curve), curve.frame.row_u
+    stretches = np.diff([u.min(), *np.ravel(gaps), u.max()])[::2]
+    return bool(
+        gaps and stretches.max() < _TURNS_IN_STRETCH * min(periods_of(curve.cycles), default=0)
+    )
 
 
 def _rounded(curve: Curve) -> Curve:
