@@ -96,7 +96,7 @@ def sum_floats(
     layout: tuple[Ints, int, Ints],
     sums: Floats,
 ) -> None:
-    """As `paired_kernel.sum_paired`, in float64 and into sums[subset, 0]."""
+    """As `paired.sum_paired`, in float64 and into sums[subset, 0]."""
     (order, starts), (steps, n_left, rectangles) = sorting, layout
     # For each left column, how many right ones it is summed with.
     widths = np.repeat(rectangles[:, 2], rectangles[:, 1] - rectangles[:, 0])
