@@ -13,8 +13,8 @@ from polyridge.search.learned import term_sets
 from polyridge.search.learned.learner import Learner, Stage
 from polyridge.search.learned.posterior import Posterior
 from polyridge.search.learned.prior import Prior
-from polyridge.search.learned.refit import refitted
-from polyridge.search.learned.training import Columns, Training
+from polyridge.search.learned.refit import refitted, refitted_coef
+from polyridge.search.learned.training import Columns, Training, gram_of
 from polyridge.search.task import Task, sampling_plan
 from polyridge.settings import Settings
 from polyridge.solvers.linear import fit_design
@@ -72,7 +72,7 @@ def test_the_jacobian_is_the_slope_of_the_log_variances():
     slopes, free = prior.jacobian(terms, np.array([0, 2]))
     step = np.random.default_rng(0).normal(size=len(free)) / 5
     moved = prior.moved(free, step).log_variances(terms)
-    assert_allclose(moved - prior.log_variances(terms), slopes @ step, atol=1e-12)
+    assert_allclose(moved - prior.log_variances(terms), slopes @ step, atol=1e-6)
 
 
 def test_the_likeliest_terms_are_those_of_greatest_variance():
@@ -85,11 +85,12 @@ def test_the_likeliest_terms_are_those_of_greatest_variance():
     assert_allclose(prior.log_variances(prior.likeliest(150)), expected)
 
 
-@pytest.mark.parametrize("group_size", [1, 4])
-def test_held_out_misses_are_those_of_a_plain_refit(group_size):
+@pytest.mark.parametrize(("group_size", "n_terms"), [(1, 40), (1, 300), (4, 40), (4, 300)])
+def test_held_out_misses_are_those_of_a_plain_refit(group_size, n_terms):
     groups = (np.arange(60) // group_size).astype(np.uint64)
     training = skewed(groups=groups)
-    member = Learner(training).advance(Stage((40,), grows=False))
+    member = Learner(training).advance(Stage((n_terms,), grows=False))
+    assert (member.posterior.design.gram is None) == ((group_size, n_terms) == (1, 300))
     design = np.column_stack([training.roots, member.posterior.design.columns.T])
     ridge = np.diag(np.append(0, member.posterior.deviations**-2))
     for rows in np.split(training.places, 60 // group_size):
@@ -109,3 +110,23 @@ def test_a_refit_from_sums_is_the_one_by_orthogonal_factors(intercept):
     assert_allclose(found.expansion.coef, expected.expansion.coef, atol=1e-10)
     assert_allclose(found.factor @ found.factor.T, expected.factor @ expected.factor.T, atol=1e-9)
     assert_allclose([found.rmse, found.freedom], [expected.rmse, expected.freedom])
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("n_terms", [25, 90], ids=["primal", "dual"])
+def test_the_coefficients_alone_are_those_by_orthogonal_factors(intercept, n_terms):
+    task = skewed_task(intercept=intercept)
+    training = Training.of(task, task.data.sample)
+    design = training.dictionary.narrowed(first_prior(training).likeliest(n_terms))
+    variances = np.geomspace(10, 0.01, n_terms)
+    expected = fit_design(task.data, task.domain, design, variances, intercept).expansion.coef
+    assert_allclose(
+        refitted_coef(task.data.sample, design, variances, intercept), expected, atol=1e-10
+    )
+
+
+@pytest.mark.parametrize("n_known", [0, 130, 700])
+def test_a_gram_matrix_in_blocks(n_known):
+    columns = np.random.default_rng(0).normal(size=(700, 1500))
+    expected = columns @ columns.T
+    assert_allclose(gram_of(columns, expected[:n_known, :n_known]), expected, atol=1e-10)

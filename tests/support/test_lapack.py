@@ -12,7 +12,7 @@ from polyridge.support.lapack import cholesky, lower_inverse, lower_times
 
 
 @pytest.mark.parametrize("order", "CF")
-@pytest.mark.parametrize("size", [0, 1, 7, 90])
+@pytest.mark.parametrize("size", [0, 1, 7, 65, 301])
 def test_factor_inverse_and_product(size, order):
     columns = np.random.default_rng(size).normal(size=(size, size + 3))
     matrix = columns @ columns.T + np.eye(size)

@@ -6,7 +6,6 @@ Chebyshev interpolation, on stretches that are halved until that is accurate.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 from typing import ClassVar
 
@@ -20,6 +19,7 @@ from ..model.analysis.roots import Path
 from ..model.fit_result import FitResult
 from ..model.predictor import Predictor
 from ..support.arrays import Flags, Floats
+from ..support.cached import cached_property
 from ..terms import tree
 from ..terms.design import Design
 from ..terms.expansion import Expansion

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ..support.arrays import Flags, Floats, Ints
+from ..support.cached import cached_property
 from ..terms.polynomial.domain import Domain
 from .columns import Feature, Labels, Values, missing, with_blank_level
 from .transforms import Transform, restored, transformed

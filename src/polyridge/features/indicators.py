@@ -1,11 +1,11 @@
 """A plain polynomial's inputs, in which each level but the first has an indicator of its own."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ..support.arrays import Flags, Floats, Ints
+from ..support.cached import cached_property
 from ..terms.chebyshev import Chebyshev
 from ..terms.design import Design
 from ..terms.expansion import Expansion

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from typing import Any
 
 from ..features.columns import Feature
 from ..settings import Direction, Penalty, Solver
 from ..sums.rows import Rows
 from ..support.arrays import Floats, Ints
+from ..support.cached import cached_property
 from ..support.deferred import Deferred
 from .analysis.detection import StatedNoise
 from .analysis.effects import Effect, Explanation, Interaction, explanation_of, supposed_rows

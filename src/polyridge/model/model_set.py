@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from typing import Any
 
+from ..support.cached import cached_property
 from .fit_result import FitResult
 
 # A level, which is None in a set that has only targets, and a target.

@@ -3,7 +3,6 @@
 import math
 from base64 import b64encode
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from ..model.exploration import Exploration
 from ..model.fit_result import FitResult
 from ..support.arrays import Floats, Ints
+from ..support.cached import cached_property
 from .points import MOST_POINTS
 from .profiles import unit_of
 from .residual_charts import is_along_feature

@@ -1,7 +1,6 @@
 """A path along one feature, and where its steps and the rows lie on that feature's axis."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from ..features.transforms import restored, transformed
 from ..model.analysis.effects import natural_order
 from ..model.fit_result import FitResult
 from ..support.arrays import Floats, Ints
+from ..support.cached import cached_property
 from .axes import MILLISECONDS_A_DAY, Ruler, span_of
 from .points import Points
 

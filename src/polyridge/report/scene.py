@@ -1,7 +1,6 @@
 """What the charts of one result have in common: its points, its profiles and the axis of y."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from ..model.exploration import Exploration
 from ..model.fit_result import FitResult
 from ..support.arrays import Floats
+from ..support.cached import cached_property
 from .axes import Ruler, is_logarithm
 from .points import MOST_POINTS, Points
 from .profiles import Profile, is_dilution_series, profile_of

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import altair as alt
@@ -12,6 +11,7 @@ import numpy as np
 from ..model.fit_result import FitResult
 from ..notes.sentences import beats_the_mean, honest_score
 from ..support.arrays import Floats
+from ..support.cached import cached_property
 from . import axes, marks, style, words
 from .axes import Ruler
 from .figure import Figure, Records, rows_of, source

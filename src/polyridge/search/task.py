@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ..sums.rows import Rows
 from ..sums.summary import SumPlan
 from ..sums.training_data import TrainingData
 from ..support.arrays import Floats
+from ..support.cached import cached_property
 from ..terms.polynomial.domain import Domain
 from ..terms.polynomial.terms import Shape
 from .by_degree.defaults import default_top_degree

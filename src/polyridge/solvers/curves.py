@@ -6,12 +6,13 @@ piece's lower end, and is level outside the piece. So every such sum is continuo
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 from numpy.polynomial import chebyshev
 
 from ..support.arrays import Floats
+from ..support.cached import cached_property
 from ..terms.polynomial import bases
 from ..terms.polynomial.curve import Curve
 from ..terms.polynomial.domain import Domain

@@ -12,7 +12,6 @@ for that, and works on the Chebyshev terms as they are.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -21,6 +20,7 @@ from ..sums.grams import Grams, many_digit_columns
 from ..sums.kernels.layout import with_target
 from ..sums.rows import Rows
 from ..support.arrays import Floats
+from ..support.cached import cached_property
 from ..terms.polynomial import bases
 from ..terms.polynomial.digits import like, narrow, precision, product, widen
 from ..terms.polynomial.domain import Domain

@@ -5,11 +5,11 @@ target along each axis, where s is the axis's `strength`: the variance that θ o
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ..support.arrays import Floats
+from ..support.cached import cached_property
 from ..terms.polynomial.digits import narrow
 from .penalty import leading, times
 from .problem import Frame, Problem

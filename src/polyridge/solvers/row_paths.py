@@ -8,7 +8,6 @@ in each call. The notation is that of `problem.py` and `ridge_path.py`, under th
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from ..settings import Settings
 from ..sums.grams import FLOAT_BITS, QUICK_BITS
 from ..sums.training_data import TrainingData
 from ..support.arrays import Floats, Ints
+from ..support.cached import cached_property
 from ..terms.polynomial import bases
 from ..terms.polynomial.digits import precision, product, widen
 from ..terms.polynomial.terms import Terms

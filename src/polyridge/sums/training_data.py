@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 from typing import Any, TypeVar
 
 import numpy as np
 
 from ..features.transforms import Transform, restored
 from ..support.arrays import Floats, Ints, Keys, sorted_distinct
+from ..support.cached import cached_property
 from ..terms.polynomial.domain import Domain
 from ..terms.polynomial.terms import Shape, Terms
 from .folds import group_keys, hashed, shuffled_units, subset_count

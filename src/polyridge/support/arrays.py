@@ -33,3 +33,10 @@ def blurred(values: Floats, column: Floats) -> Floats:
     unit = span * 2 ** np.floor(np.log2(gaps / span) - 1)
     rounded = lower + np.rint((values - lower) / unit) * unit
     return np.where((last - first < 2) & np.isfinite(rounded), rounded, values)
+
+
+def least(values: Floats, count: int) -> Ints:
+    """The places of up to `count` least finite values, in order. Of equal ones, the first."""
+    cut = np.partition(values, count)[count] if len(values) > count else np.inf
+    places = np.flatnonzero((values <= cut) & (values < np.inf))
+    return places[np.argsort(values[places], kind="stable")[:count]]

@@ -8,6 +8,9 @@ import numpy as np
 
 from .arrays import Floats
 
+# LAPACK inverts a triangle of up to this size. A larger one is twice as quick in halves.
+_SMALL_BLOCK = 64
+_ZERO, _ONE = np.zeros(1), np.ones(1)
 _pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
@@ -19,23 +22,31 @@ def cholesky(matrix: Floats) -> Floats | None:
     _call("dpotrf", b"L", size, lower, max(size, 1), failed)
     if failed[0]:
         return None
-    np.copyto(lower.T, 0, where=np.tri(size, k=-1, dtype=bool))
+    if size > 1:
+        _call("dlaset", b"U", size - 1, size - 1, _ZERO, _ZERO, lower[:, 1:], size)
     return lower
 
 
 def lower_inverse(lower: Floats) -> Floats:
-    inverse, size = np.array(lower, order="F"), len(lower)
-    _call("dtrtri", b"L", b"N", size, inverse, max(size, 1), _status())
+    def invert(block: Floats) -> None:
+        if len(block) <= _SMALL_BLOCK:
+            return _call("dtrtri", b"L", b"N", len(block), block, step, _status())
+        half = len(block) // 16 * 8
+        first, corner, last = block[:half, :half], block[half:, :half], block[half:, half:]
+        for side, sign, own in (b"R", _ONE, first), (b"L", -_ONE, last):
+            invert(own)
+            _call("dtrmm", side, b"L", b"N", b"N", *corner.shape, sign, own, step, corner, step)
+
+    inverse, step = np.array(lower, order="F"), max(len(lower), 1)
+    invert(inverse)
     return inverse
 
 
 def lower_times(lower: Floats, matrix: Floats) -> Floats:
-    """lower @ matrix, in half the operations. The matrix may be overwritten."""
+    """lower @ matrix, in half the operations. A matrix in Fortran's order is overwritten."""
     product, step = np.asfortranarray(matrix), max(len(lower), 1)
     flags = b"L", b"L", b"N", b"N"
-    _call(
-        "dtrmm", *flags, *product.shape, np.ones(1), np.asfortranarray(lower), step, product, step
-    )
+    _call("dtrmm", *flags, *product.shape, _ONE, np.asfortranarray(lower), step, product, step)
     return product
 
 
@@ -73,7 +84,7 @@ def _integer() -> Any:
 
 
 def _call(name: str, *arguments: Any) -> None:
-    """Fortran takes every argument by reference: letters, whole numbers and contiguous arrays."""
+    """Fortran takes every argument by reference: letters, whole numbers and arrays by columns."""
 
     def reference(value: Any) -> Any:
         if isinstance(value, int):

@@ -8,18 +8,20 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar, copy_context
+from contextvars import copy_context
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+# A block of fewer values is not worth a thread, and one of fewer rows slows BLAS down.
+_BLOCK_VALUES, _BLOCK_ROWS = 2**18, 192
 _CGROUP = Path("/sys/fs/cgroup")
-_in_worker = ContextVar("in_worker", default=False)
 _lock = threading.Lock()
 # BLAS's thread count belongs to the process: the first user lowers it, and the last restores it.
 _limits: list[Any] = []
@@ -27,8 +29,6 @@ _limits: list[Any] = []
 
 def thread_count() -> int:
     """The usable cores, or fewer if OMP_NUM_THREADS says so, as it does in joblib's workers."""
-    if _in_worker.get():
-        return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     limits = [os.environ.get(name, "") for name in ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS")]
     asked = (int(n) for n in limits if n.isdecimal() and int(n))
@@ -53,33 +53,47 @@ def _quotas(cgroup: Path) -> list[int]:
 def each(
     work: Callable[[Item], Outcome], items: Sequence[Item], threaded: bool = True
 ) -> list[Outcome]:
-    """`work` on every item, in order. Threads pay only where it spends its time outside Python."""
-    n_threads = min(len(items), thread_count()) if threaded else 1
-    if n_threads <= 1:
+    """`work` on every item, in order. Threads pay only where it spends its time outside Python.
+
+    The work may call this too. Each call takes what cores it finds idle, before each of its turns.
+    """
+    if not threaded or len(items) <= 1 or (n_cores := thread_count()) <= 1:
         return [work(item) for item in items]
 
-    waiting = deque(enumerate(items))
+    waiting, (pool, busy) = deque(enumerate(items)), _pool(os.getpid())
     outcomes: dict[int, Outcome] = {}
+    others: list[Future[None]] = []
 
     def take_turns() -> None:
-        _in_worker.set(True)
         try:
             while (turn := _next(waiting)) is not None:
+                if waiting and busy.take(n_cores):
+                    # A copy of the context carries NumPy's error state along.
+                    others.append(other := pool.submit(copy_context().run, take_turns))
+                    other.add_done_callback(lambda done: busy.add(-1))
                 outcomes[turn[0]] = work(turn[1])
         finally:
             waiting.clear()  # After an error or Ctrl-C, the others stop too.
 
-    # A copy of the context carries NumPy's error state along.
-    pool = _pool(os.getpid())
-    others = [pool.submit(copy_context().run, take_turns) for _ in range(n_threads - 1)]
     try:
-        copy_context().run(take_turns)
+        take_turns()
     finally:
-        started = [other for other in others if not other.cancel()]
-        wait(started)
-    for other in started:
-        other.result()
+        busy.add(-1)
+        try:
+            # The list may grow meanwhile, but only from a thread that is already in it.
+            errors = [other.exception() for other in others if not other.cancel()]
+        finally:
+            busy.add(1)
+    for error in filter(None, errors):
+        raise error
     return [outcomes[place] for place in range(len(items))]
+
+
+def in_blocks(work: Callable[[slice], Outcome], length: int, width: int) -> list[Outcome]:
+    """`each`, on equal blocks of a matrix's rows. They do not depend on the number of threads."""
+    n_blocks = min(-(-length * width // _BLOCK_VALUES), -(-length // _BLOCK_ROWS)) or 1
+    ends = [length * at // n_blocks for at in range(n_blocks + 1)]
+    return each(work, [slice(*pair) for pair in pairwise(ends)])
 
 
 def together(first: Callable[[], Item], second: Callable[[], Outcome]) -> tuple[Item, Outcome]:
@@ -96,10 +110,26 @@ def _next(waiting: deque[Item]) -> Item | None:
         return None
 
 
+class _Busy:
+    """How many threads are at work: the first caller's, and its helpers, unless they wait."""
+
+    def __init__(self) -> None:
+        self._count, self._lock = 1, threading.RLock()
+
+    def add(self, change: int) -> None:
+        with self._lock:
+            self._count += change
+
+    def take(self, n_cores: int) -> bool:
+        with self._lock:
+            self.add(idle := self._count < n_cores)
+            return idle
+
+
 @cache
-def _pool(process: int) -> ThreadPoolExecutor:
+def _pool(process: int) -> tuple[ThreadPoolExecutor, _Busy]:
     """Threads are kept, as starting one can take a millisecond. A forked child needs its own."""
-    return ThreadPoolExecutor(os.cpu_count())
+    return ThreadPoolExecutor(os.cpu_count()), _Busy()
 
 
 def ahead(items: Iterator[Item], n_items: int) -> Iterator[Item]:

@@ -1,13 +1,13 @@
 """Polynomials of one variable."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from ..settings import MAX_DEGREE
 from ..support.arrays import Floats
+from ..support.cached import cached_property
 from .factor import Factor, Form, Written
 from .polynomial.domain import Domain
 from .powers import written_series

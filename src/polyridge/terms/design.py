@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from ..settings import Extrapolation
 from ..support.arrays import Floats, Ints, Numbers
+from ..support.cached import cached_property
 from .factor import Factor
 
 # Rows are evaluated in blocks of about this many values: 16 MB, whatever the table's size.

@@ -34,9 +34,8 @@ class Expansion:
             for rows, block in self.design.blocks(x):
                 # No BLAS, whose rounding depends on threads and on a row's place in the block.
                 # Small terms come first, and the constant, which may be huge, last.
-                total = np.zeros(block.shape[1])
-                for coefficient, term in zip(self.coef[::-1], block[::-1], strict=True):
-                    total += coefficient * term
-                values[rows] = total
+                # NumPy may reorder additions, but not subtractions.
+                block *= -self.coef[:, None]
+                values[rows] = np.subtract.reduce(block[::-1], initial=0)
         values[np.isnan(x).any(axis=0)] = np.nan
         return values

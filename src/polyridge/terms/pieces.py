@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from ..settings import MAX_DEGREE
 from ..support.arrays import Floats, Ints
+from ..support.cached import cached_property
 from .chebyshev import chebyshev_slopes, chebyshev_values
 from .factor import Factor, Form, Written, between
 from .polynomial.domain import Domain

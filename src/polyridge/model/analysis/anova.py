@@ -8,11 +8,11 @@ of which belongs to the set of features that it holds.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ...support.arrays import Floats, Ints, Numbers
+from ...support.cached import cached_property
 from ...terms.design import Design, products
 from ..predictor import Predictor
 from .parts import blocks_of, design_of, distinct, stepped

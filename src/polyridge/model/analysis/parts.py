@@ -6,12 +6,12 @@ each function's value + ε·rise. With a tiny imaginary ε, complex products kee
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ...errors import DataError
 from ...support.arrays import Flags, Floats, Ints, Numbers, sorted_distinct
+from ...support.cached import cached_property
 from ...terms.design import Design, products
 from ...terms.expansion import Expansion
 

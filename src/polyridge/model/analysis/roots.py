@@ -1,11 +1,11 @@
 """Every value of one variable at which an expansion has a given value, for many rows at once."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from ...support.arrays import Flags, Floats, Ints, Numbers, sorted_distinct
+from ...support.cached import cached_property
 from ...terms.chebyshev import chebyshev_values
 from ...terms.polynomial.domain import Domain
 from .parts import Split, settled

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 from numpy.polynomial import chebyshev
 
 from ...support.arrays import Floats, Ints
+from ...support.cached import cached_property
 
 EPSILON = float(np.finfo(np.float64).eps)
 # A leading coefficient below this share of the largest moves no root that matters.

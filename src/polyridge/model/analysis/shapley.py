@@ -6,11 +6,11 @@ features are known. So each of them gets an equal share of it, and nothing need 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ...support.arrays import Floats, Ints, Numbers
+from ...support.cached import cached_property
 from ...terms.design import products
 from ..predictor import Predictor
 from .anova import Decomposition, Parts

@@ -1,13 +1,13 @@
 """Score every degree and η under one penalty, and pick the winner."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from ...settings import Settings
 from ...sums.training_data import TrainingData
 from ...support.arrays import Floats
+from ...support.cached import cached_property
 from ...terms.polynomial.series import Series
 from . import defaults
 from .folds import NoFolds, plan_folds

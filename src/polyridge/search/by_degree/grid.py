@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from ...sums.limits import check_size
 from ...sums.row_sample import SAMPLE_ROWS
 from ...sums.training_data import TrainingData
 from ...support.arrays import Floats
+from ...support.cached import cached_property
 from ...support.threads import each
 from ...terms.polynomial.series import Basis, Series
 from ...terms.polynomial.terms import Shape, Terms

@@ -1,7 +1,6 @@
 """The points as a search sees them: on some scales, and weighted by some law of the noise."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from ...features.transforms import Transform, transformed
 from ...features.weighting import FORMULAS, Weighting
 from ...support.arrays import Floats
+from ...support.cached import cached_property
 from .points import Points
 
 # Residuals below this share of the target's size are float64's rounding.

@@ -1,12 +1,12 @@
 """The rows in order of x, with replicates gathered into points that are held out whole."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ...sums.rows import Rows
 from ...support.arrays import Flags, Floats, Ints
+from ...support.cached import cached_property
 
 # Near replicates are this many times closer to each other than to the next point.
 _CLOSER = 8

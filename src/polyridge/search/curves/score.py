@@ -6,13 +6,14 @@ Each departure from a plain polynomial adds a charge, which stands for the searc
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import reduce
 from itertools import product
 
 import numpy as np
 
 from ...features.transforms import restored
 from ...support.arrays import Floats
+from ...support.cached import cached_property
 from ...terms.design import Design
 from ...terms.factor import Factor
 from .frame import Frame

@@ -11,6 +11,7 @@ from ...terms.expansion import Expansion
 from ..task import Task
 from . import term_sets
 from .learner import Member
+from .posterior import Posterior
 from .training import Training
 
 
@@ -43,13 +44,14 @@ def blended(
         variances[places] += weight * posterior.deviations**2
         residuals += weight * posterior.residual
         misses += weight * members[at].misses
-        freedom += weight * float(posterior.freedom.sum())
+        freedom += weight * posterior.total_freedom
     coef *= training.y_scale
     coef[0] += training.y_offset
 
     heaviest, n_distinct = members[order[0]].posterior, len(training.y)
-    own = (heaviest.inverse * heaviest.deviations).T
-    factor = np.zeros((len(coef), len(own) + 1))
+    # A fold is asked only for predictions.
+    own = np.zeros((len(heaviest.coef), 0)) if task.settings.inner else _factor(training, heaviest)
+    factor = np.zeros((len(coef), own.shape[1] + 1))
     factor[1 : len(own) + 1, 1:] = own
     factor[0] = np.append(training.intercept / n_distinct**0.5, -heaviest.design.offsets @ own)
     fit = LinearFit(
@@ -62,3 +64,11 @@ def blended(
     )
     held_out = y - (training.y_scale * misses / training.roots)[training.places]
     return Blend(fit, variances[1:] * n_distinct / len(y), held_out)
+
+
+def _factor(training: Training, posterior: Posterior) -> Floats:
+    """F, where the coefficients have the covariance F·F'·σ². It takes the primal form."""
+    if posterior.design.gram is None:
+        design = posterior.design.only(np.arange(len(posterior.coef)), primal=True)
+        posterior = Posterior.of(training, design, 2 * np.log(posterior.deviations))
+    return posterior.inverse.T

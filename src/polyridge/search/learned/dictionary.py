@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ...sums.rows import Rows
 from ...support.arrays import Floats, Ints
+from ...support.cached import cached_property
 from ...terms.design import Design
 from ..task import Task
 from . import families

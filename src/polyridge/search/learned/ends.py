@@ -11,7 +11,7 @@ from ...terms.design import Design
 from ...terms.expansion import Expansion
 from ...validation.drift import carried
 from ..task import Task
-from .refit import refitted
+from .refit import refitted_coef
 
 # The shares of the slope that are tried. The first stands unless another does better by the margin.
 _SHARES, _MARGIN = (1.0, 0.5, 0.0), 0.98
@@ -34,7 +34,7 @@ def with_chosen_ends(task: Task, rows: Rows, fit: LinearFit, variances: Floats) 
         x = rows.x[variables]
         beyond = ((x < ends[0][:, None]) | (x > ends[1][:, None])).any(axis=0)
         if _FEWEST_HELD_OUT <= beyond.sum() <= len(rows) / 2:
-            coef = refitted(task.data.of_rows(rows[~beyond]), design, variances, fit).expansion.coef
+            coef = refitted_coef(rows[~beyond], design, variances, task.settings.intercept)
             errors = _errors(Expansion(design, coef), rows[beyond], variables, ends)
             errors[0] *= _MARGIN
             design = _damped(design, variables, _SHARES[int(errors.argmin())])

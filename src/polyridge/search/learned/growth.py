@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...support.arrays import Floats, Ints, Numbers
+from ...support.arrays import Floats, Ints, Numbers, least
+from ...support.threads import in_blocks
 from ...terms.design import products
 from . import term_sets
 from .evidence import Rejected
@@ -28,71 +29,68 @@ _SCREENED_TERMS = 40
 _SCREENED_FACTORS, _MOST_SCREENED = 300, 1000
 # A rejected candidate that would take less freedom than this says nothing about the prior.
 _NEGLIGIBLE_FREEDOM = 1e-3
-_BLOCK_TERMS = 256
 
 
 @dataclass(frozen=True, eq=False)
-class Scored:
-    """Terms, with the precision and squared z-score of each, given the current model's others."""
+class Selection:
+    """The next set of terms.
+
+    excess: how far above the prior's log variance the rows put each of them.
+    """
 
     terms: Ints
-    precisions: Floats
-    z2: Floats
-
-    def best(self, prior: Prior, count: int) -> Ints:
-        """At most `count` terms: those that move the fit most."""
-        freedom = expected_freedom(prior.log_variances(self.terms), self.precisions, self.z2)[0]
-        # There are more rough terms among which luck could pick, so a simple one goes first.
-        n_divisors = (prior.dictionary.degrees[self.terms] + 1).prod(axis=1)
-        merit = freedom**2 * self.z2 / n_divisors**_DIVISOR_COST
-        ranked = self.terms[np.argsort(-merit, kind="stable")[:count]]
-        return term_sets.distinct(prior.likeliest(int(count * _LIKELY_SHARE)), ranked)[:count]
-
-    def excess(self, prior: Prior, terms: Ints) -> Floats:
-        """How far above the prior's log variance the rows put each of these terms."""
-        at, expected = term_sets.places(terms, self.terms), prior.log_variances(terms)
-        own = expected_freedom(expected, self.precisions[at], self.z2[at])[1]
-        return np.where(at < 0, 0, own - expected)
-
-    def without(self, prior: Prior, terms: Ints) -> Rejected:
-        odds = prior.log_variances(self.terms) + np.log(self.precisions)
-        left = (term_sets.places(self.terms, terms) < 0) & (odds > np.log(_NEGLIGIBLE_FREEDOM))
-        return Rejected(self.terms[left], self.precisions[left], self.z2[left])
+    excess: Floats
+    rejected: Rejected
 
 
-def score(
+def selected(
     training: Training,
     prior: Prior,
     posterior: Posterior,
     count: int,
     with_pairs: bool,
     random: np.random.Generator,
-) -> Scored:
-    """The current terms, and a few times `count` candidates to join them."""
-    terms = posterior.design.terms
-    new = term_sets.distinct(terms, _candidates(training, prior, posterior, count, with_pairs))
-    new = new[len(terms) :]
-    new = term_sets.allowed(prior.dictionary, new)
+) -> Selection:
+    """Of the current terms and a few times `count` candidates, those that move the fit most."""
+    likely, old = prior.likeliest(int(_CANDIDATES_PER_TERM * count)), posterior.design.terms
+    new = term_sets.distinct(
+        old, likely, _candidates(training, prior, posterior, count, with_pairs)
+    )
+    new = term_sets.allowed(prior.dictionary, new[len(old) :])
     new = new[np.argsort(np.count_nonzero(new, axis=1), kind="stable")]
+    terms = np.vstack([old, new])
+    precisions, z2 = np.hstack(
+        [posterior.estimates(), _estimates(training, posterior, new, random)]
+    )
+    expected, z2 = prior.log_variances(terms), z2.clip(max=len(training.y))
+    freedom, own = expected_freedom(expected, precisions, z2)
+    # There are more rough terms among which luck could pick, so a simple one goes first.
+    merit = freedom**2 * z2 / (prior.dictionary.degrees[terms.T] + 1).prod(axis=0) ** _DIVISOR_COST
+    merit[term_sets.places(likely[: int(count * _LIKELY_SHARE)], terms)] = np.finfo(float).max
+    best = least(-merit, count)
+    left = expected + np.log(precisions) > np.log(_NEGLIGIBLE_FREEDOM)
+    left[best] = False
+    rejected = Rejected(terms[left], precisions[left], z2[left])
+    return Selection(terms[best], (own - expected)[best], rejected)
+
+
+def _estimates(
+    training: Training, posterior: Posterior, new: Ints, random: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """The precision and squared z-score that each term would have beside the current ones."""
     probes = np.vstack(
         [posterior.residual / posterior.noise**0.5, posterior.probes(_PROBES, random)]
     )
     probes *= training.roots
     if training.intercept:
         probes -= probes.mean(axis=1, keepdims=True) * training.roots**2
-    rough, sums = probes.astype(np.float32).T, np.empty((len(new), len(probes)))
-    for start in range(0, len(new), _BLOCK_TERMS):
-        block = slice(start, start + _BLOCK_TERMS)
-        sums[block] = products(training.rough_values, new[block]) @ rough
+    rough, values = probes.astype(np.float32).T, training.rough_values
+    blocks = in_blocks(lambda own: products(values, new[own]) @ rough, len(new), len(rough))
+    sums = np.vstack(blocks, dtype=np.float64)
     if not training.intercept:
         sums -= products(training.origin, new) * probes.sum(axis=1)
     precisions = np.square(sums[:, 1:]).mean(axis=1) + 1e-30
-    own_precisions, own_z2 = posterior.estimates()
-    return Scored(
-        np.vstack([terms, new]),
-        np.append(own_precisions, precisions),
-        np.append(own_z2, sums[:, 0] ** 2 / precisions).clip(max=len(training.y)),
-    )
+    return precisions, sums[:, 0] ** 2 / precisions
 
 
 def _candidates(
@@ -114,7 +112,6 @@ def _candidates(
     parents = strong[: max(8, int(share / (1.5 * len(relevant) + 4)))]
     found = [
         term_sets.singles(low[2]),
-        prior.likeliest(share),
         *(term_sets.moved(dictionary, parents, by) for by in (1, 2, -1)),
     ]
     squares = term_sets.moved(dictionary, term_sets.singles(relevant), 1)[:, 0]

@@ -1,12 +1,11 @@
 """One run of the learner: rounds of choosing terms and tuning their prior, in growing stages."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 
 from ...support.arrays import Floats, Ints
-from ...support.lapack import lower_times
+from ...support.cached import cached_property
 from . import growth, term_sets
 from .evidence import Rejected, tune
 from .posterior import Posterior
@@ -22,7 +21,6 @@ _MOST_FIRST_TERMS = 1200
 _SMALL_SET, _ROOM = 300, 3
 # Newton's steps in a round, for a small set and for a large one, which starts near its optimum.
 _STEPS = 3, 1
-_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ class Member:
     def merit(self) -> float:
         """The logarithm of the held-out error, raised since every row helped to pick the terms."""
         error = float(np.mean(self.misses**2)) + np.finfo(float).tiny
-        return float(np.log(error) + self.posterior.freedom.sum() / len(self.misses))
+        return float(np.log(error) + self.posterior.total_freedom / len(self.misses))
 
 
 class Learner:
@@ -90,10 +88,9 @@ class Learner:
             design = Columns.of(training, terms, earlier)
             excess, rejected = np.zeros(len(terms)), Rejected(terms[:0], np.zeros(0), np.zeros(0))
         else:
-            scored = growth.score(training, prior, last, size, stage.with_pairs, self._random)
-            design = Columns.of(training, scored.best(prior, size), earlier)
-            excess = scored.excess(prior, design.terms)
-            rejected = scored.without(prior, design.terms)
+            found = growth.selected(training, prior, last, size, stage.with_pairs, self._random)
+            design, rejected = Columns.of(training, found.terms, earlier), found.rejected
+            excess = found.excess[term_sets.places(design.terms, found.terms)]
         steps = _STEPS[size > _SMALL_SET]
         self.prior, posterior = tune(training, design, prior, excess, rejected, steps)
         return posterior
@@ -109,18 +106,6 @@ def _pruned(training: Training, posterior: Posterior) -> Member:
             > _PRUNED_SHARE * 2 * np.minimum(posterior.freedom.sum(), use.sum() / 2)
         ]
     )
-    columns = design.columns[kept]
-    gram = columns @ columns.T if design.gram is None else design.gram[kept][:, kept]
-    design = replace(
-        design, terms=design.terms[kept], offsets=design.offsets[kept], columns=columns, gram=gram
-    )
+    design = design.only(kept, primal=len(kept) <= len(training.y) or bool(training.groups))
     found = Posterior.of(training, design, 2 * np.log(posterior.deviations[kept]))
-    # With H the hat matrix, held-out residuals are (I − H)⁻¹·r within each group.
-    constant = training.intercept * training.roots / len(training.y) ** 0.5
-    roots = np.vstack([constant, lower_times(found.inverse, columns * found.deviations[:, None])])
-    misses = found.residual / np.maximum(1 - np.square(roots).sum(axis=0), _ROUNDING)
-    for rows in training.groups:
-        left, singular, _ = np.linalg.svd(roots[:, rows].T, full_matrices=False)
-        gains = 1 / np.maximum(1 - singular**2, _ROUNDING) - 1
-        misses[rows] = found.residual[rows] + left @ (found.residual[rows] @ left * gains)
-    return Member(found, misses)
+    return Member(found, found.misses(training))

@@ -1,17 +1,18 @@
 """The coefficients' posterior and the evidence, for given prior variances.
 
 With D the prior's standard deviations and Z = D·B, the target is normal with the covariance σ²·C,
-C = I + Z'Z. The primal form factors I + Z·Z', and the dual C itself. The noise σ² is estimated.
+C = I + Z'Z. The primal form factors B·B' + D⁻², and the dual C itself. The noise σ² is estimated.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas
 
 from ...support.arrays import Floats
+from ...support.cached import cached_property
 from ...support.lapack import cholesky, lower_inverse, lower_times
+from ...support.threads import in_blocks
 from .training import Columns, Training
 
 # A variance times the number of rows stays below e to this power, 4e12. The rounding of a Gram
@@ -19,56 +20,52 @@ from .training import Columns, Training
 _LOG_CEILING = 29.0
 # Below this share of the target's, a misfit from the sums has lost too many digits.
 _CANCELLED = 1e-6
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
     """cholesky: the lower factor L of whichever matrix the form factors.
 
-    whitened: the coefficients over their prior `deviations`.
-    noise: σ². cost: −log evidence, up to a constant.
+    deviations: the prior's. noise: σ². cost: −log evidence, up to a constant.
     """
 
     design: Columns
     y: Floats
     deviations: Floats
     cholesky: Floats
-    whitened: Floats
+    coef: Floats
     noise: float
     cost: float
 
     @classmethod
     def of(cls, training: Training, design: Columns, log_variances: Floats) -> "Posterior":
-        y, columns = training.y, design.columns
-        ceiling = log_ceiling(len(y))
-        while True:
-            deviations = np.exp(log_variances.clip(max=ceiling) / 2)
+        y, columns, ceiling, lower = training.y, design.columns, log_ceiling(len(training.y)), None
+        while lower is None:
+            deviations, ceiling = np.exp(log_variances.clip(max=ceiling) / 2), ceiling - 2
             if design.gram is None:
                 scaled = columns * deviations[:, None]
-                lower = factorized(scaled.T @ scaled)
+                lower = factorized(scaled.T @ scaled, 1)
             else:
-                lower = factorized(design.gram, deviations)
-            if lower is not None:
-                break
-            ceiling -= 2
+                lower = factorized(design.gram.copy(), deviations**-2)
+        log_determinant = np.log(lower.diagonal()).sum()
         if design.gram is None:
-            residual = lapack.dpotrs(lower, y, lower=True)[0]
-            whitened, misfit = scaled @ residual, y @ residual
+            residual = solved(lower, y)
+            coef, misfit = deviations * (scaled @ residual), y @ residual
         else:
-            cross = deviations * (columns @ y)
-            whitened = lapack.dpotrs(lower, cross, lower=True)[0]
-            misfit = y @ y - cross @ whitened
+            coef = solved(lower, design.cross)
+            misfit = y @ y - design.cross @ coef
+            log_determinant += np.log(deviations).sum()
             if misfit < _CANCELLED * len(y):
-                residual = y - (whitened * deviations) @ columns
-                misfit = residual @ residual + whitened @ whitened
+                misfit = np.square(y - coef @ columns).sum() + np.square(coef / deviations).sum()
         n_free = max(1, len(y) - training.intercept)
         misfit = max(misfit, np.exp(-2 * _LOG_CEILING))
-        cost = n_free / 2 * np.log(misfit) + np.log(lower.diagonal()).sum()
-        return cls(design, y, deviations, lower, whitened, misfit / n_free, cost)
+        cost = n_free / 2 * np.log(misfit) + log_determinant
+        return cls(design, y, deviations, lower, coef, float(misfit) / n_free, cost)
 
-    @property
-    def coef(self) -> Floats:
-        return self.whitened * self.deviations
+    @cached_property
+    def whitened(self) -> Floats:
+        return self.coef / self.deviations
 
     @cached_property
     def residual(self) -> Floats:
@@ -78,6 +75,11 @@ class Posterior:
     def inverse(self) -> Floats:
         """L⁻¹."""
         return lower_inverse(self.cholesky)
+
+    @cached_property
+    def _squares(self) -> Floats:
+        """The diagonal of the inverse of the matrix that is factored."""
+        return np.asarray(np.einsum("ij,ij->j", self.inverse, self.inverse))
 
     @cached_property
     def _solved(self) -> Floats:
@@ -91,8 +93,12 @@ class Posterior:
         if self.design.gram is None:
             shares = np.einsum("ij,ij->j", self._solved, self._solved)
         else:
-            shares = 1 - np.einsum("ij,ij->j", self.inverse, self.inverse)
+            shares = 1 - self._squares / self.deviations**2
         return np.asarray(shares.clip(1e-12, 1 - 1e-14))
+
+    @property
+    def total_freedom(self) -> float:
+        return float((1 - self._squares if self.design.gram is None else self.freedom).sum())
 
     @cached_property
     def sizes(self) -> Floats:
@@ -109,7 +115,7 @@ class Posterior:
         if self.design.gram is None:
             seen = self._solved @ directions
             return np.asarray(seen.T @ seen)
-        unseen = lower_times(self.inverse, np.array(directions, order="F"))
+        unseen = lower_times(self.inverse, directions / self.deviations[:, None])
         return np.asarray(directions.T @ directions - unseen.T @ unseen)
 
     def probes(self, count: int, random: np.random.Generator) -> Floats:
@@ -123,8 +129,27 @@ class Posterior:
         noise, coef = signs[:, :n_rows], signs[:, n_rows:]
         if self.design.gram is None:
             return np.asarray(noise @ self.inverse)
-        gap = (noise @ columns.T * self.deviations - coef) @ self.inverse.T @ self.inverse
-        return np.asarray(noise - (gap * self.deviations) @ columns)
+        gap = (noise @ columns.T - coef / self.deviations) @ self.inverse.T @ self.inverse
+        return np.asarray(noise - gap @ columns)
+
+    def misses(self, training: Training) -> Floats:
+        """Each row's residual when it is held out with its group. Groups need the primal form.
+
+        With H the hat matrix, those residuals are (I − H)⁻¹·r within each group.
+        """
+        constant = training.intercept * training.roots / len(self.y) ** 0.5
+        if self.design.gram is None:
+            return np.asarray(self.residual / np.maximum(self._squares - constant**2, _ROUNDING))
+        inverse, roots = self.inverse, np.array(self.design.columns, order="F")
+        in_blocks(lambda rows: lower_times(inverse, roots[:, rows]), *roots.T.shape)
+        leverages = constant**2 + np.einsum("ij,ij->j", roots, roots)
+        misses = self.residual / np.maximum(1 - leverages, _ROUNDING)
+        for rows in training.groups:
+            own = np.column_stack([constant[rows], roots[:, rows].T])
+            left, singular, _ = np.linalg.svd(own, full_matrices=False)
+            gains = 1 / np.maximum(1 - singular**2, _ROUNDING) - 1
+            misses[rows] = self.residual[rows] + left @ (self.residual[rows] @ left * gains)
+        return np.asarray(misses)
 
 
 def log_ceiling(n_rows: int) -> float:
@@ -132,13 +157,12 @@ def log_ceiling(n_rows: int) -> float:
     return _LOG_CEILING - float(np.log(n_rows))
 
 
-def factorized(matrix: Floats, deviations: Floats | None = None) -> Floats | None:
-    """The lower Cholesky factor of I + D·matrix·D, unless rounding forbids.
-
-    Without `deviations`, D is I and the matrix is overwritten.
-    """
-    if deviations is not None:
-        matrix = matrix * deviations
-        matrix *= deviations[:, None]
-    matrix.flat[:: len(matrix) + 1] += 1
+def factorized(matrix: Floats, ridge: Floats | float) -> Floats | None:
+    """The lower Cholesky factor of matrix + diag(ridge), in its place, unless rounding forbids."""
+    matrix.flat[:: len(matrix) + 1] += ridge
     return cholesky(matrix)
+
+
+def solved(lower: Floats, right: Floats) -> Floats:
+    """(L·L')⁻¹ times a vector."""
+    return np.asarray(blas.dtrsv(lower, blas.dtrsv(lower, right, lower=1), lower=1, trans=1))

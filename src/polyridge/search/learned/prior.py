@@ -13,11 +13,11 @@ family's four near 0 unless the rows say otherwise. A heavy tail lets single ter
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
-from ...support.arrays import Floats, Ints
+from ...support.arrays import Floats, Ints, Numbers, least
+from ...support.cached import cached_property
 from . import term_sets
 from .dictionary import Dictionary
 
@@ -41,24 +41,29 @@ _BREADTH = 8
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    """traits: what each code multiplies the parameters by. log_sizes: see `Training`."""
+    """traits: what each code multiplies the parameters by. log_sizes: see `Training`.
+
+    centre, scales: those of the parameters' own prior.
+    """
 
     dictionary: Dictionary
     parameters: Floats
     traits: Floats
     log_sizes: Floats
+    centre: Floats
+    scales: Floats
 
     @classmethod
     def initial(cls, dictionary: Dictionary, log_sizes: Floats, splines: bool) -> "Prior":
-        parameters = _centre(dictionary)
+        parameters = (centre := _centre(dictionary)).copy()
         parameters[_N_SHARED - 3] -= LOG_LIMIT / 2 * (not splines)
-        return cls(dictionary, parameters, _traits(dictionary), log_sizes)
+        scales = np.append(_SHARED_SCALES, np.tile(_OWN_SCALES, len(dictionary.families)))
+        return cls(dictionary, parameters, _traits(dictionary), log_sizes, centre, scales)
 
     def cost(self) -> tuple[float, Floats, Floats]:
         """−log of the parameters' own prior, with its slope and a curvature in each of them."""
-        scales = np.append(_SHARED_SCALES, np.tile(_OWN_SCALES, len(self.dictionary.families)))
-        distances = self.parameters - _centre(self.dictionary)
-        squares = _STUDENT * scales**2 + distances**2
+        distances = self.parameters - self.centre
+        squares = _STUDENT * self.scales**2 + distances**2
         curvatures = (_STUDENT + 1) / squares
         return (_STUDENT + 1) / 2 * float(np.log(squares).sum()), curvatures * distances, curvatures
 
@@ -93,17 +98,18 @@ class Prior:
 
     def log_variances(self, terms: Ints) -> Floats:
         (level, interaction), (alone, joint) = self.parameters[:2], self._by_factor
-        own = np.where(terms[:, 1], interaction + joint[terms].sum(axis=1), alone[terms[:, 0]])
+        in_product = interaction + term_sets.summed(joint, terms)
+        own = np.where(terms[:, 1], in_product, alone[terms[:, 0]])
         return np.asarray((level + own).clip(-LOG_LIMIT, LOG_LIMIT))
 
-    def jacobian(self, terms: Ints, inputs: Ints) -> tuple[Floats, Ints]:
+    def jacobian(self, terms: Ints, inputs: Ints) -> tuple[Numbers, Ints]:
         """The slopes of the log variances in the shared parameters and those of `inputs`.
 
-        They come as (n_terms, n_free), with the places of those parameters.
+        They come as (n_terms, n_free) in float32, with the places of those parameters.
         """
         own = np.arange(_N_OWN)
         free = np.append(np.arange(_N_SHARED), _N_SHARED + _N_OWN * inputs[:, None] + own)
-        table = np.zeros((len(self.traits), len(free)))
+        table = np.zeros((len(self.traits), len(free)), dtype=np.float32)
         table[:, 2:_N_SHARED] = self.traits[:, :-_N_OWN]
         codes, places = np.nonzero(self.dictionary.owners[:, None] == inputs)
         table[codes[:, None], _N_SHARED + _N_OWN * places[:, None] + own] = self.traits[
@@ -131,17 +137,17 @@ class Prior:
             reach = reach.clip(0, _BREADTH * count // np.arange(1, len(layer) + 1))
             parents = np.repeat(np.arange(len(layer)), reach)
             added = np.arange(len(parents)) + (last + 1 - reach.cumsum() + reach)[parents]
-            layer = layer[parents]
-            layer[:, width] = codes[added]
-            fine = (inputs[layer[:, :width]] != inputs[layer[:, width, None]]).all(axis=1)
+            held = inputs[layer.T[:width]].take(parents, axis=1)
             totals = totals[parents] + costs[added]
-            best = np.flatnonzero(fine)[np.argsort(totals[fine], kind="stable")[:count]]
+            totals[(held == inputs[codes][added]).any(axis=0)] = np.inf
+            best = least(totals, count)
             if not len(best):
                 break
-            layer, last, totals = layer[best], added[best], totals[best]
+            layer, last, totals = layer[parents[best]], added[best], totals[best]
+            layer[:, width] = codes[last]
             found.append(layer)
             found_costs.append(totals)
-        best = np.argsort(np.concatenate(found_costs), kind="stable")[:count]
+        best = least(np.concatenate(found_costs), count)
         return term_sets.allowed(self.dictionary, term_sets.in_order(np.vstack(found)[best]))
 
     def _cheapest(self, by_factor: Floats, count: int) -> tuple[Ints, Floats]:

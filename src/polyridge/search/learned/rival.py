@@ -66,5 +66,5 @@ class Rival:
         return bool(self.merit < np.log(_EXACT))
 
     def withstands(self, member: Member) -> bool:
-        charge = _LEAST_GAIN + (_CHARGE + member.posterior.freedom.sum() / 2) / self.n_rows
+        charge = _LEAST_GAIN + (_CHARGE + member.posterior.total_freedom / 2) / self.n_rows
         return bool(self.merit < member.merit + charge)

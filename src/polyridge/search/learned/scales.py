@@ -11,6 +11,7 @@ from ...model.fit_result import Chosen
 from ...sums.folds import rank_keys
 from ...sums.rows import Rows
 from ...support.arrays import Floats
+from ...support.threads import each
 from ...support.wording import option
 from ..choice import Choice, Procedure
 from ..means import bias_for, predicting_the_mean
@@ -41,7 +42,7 @@ def with_scales(procedure: Procedure, task: Task) -> Choice:
         return procedure(task)
     rows = rows[np.argsort(rank_keys(rows, 0), kind="stable")[:_MOST_ROWS]]
     for_features = _GAIN_BESIDE_SPLINES if task.settings.chooses("pieces") else _GAIN_FOR_FEATURES
-    scores = [_score(task, encoder, rows) for encoder in (given, *rivals)]
+    scores = each(lambda encoder: _score(task, encoder, rows), [given, *rivals])
     charges = [
         _LEAST_GAIN + _CHARGE / len(rows) + for_features * (own.features != given.features)
         for own in rivals
@@ -89,21 +90,21 @@ def _encoders(task: Task) -> Iterator[Encoder]:
 def _score(task: Task, encoder: Encoder, given: Rows) -> float:
     """About the logarithm of the held-out RMSE, in the units of the rows as given."""
     rows = Recoding(task.encoder, encoder)(given)
-    own = replace(task.on(task.data.of_rows(rows)), encoder=encoder)
-    training = Training.of(own, rows)
+    small = replace(task.on(task.data.of_rows(rows)), encoder=encoder)
+    training = Training.of(small, rows)
     if not training.dictionary.families:
         return np.inf
     member = Learner(training).advance(STAGES[0])
     misses: Floats = (training.y_scale * member.misses / training.roots)[training.places]
     # Learned terms stop at a noise floor, and a power law is exactly a plane in the logarithms.
-    misses *= min(1, np.exp((Rival.of(own, rows).merit - np.log(np.mean(member.misses**2))) / 2))
+    misses *= min(1, np.exp((Rival.of(small, rows).merit - np.log(np.mean(member.misses**2))) / 2))
     held_out, jacobian = (rows.y - misses).clip(rows.y.min(), rows.y.max()), 0.0
     if (transform := encoder.target_transform) and not task.encoder.target_transform:
         held_out = transform.inverse(held_out + bias_for(transform, held_out, given.y))
         jacobian = np.log(transform.slope(given.y.clip(given.y[given.y > 0].min() / 2))).mean()
     error, spread = (
-        np.log(np.hypot.reduce(each * np.sqrt(given.weights_or_ones())) + 1e-13 * np.ptp(y))
+        np.log(np.hypot.reduce(own * np.sqrt(given.weights_or_ones())) + 1e-13 * np.ptp(y))
         - np.log(given.weights_or_ones().sum()) / 2
-        for each, y in ((held_out - given.y, given.y), (misses, rows.y))
+        for own, y in ((held_out - given.y, given.y), (misses, rows.y))
     )
     return float((1 - _DENSITY_SHARE) * error + _DENSITY_SHARE * (spread - jacobian))

@@ -38,11 +38,11 @@ def choose_learned(task: Task) -> Choice:
     plain_will_do = task.data.n_distinct < FEWEST_TO_LEARN or capped is not None
     if not np.ptp(rows.y) or (plain_will_do and not insisted):
         return _plain(task, None)
-    task = task if capped is None else task.on(capped)
+    if capped is not None:
+        task, rows = task.on(capped), capped.thinned_sample()
     rival = None if insisted else Rival.of(task, rows)
     if rival is not None and rival.is_exact:
         return _plain(task, rival)
-    rows = task.data.thinned_sample()
     training, members = Training.of(task, rows), list[Member]()
     if not training.dictionary.families or settings.top_degree == 0:
         return _plain(task, None)

@@ -7,11 +7,12 @@ constant's 0. So its size does not depend on the number of variables.
 import numpy as np
 
 from ...sums.rows import scramble
-from ...support.arrays import Flags, Ints, Keys
+from ...support.arrays import Flags, Ints, Numbers
 from .dictionary import Dictionary
 
 # The most functions in one term. Wider terms were never of use on the tuning tables.
 WIDTH = 6
+_MULTIPLIERS = scramble(np.arange(1, WIDTH + 1, dtype=np.uint64)).astype(np.int64) | 1
 
 
 def singles(codes: Ints) -> Ints:
@@ -25,10 +26,14 @@ def in_order(terms: Ints) -> Ints:
     return -np.sort(-terms, axis=1)
 
 
-def keys(terms: Ints) -> Keys:
-    """A hash of each term, whatever the order of its codes."""
-    table: Keys = scramble(np.arange(terms.max(initial=0) + 1, dtype=np.uint64))
-    return np.asarray(table[terms].sum(axis=1))
+def keys(terms: Ints) -> Ints:
+    """A hash of each term."""
+    return np.asarray(terms @ _MULTIPLIERS)
+
+
+def summed(of_codes: Numbers, terms: Ints) -> Numbers:
+    """For each term, the sum of its codes' values. NumPy's own sums are slow along so few."""
+    return np.asarray(of_codes.take(terms) @ np.ones(WIDTH, of_codes.dtype))
 
 
 def distinct(*sets: Ints) -> Ints:
@@ -49,7 +54,8 @@ def places(terms: Ints, among: Ints) -> Ints:
 
 def may_join(dictionary: Dictionary, terms: Ints, codes: Ints) -> Flags:
     """Entry (i, j) says whether term i has room for function j, and lacks its aspect."""
-    lacks = (dictionary.aspects[terms][:, :, None] != dictionary.aspects[codes]).all(axis=1)
+    aspects = dictionary.aspects
+    lacks = (aspects[terms.T][:, :, None] != aspects[codes]).all(axis=0)
     return np.asarray(lacks & (terms[:, -1:] == 0))
 
 
@@ -73,5 +79,5 @@ def moved(dictionary: Dictionary, terms: Ints, by: int) -> Ints:
 
 def allowed(dictionary: Dictionary, terms: Ints) -> Ints:
     """Those that are not the constant, and whose degree is not too high."""
-    degrees = dictionary.degrees[terms].sum(axis=1)
+    degrees = summed(dictionary.degrees, terms)
     return np.asarray(terms[(degrees > 0) & (degrees <= dictionary.top_degree)])

@@ -1,13 +1,14 @@
 """Training rows in the units that the learner works in, and a set of terms evaluated on them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ...sums.folds import rank_keys
 from ...sums.rows import Rows
 from ...support.arrays import Floats, Ints, Keys, Numbers
+from ...support.cached import cached_property
+from ...support.threads import in_blocks
 from ...terms.design import products
 from ..task import Task
 from . import term_sets
@@ -90,12 +91,13 @@ class Columns:
     """B, (n_terms, n_rows): the terms less their `offsets`, times the roots of the weights.
 
     The offsets are the terms' means, which leaves the intercept free, or without an intercept
-    their values at the origin. `gram` is B·B', or None where the dual form is cheaper.
+    their values at the origin. `cross` is B·y. `gram` is B·B', or None in the dual form.
     """
 
     terms: Ints
     offsets: Floats
     columns: Floats
+    cross: Floats
     gram: Floats | None
 
     @classmethod
@@ -105,27 +107,46 @@ class Columns:
         kept, new = np.sort(known[known >= 0]), terms[known < 0]
         new = new[np.argsort(np.count_nonzero(new, axis=1), kind="stable")]
         columns, n_kept = np.empty((len(terms), len(training.y))), len(kept)
-        added = products(training.values, new)
-        if training.intercept:
-            offsets = added @ training.roots**2 / len(training.y)
-        else:
-            offsets = products(training.origin, new)[:, 0]
-        added -= offsets[:, None]
-        added = np.multiply(added, training.roots, out=columns[n_kept:])
+
+        def add(block: slice) -> Floats:
+            added = products(training.values, new[block])
+            if training.intercept:
+                offsets = added @ training.roots**2 / len(training.y)
+            else:
+                offsets = products(training.origin, new[block])[:, 0]
+            added -= offsets[:, None]
+            np.multiply(added, training.roots, out=columns[n_kept:][block])
+            return np.asarray(offsets)
+
+        offsets, corner = np.concatenate(in_blocks(add, len(new), len(training.y))), None
         if earlier is not None:
             np.take(earlier.columns, kept, axis=0, out=columns[:n_kept], mode="clip")
-            new, offsets = (
-                np.vstack([earlier.terms[kept], new]),
-                np.append(earlier.offsets[kept], offsets),
-            )
-        if len(terms) > _DUAL_RATIO * len(training.y):
-            gram = None
-        elif earlier is None or earlier.gram is None:
-            gram = columns @ columns.T
-        else:
-            gram = np.empty((len(terms), len(terms)))
-            gram[:n_kept, :n_kept] = earlier.gram[kept][:, kept]
-            gram[n_kept:, n_kept:] = added @ added.T
-            gram[n_kept:, :n_kept] = added @ columns[:n_kept].T
-            gram[:n_kept, n_kept:] = gram[n_kept:, :n_kept].T
-        return cls(new, offsets, columns, gram)
+            new = np.vstack([earlier.terms[kept], new])
+            offsets, corner = np.append(earlier.offsets[kept], offsets), earlier._gram_of(kept)
+        primal = len(terms) <= _DUAL_RATIO * len(training.y)
+        gram = gram_of(columns, corner) if primal else None
+        return cls(new, offsets, columns, columns @ training.y, gram)
+
+    def only(self, kept: Ints, primal: bool) -> "Columns":
+        columns = self.columns[kept]
+        gram = gram_of(columns, self._gram_of(kept)) if primal else None
+        return Columns(self.terms[kept], self.offsets[kept], columns, self.cross[kept], gram)
+
+    def _gram_of(self, kept: Ints) -> Floats | None:
+        return None if self.gram is None else self.gram.take(kept, 0).take(kept, 1)
+
+
+def gram_of(columns: Floats, corner: Floats | None = None) -> Floats:
+    """columns·columns', of which the first `corner` is known."""
+    gram, n_known = np.empty((len(columns),) * 2), 0 if corner is None else len(corner)
+    gram[:n_known, :n_known] = corner
+
+    def fill(block: slice) -> None:
+        # From the last rows, which take longest.
+        own = slice(len(gram) - block.stop, len(gram) - block.start)
+        gram[own, own] = columns[own] @ columns[own].T
+        gram[own, : own.start] = columns[own] @ columns[: own.start].T
+        gram[: own.start, own] = gram[own, : own.start].T
+
+    in_blocks(fill, len(gram) - n_known, columns.shape[1])
+    return gram

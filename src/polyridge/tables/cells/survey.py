@@ -1,12 +1,12 @@
 """Decide what each column holds, and which decimal mark and order of dates it uses."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import cast
 
 from ...errors import DataError
 from ...features.columns import Kind
 from ...support.arrays import Floats
+from ...support.cached import cached_property
 from ..source import Coded, Source, Style
 from .clock import count_turns
 from .convert import Converter

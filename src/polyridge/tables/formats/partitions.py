@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import accumulate, pairwise
 from math import isnan
 from typing import Any
@@ -12,6 +11,7 @@ import dask
 import numpy as np
 
 from ...errors import DataError
+from ...support.cached import cached_property
 from ..source import SAMPLE_ROWS, Block, Cells, Part, Reading, Source, Style, unequal_lengths
 from .memory import Column, Memory, MemoryPart, library_of, one_column, open_memory, rows_of
 

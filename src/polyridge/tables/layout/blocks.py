@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from heapq import nlargest
 from itertools import groupby, pairwise
 
+from ...support.cached import cached_property
 from .shapes import TEXT, VALUE, Key, Line, Role, RowShape
 
 # The commonest shapes are tried, and any others are remarks.

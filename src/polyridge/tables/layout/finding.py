@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
+from ...support.cached import cached_property
 from ..cells.values import Missing
 from ..names import is_made_up
 from ..source import ReadOptions

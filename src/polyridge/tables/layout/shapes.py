@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...support.cached import cached_property
 from ..cells.numerals import is_bound
 from ..cells.values import Missing, interpret, is_blank
 from ..names import folded

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from ...settings import Extrapolation
 from ...support.arrays import Floats, Ints
+from ...support.cached import cached_property
 from .domain import Domain
 from .series import Series
 

@@ -1,11 +1,11 @@
 """The range of each variable, and its map to [−1, 1]."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ...support.arrays import Flags, Floats
+from ...support.cached import cached_property
 
 
 @dataclass(frozen=True, eq=False)

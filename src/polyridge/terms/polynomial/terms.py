@@ -1,13 +1,14 @@
 """Which products of inputs a polynomial of a given degree has."""
 
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import accumulate
 
 import numpy as np
 
 from ...settings import MAX_DEGREE
 from ...support.arrays import Flags, Ints, Numbers
+from ...support.cached import cached_property
 
 # Terms that hold one indicator, and two, multiply the numeric monomials by the number of levels.
 # They take monomials only up to the degree that keeps them within these counts.

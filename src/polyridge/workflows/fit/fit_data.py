@@ -11,6 +11,7 @@ from ...model.analysis.effects import explanation_of
 from ...model.analysis.recovery import worst_recovery
 from ...model.fit_result import FitResult
 from ...model.predictor import Predictor
+from ...model.scores import OtherScore
 from ...notes.remarks import with_notes
 from ...search.choice import Choice
 from ...search.nesting import Nested, nested_score
@@ -20,7 +21,7 @@ from ...search.task import Task
 from ...sums.rows import Rows
 from ...support.arrays import blurred
 from ...support.deferred import Deferred
-from ...support.threads import single_blas
+from ...support.threads import single_blas, together
 from ...validation.residuals import Residuals
 from ...validation.scores import held_out_score
 from ..reading.passes import Progress, silent
@@ -66,10 +67,9 @@ def fit_data(task: Task, origin: Origin, progress: Progress = silent) -> FitResu
             choice = choose(task)
             advance(1)
             wanted = settings.nested or (settings.forward and choice.cv is None)
-            nested = nested_score(choose, task, choice) if wanted else Nested()
-            others = nested.held_out is not None and settings.automatic and not settings.forward
-            forecasts = forecasts_of(choose, choice) if others else None
-            new_families = on_new_families(choose, choice) if others else None
+            nested, forecasts, new_families = (
+                _scores(task, choice) if wanted else (Nested(), None, None)
+            )
             advance(1)
         if choice.cv is None and nested.held_out is not None:
             # No held-out error took part in the choice, so the nested score is the only one.
@@ -86,6 +86,16 @@ def fit_data(task: Task, origin: Origin, progress: Progress = silent) -> FitResu
         notes = [*about_any_fit(result, choice, nested.n_far), *choice.notes]
         notes += () if settings.automatic else about_plain_fit(result, choice, residuals)
     return with_notes(result, notes)
+
+
+def _scores(task: Task, choice: Choice) -> tuple[Nested, Forecasts | None, OtherScore | None]:
+    """Each repeats the search, a long table's perhaps only once, so they share the cores."""
+    scoring = partial(nested_score, choose, task, choice)
+    if not task.settings.automatic or task.settings.forward:
+        return scoring(), None, None
+    others = partial(forecasts_of, choose, choice), partial(on_new_families, choose, choice)
+    nested, found = together(scoring, partial(together, *others))
+    return (nested, None, None) if nested.held_out is None else (nested, *found)
 
 
 def _predictor(

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from operator import add
 from typing import Any, BinaryIO
 
@@ -14,6 +14,7 @@ from ...features.columns import Batch, Kind, Labels
 from ...model.fit_result import FitResult
 from ...model.model_set import Key, ResultSet, some_of
 from ...model.scores import Score
+from ...support.cached import cached_property
 from ...support.text import counted
 from ...tables import Piece, Reading, Table, resolve
 from ..apply import scoring

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +11,7 @@ from ....solvers.fold_fits import FoldFits, FoldSums, Subsets, Trial, Trials, fi
 from ....sums.rows import Rows
 from ....sums.training_data import TrainingData
 from ....support.arrays import Flags, Floats, Ints
+from ....support.cached import cached_property
 from ....terms.polynomial.series import Basis, Series
 from ....validation.scores import HeldOut
 from .. import defaults
