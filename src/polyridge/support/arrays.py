@@ -40,3 +40,13 @@ def least(values: Floats, count: int) -> Ints:
     cut = np.partition(values, count)[count] if len(values) > count else np.inf
     places = np.flatnonzero((values <= cut) & (values < np.inf))
     return places[np.argsort(values[places], kind="stable")[:count]]
+
+
+def combined(coef: Floats, terms: Floats) -> Floats:
+    """coef @ terms, which are overwritten, with a rounding that no thread or other row changes.
+
+    Small terms come first, and the constant, which may be huge, last. BLAS would choose its own
+    order, and so may NumPy in adding, but not in subtracting.
+    """
+    terms *= -coef[:, None]
+    return np.asarray(np.subtract.reduce(terms[::-1], initial=0))

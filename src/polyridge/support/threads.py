@@ -4,6 +4,7 @@ NumPy and SciPy each bring a BLAS whose idle threads spin. Left alone, the two p
 the cores from each other, and a search on two cores runs several times slower than on one.
 """
 
+import operator
 import os
 import threading
 from collections import deque
@@ -99,7 +100,7 @@ def in_blocks(work: Callable[[slice], Outcome], length: int, width: int) -> list
 def together(first: Callable[[], Item], second: Callable[[], Outcome]) -> tuple[Item, Outcome]:
     """What two unrelated calls return."""
     calls: list[Callable[[], Any]] = [first, second]
-    outcomes = each(lambda call: call(), calls)
+    outcomes = each(operator.call, calls)
     return outcomes[0], outcomes[1]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..settings import Extrapolation
-from ..support.arrays import Floats
+from ..support.arrays import Floats, combined
 from .design import Design
 
 # From this many values of terms, compiled code saves more time than it takes to load.
@@ -32,10 +32,6 @@ class Expansion:
         else:
             values = np.empty(x.shape[1])
             for rows, block in self.design.blocks(x):
-                # No BLAS, whose rounding depends on threads and on a row's place in the block.
-                # Small terms come first, and the constant, which may be huge, last.
-                # NumPy may reorder additions, but not subtractions.
-                block *= -self.coef[:, None]
-                values[rows] = np.subtract.reduce(block[::-1], initial=0)
+                values[rows] = combined(self.coef, block)
         values[np.isnan(x).any(axis=0)] = np.nan
         return values

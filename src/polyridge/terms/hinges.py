@@ -31,8 +31,11 @@ class Hinges(Factor):
         return int(self.powers.max(initial=0))
 
     def values(self, x: Floats) -> Floats:
-        past = x - self.knots[:, None]
-        return np.where(past >= 0, past ** self.powers[:, None], 0.0)
+        past, powers = np.fmax(x - self.knots[:, None], 0), self.powers[:, None]
+        values = np.where(powers > 0, past, x >= self.knots[:, None])
+        for power in range(1, self.order):
+            np.multiply(values, past, out=values, where=powers > power)
+        return values
 
     def slopes(self, x: Floats) -> Floats:
         past, powers = x - self.knots[:, None], self.powers[:, None]

@@ -97,7 +97,9 @@ def drifts_of(
         (along_tangents, np.s_[..., within, 2, :, :]),
     ):
         start, end = (each[part].reshape(len(x), -1) for each in (starts, ends))
-        misses[part] = (own(end) - np.add(*carried(own, start, end))).reshape(misses[part].shape)
+        if start.size:
+            found = own(end) - np.add(*carried(own, start, end))
+            misses[part] = found.reshape(misses[part].shape)
     for place, at in enumerate(variables):
         if not any(own.tangent for own in factors if own.variable == at):
             steps = (ends - starts)[at, place, 1]

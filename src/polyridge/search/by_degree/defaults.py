@@ -4,6 +4,7 @@ docs/method.md gives the reasons, and benchmarks/quality.py measures them.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -43,7 +44,11 @@ def default_top_degree(shape: Shape, n_rows: float, settings: Settings) -> int:
         cap > 1 and place not in shape.indicators for place, cap in enumerate(shape.caps)
     )
     highest = 10 if settings.penalty != "smooth" else 20 if n_numeric <= 1 else 12
-    budget = term_budget(n_rows, settings)
+    return _highest_within(shape, highest, term_budget(n_rows, settings))
+
+
+@lru_cache(maxsize=64)
+def _highest_within(shape: Shape, highest: int, budget: float) -> int:
     degree = 1
     while degree < highest and shape.count(degree) < shape.count(degree + 1) <= budget:
         degree += 1

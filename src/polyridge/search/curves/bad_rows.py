@@ -29,24 +29,31 @@ _DEGREES, _TRIMMED_SHARE, _TRIMMINGS = (1, 2, 4, 8), 0.75, 3
 _MOST_ROUNDS, _MOST_TRIALS = 3, 3
 
 
-def without_bad_rows(search: Callable[[Points], Found], points: Points, harder: bool) -> Found:
-    """The search on the rows that are kept. One that looks `harder` also drops heavy tails."""
+def without_bad_rows(
+    search: Callable[[Points], Found], points: Points, harder: bool, n_rows: int
+) -> Found:
+    """The search on the rows that are kept. One that looks `harder` also drops heavy tails.
+
+    The points hold the most extreme of a table of `n_rows`.
+    """
     best, n = search(points), len(points.x)
     for _ in range(_MOST_ROUNDS):
         # One bad row can mask another, so those that are left are tried again.
-        better = _better(search, best.curve, harder)
+        better = _better(search, best.curve, harder, n_rows - n)
         if better is None or n - len(better.curve.frame.row_z) > _most_bad(n, harder):
             break
         best = better
     return best
 
 
-def _better(search: Callable[[Points], Found], curve: Curve, harder: bool) -> Found | None:
+def _better(
+    search: Callable[[Points], Found], curve: Curve, harder: bool, n_unseen: int
+) -> Found | None:
     """The search without the first set of suspects that proves to be bad, and worth its price."""
     points = curve.frame.points
     if curve.is_exact or len(points.x) <= _LEAST_KEPT:
         return None
-    tried, waiting = {bytes(len(points.x))}, _suspects(curve, harder)
+    tried, waiting = {bytes(len(points.x))}, _suspects(curve, harder, n_unseen)
     while len(tried) <= _MOST_TRIALS and (bad := next(waiting, None)) is not None:
         if bad.tobytes() in tried or len(kept := points[~bad]) < 3 or not np.ptp(kept.x):
             continue
@@ -115,11 +122,11 @@ def _far(x: Floats) -> Flags:
     return far
 
 
-def _suspects(curve: Curve, harder: bool) -> Iterator[Flags]:
+def _suspects(curve: Curve, harder: bool, n_unseen: int) -> Iterator[Flags]:
     points, least = curve.frame.points, _step(curve)
     yield _far(points.x)
     yield _gross(sizes := misses(curve, points, np.ones(len(points.x), bool)), harder, least)
-    usual = sizes.max() < critical_z(len(sizes)) * np.median(sizes) / _MEDIAN_SIZE
+    usual = sizes.max() < critical_z(len(sizes) + n_unseen) * np.median(sizes) / _MEDIAN_SIZE
     if usual and curve.is_quiet and len(curve.trend) < 2:
         return
     # A bad row may itself have chosen the curve's scales.
@@ -151,10 +158,10 @@ def _trimmed_misses(frame: Frame) -> Iterator[Floats]:
     for degree in (own for own in _DEGREES if 3 * own < len(frame.u)):
         design, target, kept = columns[: degree + 1], frame.row_z * roots, np.ones(n, dtype=bool)
         for step in range(_TRIMMINGS + 1):
-            own = design[:, kept]
-            solved = np.linalg.solve(own @ own.T + 1e-10 * np.eye(degree + 1), design)
+            own = design * kept
+            solved = np.linalg.inv(own @ own.T + 1e-10 * np.eye(degree + 1)) @ design
             leverages = np.einsum("ij,ij->j", design, solved)
-            sizes = np.abs(target - solved[:, kept] @ target[kept] @ design)
+            sizes = np.abs(target - solved @ (target * kept) @ design)
             sizes /= np.sqrt(np.maximum(np.where(kept, 1 - leverages, 1 + leverages), 1e-9))
             nearest = np.partition(sizes, at := int(_TRIMMED_SHARE * n))[at]
             kept = sizes <= nearest * (1 if step < _TRIMMINGS - 1 else _LEAST_RATIO)

@@ -17,7 +17,7 @@ from .ends import best_onward, going_on
 from .fitting import fit_curve, is_never_negative, with_held_out, with_the_mean
 from .form import Form, common_form
 from .gaps import bridged, wide_gaps, wild_gaps
-from .levels import has_own_levels, joined
+from .levels import are_few_steps, has_own_levels, joined
 from .options import can_search, has_free_terms, options_for
 from .points import Points
 from .polynomials import powers
@@ -68,6 +68,8 @@ def form_for(tasks: Sequence[Task]) -> Form | None:
 
 @np.errstate(all="ignore")
 def _is_levelled(task: Task, rows: Rows) -> bool:
+    if not are_few_steps(rows.x[0]):
+        return False
     settings, points = task.settings, Points.of(rows, find_replicates=True)
     options = options_for(task, points)
     named = task.form or settings.shaped or settings.short or settings.forward or options.periods
@@ -85,7 +87,7 @@ def _searched(task: Task, points: Points, levelled: bool = False) -> Found | Non
     find = task.form.search if task.form and task.form.suits(points) else partial(search, options)
     find = joined if levelled else find
     if settings.robust or settings.chooses("robust"):
-        found = without_bad_rows(find, points, settings.robust)
+        found = without_bad_rows(find, points, settings.robust, task.data.n_rows)
     else:
         found = find(points)
     if options.periods and settings.degree is not None:

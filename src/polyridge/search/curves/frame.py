@@ -98,6 +98,10 @@ class Frame:
         return np.asarray(np.bincount(self.points.owners, self.row_weights))
 
     @cached_property
+    def shares(self) -> Floats:
+        return np.asarray(self.w / self.w.sum())
+
+    @cached_property
     def roots(self) -> Floats:
         return np.sqrt(self.w)
 

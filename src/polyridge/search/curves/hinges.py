@@ -108,78 +108,80 @@ def _some(hinges: Hinges, places: list[int]) -> Hinges:
 
 
 @dataclass(frozen=True, eq=False)
-class _Selection:
-    """Least squares on some of the `offered` columns, from which the fixed ones are projected out.
+class _Subset:
+    """losses: what the misfit would grow by without each chosen column. following: the best to add."""
 
-    n_points, n_fixed: the counts before that, and before the rows were compressed.
+    chosen: list[int]
+    criterion: float
+    losses: Floats
+    following: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class _Selection:
+    """Least squares on some of the `rows`, whose last is the target, less the fixed columns' span.
+
+    n_points, n_fixed: the counts before that, and before the points were compressed.
     """
 
-    offered: Floats
-    target: Floats
+    rows: Floats
     n_points: int
     n_fixed: int
     floor: float
 
     @classmethod
     def of(cls, frame: Frame, fixed: Floats, hinges: Hinges) -> "_Selection":
-        columns = centred(frame, np.vstack([fixed, hinges.values(frame.u), frame.z]))
-        columns[:-1] /= np.linalg.norm(columns[:-1], axis=1, keepdims=True) + 1e-300
-        rest = triangle_of(columns.T)[len(fixed) :, len(fixed) :]
-        return cls(rest[:, :-1], rest[:, -1], len(frame.u), len(fixed) + 1, frame.floor)
+        rows = centred(frame, np.vstack([fixed, hinges.values(frame.u), frame.z]))
+        rows[:-1] /= np.sqrt(np.vecdot(rows[:-1], rows[:-1]))[:, None] + 1e-300
+        rest = triangle_of(rows.T)[len(fixed) :, len(fixed) :].T
+        return cls(np.ascontiguousarray(rest), len(frame.u), len(fixed) + 1, frame.floor)
 
     def grown(self, most: int) -> list[int]:
         """Add the best column, swap while that helps, and keep the size of least criterion."""
-        chosen, best, least = list[int](), list[int](), np.inf
-        while len(chosen) <= min(most, len(best) + _PATIENCE):
-            chosen, misfit, following = self.swapped(chosen)
-            if (criterion := self._criterion(misfit, len(chosen))) < least:
-                best, least = chosen, criterion
-            if following is None:
-                break
-            chosen = [*chosen, following]
-        return best
+        best = last = self.swapped([])
+        while last.following is not None and len(last.chosen) < min(
+            most, len(best.chosen) + _PATIENCE
+        ):
+            last = self.swapped([*last.chosen, last.following])
+            best = last if last.criterion < best.criterion else best
+        return best.chosen
 
     def pruned(self, chosen: list[int]) -> list[int]:
         """The columns after swaps, less those that the others have then made needless."""
-        chosen, misfit, _ = self.swapped(chosen)
-        while len(chosen) > 1:
-            basis, triangle = np.linalg.qr(self.offered[:, chosen])
-            losses = np.square(_alone(triangle) @ (self.target @ basis))
-            fewer, without, _ = self.swapped(np.delete(chosen, losses.argmin()).tolist())
-            if self._criterion(without, len(fewer)) > self._criterion(misfit, len(chosen)):
+        best = self.swapped(chosen)
+        while len(best.chosen) > 1:
+            least = int(best.losses.argmin())
+            fewer = self.swapped(best.chosen[:least] + best.chosen[least + 1 :])
+            if fewer.criterion > best.criterion:
                 break
-            chosen, misfit = fewer, without
-        return chosen
+            best = fewer
+        return best.chosen
 
-    def _criterion(self, misfit: float, n_knots: int) -> float:
-        n, fixed = self.n_points, self.n_fixed
-        fit = n * float(np.log(misfit / (n - fixed - n_knots)))
-        return fit + 2 * n_knots + _charge(n, fixed, n_knots)
-
-    def swapped(self, chosen: list[int]) -> tuple[list[int], float, int | None]:
-        """The columns after the swaps that help, their misfit, and the best one to add."""
-        for _ in range(2 * len(chosen) + 1):
-            basis, triangle = np.linalg.qr(self.offered[:, chosen])
-            inside, along = basis.T @ self.offered, self.target @ basis
-            outside, rest = self.offered - basis @ inside, self.target - basis @ along
-            lengths, pulls = np.einsum("ij,ij->j", outside, outside), rest @ outside
-            misfit = float(rest @ rest) + self.floor
-            gains = np.where(lengths > 1e-22, np.square(pulls) / lengths, 0)
-            if not chosen:
+    def swapped(self, chosen: list[int]) -> _Subset:
+        """The columns after the swaps that help."""
+        n, n_swaps = self.n_points, 2 * len(chosen)
+        while True:
+            basis, triangle = np.linalg.qr(self.rows[chosen].T)
+            inside = self.rows @ basis
+            outside = inside @ basis.T
+            outside -= self.rows
+            lengths, pulls = np.vecdot(outside, outside), outside @ outside[-1]
+            misfit, lengths[-1], pulls[-1] = float(lengths[-1]) + self.floor, np.inf, 0
+            # Row j is the direction that column j alone adds to the others.
+            alone = np.linalg.inv(triangle + 1e-30 * np.eye(len(triangle)))
+            shares = alone / np.sqrt(np.vecdot(alone, alone))[:, None] @ inside.T
+            if not n_swaps:
                 break
-            alone = _alone(triangle)
-            shares, lost = alone @ inside, (alone @ along)[:, None]
-            swaps = np.square(pulls + shares * lost) / (lengths + np.square(shares)) - lost**2
-            swaps[~(lengths + np.square(shares) > 1e-22)] = 0
-            out, into = np.unravel_index(swaps.argmax(), swaps.shape)
-            if into in chosen or not swaps[out, into] > misfit / self.n_points / 2:
+            lost, lengths_without = shares[:, -1:], lengths + shares * shares
+            swaps = np.square(pulls + shares * lost) / lengths_without - lost * lost
+            swaps[~(lengths_without > 1e-22)] = 0
+            out, into = divmod(int(swaps.argmax()), len(lengths))
+            if into in chosen or not swaps[out, into] > misfit / n / 2:
                 break
-            chosen = [*chosen[:out], int(into), *chosen[out + 1 :]]
-        following = int(gains.argmax())
-        return chosen, misfit, following if gains[following] and following not in chosen else None
-
-
-def _alone(triangle: Floats) -> Floats:
-    """Row j is the direction that column j alone adds to the others."""
-    inverse = np.linalg.inv(triangle + 1e-30 * np.eye(len(triangle)))
-    return np.asarray(inverse / np.linalg.norm(inverse, axis=1, keepdims=True))
+            chosen, n_swaps = [*chosen[:out], into, *chosen[out + 1 :]], n_swaps - 1
+        gains = np.where(lengths > 1e-22, pulls * pulls / lengths, 0)
+        following, size = int(gains.argmax()), len(chosen)
+        criterion = n * float(np.log(misfit / (n - self.n_fixed - size))) + 2 * size
+        criterion += _charge(n, self.n_fixed, size)
+        added = following if gains[following] and following not in chosen else None
+        return _Subset(chosen, criterion, np.square(shares[:, -1]), added)

@@ -5,6 +5,7 @@ New rows come at the same values, as with the hours of a day, so those are not h
 
 import numpy as np
 
+from ...support.arrays import Floats, sorted_distinct
 from ...terms.hinges import Hinges
 from .frame import Frame, Scales
 from .points import Points
@@ -19,11 +20,15 @@ _FEWEST, _MOST, _ROWS_EACH = 6, 100, 3
 _UNEXPLAINED, _STANDARD_ERRORS = 0.3, 2.0
 
 
+def are_few_steps(x: Floats) -> bool:
+    values = sorted_distinct(x)
+    few = _FEWEST <= len(values) <= min(_MOST, len(x) / _ROWS_EACH)
+    return bool(few and (values == values.round()).all() and np.median(np.diff(values)) == 1)
+
+
 def has_own_levels(options: Options, points: Points) -> bool:
-    """`points` has the replicates together."""
-    values = np.unique(points.x)
-    few = _FEWEST <= len(values) == len(points) <= min(_MOST, len(points.x) / _ROWS_EACH)
-    if not (few and (values == values.round()).all() and np.median(np.diff(values)) == 1):
+    """`points` has the replicates together, and its x `are_few_steps`."""
+    if len(points) != len(np.unique(points.x)):
         return False
     frame = Frame(points, Scales())
     noise = (frame.within / max(frame.spare, 1) * np.mean(1 / frame.w)) ** 0.5

@@ -51,7 +51,7 @@ def options_for(task: Task, points: Points) -> Options:
     of_y: tuple[Transform, ...] = ()
     if scaled and number and not (periods or settings.short):
         breaks = settings.pieces if isinstance(settings.pieces, tuple) else ()
-        x = np.sort([*points.x, *breaks, *(x for x, _ in settings.through)])
+        x = np.sort(np.append(points.x, [*breaks, *(x for x, _ in settings.through)]))
         # Without an intercept, the curve is 0 where the scaled x is.
         of_x = tuple(
             own

@@ -1,5 +1,7 @@
 """The best polynomial on a frame's scales, beside any cycles."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from ...support.arrays import Floats
@@ -14,6 +16,8 @@ _DECAYS = (2.0, 5.0)
 # The charge for each degree. The evidence counts the terms itself, so this only settles ties, and
 # grows to discount the luck of a curve that passes through nearly every point.
 _DEGREE_CHARGE = 0.7
+# Sums of products serve if each term, and y, keeps this share of its square beside those before it.
+_DISTINCT = 1e-6
 
 
 def powers(frame: Frame, degree: int) -> tuple[Part, ...]:
@@ -62,10 +66,19 @@ def _charge(frame: Frame, n_terms: int) -> float:
 
 def _criteria(frame: Frame, waves: Floats, columns: Floats) -> Floats:
     """Schwarz's criterion for each degree from 0, with a correction for few points."""
-    triangle = triangle_of(centred(frame, np.vstack([waves, columns, frame.z])).T)
+    triangle = _quick_triangle(centred(frame, np.vstack([waves, columns, frame.z])))
     misfits = np.square(triangle[::-1, -1]).cumsum()[::-1][len(waves) :] + frame.floor
     n, n_terms = len(frame.u), len(waves) + 1 + np.arange(len(misfits))
     usable = n_terms < max(n - 1, 3)
     spare = np.maximum(n - n_terms, 1)
     criteria = n * np.log(misfits / spare) + n_terms * (np.log(n) + n_terms / spare)
     return np.where(usable, criteria, np.inf)
+
+
+def _quick_triangle(rows: Floats) -> Floats:
+    """That of their transpose. Cholesky's factor takes a fifth of the time, but loses digits."""
+    with suppress(np.linalg.LinAlgError):
+        triangle = np.linalg.cholesky(gram := rows @ rows.T, upper=True)
+        if (np.square(triangle.diagonal()) > _DISTINCT * gram.diagonal()).all():
+            return np.asarray(triangle)
+    return triangle_of(rows.T)

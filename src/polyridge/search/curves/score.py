@@ -138,7 +138,9 @@ def best_of(*curves: Curve | None) -> Curve:
 
 def centred(frame: Frame, columns: Floats) -> Floats:
     """Rows of values at the points, weighted, and with the constant projected out."""
-    return np.asarray((columns - (columns @ frame.w / frame.w.sum())[..., None]) * frame.roots)
+    found: Floats = columns - (columns @ frame.shares)[..., None]
+    found *= frame.roots
+    return found
 
 
 def triangle_of(matrix: Floats) -> Floats:
@@ -176,7 +178,7 @@ def ridge(
     shrinkage, shared = shrinkages[:, best], bool(shares[best])
 
     residuals, squares = rest + axes @ (shrinkage * along), np.square(axes)
-    unspanned = np.maximum(1 - frame.w / frame.w.sum() - squares.sum(axis=1), 1e-15) * has_rest
+    unspanned = np.maximum(1 - frame.shares - squares.sum(axis=1), 1e-15) * has_rest
     left = unspanned + squares @ shrinkage
     total, freedom = misfits[best] + frame.within * (not shared), n - 1 + frame.spare * (not shared)
     # Student's t for each point, with the noise that the other points show.
@@ -188,7 +190,7 @@ def ridge(
     spread = sizes[:, None] * turn.T * (np.sqrt(1 - shrinkage) / singular)
     return Curve(
         *(frame, trend, cycles, np.square(sizes) * strengths[best]),
-        means=columns @ frame.w / frame.w.sum(),
+        means=columns @ frame.shares,
         coef=spread @ (np.sqrt(1 - shrinkage) * along),
         spread=spread,
         residuals=residuals / frame.roots,

@@ -34,7 +34,7 @@ def periods_of(parts: Sequence[Part]) -> list[float]:
 
 def _persistence(residuals: Floats) -> float:
     """The correlation of each residual with the next, if it is positive."""
-    return float(np.clip(residuals[1:] @ residuals[:-1] / (residuals @ residuals + 1e-300), 0, 1))
+    return max(float(residuals[1:] @ residuals[:-1] / (residuals @ residuals + 1e-300)), 0.0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...settings import Extrapolation
-from ...support.arrays import Floats, Numbers
+from ...support.arrays import Floats, Numbers, combined
 from . import bases
 from .digits import like
 from .domain import Domain
@@ -67,20 +67,11 @@ class Series:
     basis: Basis
     cheb_coef: Floats
 
+    @np.errstate(over="ignore", invalid="ignore")
     def __call__(self, x: Floats) -> Floats:
         """f at x of shape (n_inputs, n_rows). A row with a NaN gives NaN."""
-        with np.errstate(over="ignore", invalid="ignore"):
-            values = self._by_blocks(x)
-        values[np.isnan(x).any(axis=0)] = np.nan
-        return values
-
-    def _by_blocks(self, x: Floats) -> Floats:
         values = np.empty(x.shape[1])
         for rows, block in self.basis.blocks(x):
-            # No BLAS, whose rounding depends on threads and on a row's place in the block.
-            # Small terms come first, and the constant, which may be huge, last.
-            total = np.zeros(block.shape[1])
-            for coefficient, term in zip(self.cheb_coef[::-1], block[::-1], strict=True):
-                total += coefficient * term
-            values[rows] = total
+            values[rows] = combined(self.cheb_coef, block)
+        values[np.isnan(x).any(axis=0)] = np.nan
         return values

@@ -1,8 +1,10 @@
 """From a task to a result: choose, score the choice, add the uncertainty, and diagnose."""
 
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +23,7 @@ from ...search.task import Task
 from ...sums.rows import Rows
 from ...support.arrays import blurred
 from ...support.deferred import Deferred
-from ...support.threads import single_blas, together
+from ...support.threads import each, single_blas
 from ...validation.residuals import Residuals
 from ...validation.scores import held_out_score
 from ..reading.passes import Progress, silent
@@ -94,8 +96,9 @@ def _scores(task: Task, choice: Choice) -> tuple[Nested, Forecasts | None, Other
     if not task.settings.automatic or task.settings.forward:
         return scoring(), None, None
     others = partial(forecasts_of, choose, choice), partial(on_new_families, choose, choice)
-    nested, found = together(scoring, partial(together, *others))
-    return (nested, None, None) if nested.held_out is None else (nested, *found)
+    calls: list[Callable[[], Any]] = [scoring, *others]
+    nested, forecasts, families = each(operator.call, calls, threaded=not task.is_curve)
+    return (nested, None, None) if nested.held_out is None else (nested, forecasts, families)
 
 
 def _predictor(
