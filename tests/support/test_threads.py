@@ -1,8 +1,10 @@
 """Threads share the cores, within a container's quota as the kernel's manual describes it."""
 
+import gc
 import os
 import threading
 import time
+import weakref
 
 import pytest
 
@@ -75,3 +77,13 @@ def test_two_objects_work_out_a_cached_property_at_once(two_cores):
     found = threads.each(lambda guest: guest.place, guests)
     assert sorted(found) == [0, 1]
     assert [guest.place for guest in guests] == found
+
+
+def test_outcomes_are_freed_without_the_garbage_collector(two_cores):
+    gc.disable()
+    try:
+        kept = weakref.ref(threads.each(lambda item: {item}, range(4))[0])
+        time.sleep(0.05)
+        assert kept() is None
+    finally:
+        gc.enable()

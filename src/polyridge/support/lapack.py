@@ -28,18 +28,19 @@ def cholesky(matrix: Floats) -> Floats | None:
 
 
 def lower_inverse(lower: Floats) -> Floats:
-    def invert(block: Floats) -> None:
-        if len(block) <= _SMALL_BLOCK:
-            return _call("dtrtri", b"L", b"N", len(block), block, step, _status())
-        half = len(block) // 16 * 8
-        first, corner, last = block[:half, :half], block[half:, :half], block[half:, half:]
-        for side, sign, own in (b"R", _ONE, first), (b"L", -_ONE, last):
-            invert(own)
-            _call("dtrmm", side, b"L", b"N", b"N", *corner.shape, sign, own, step, corner, step)
-
-    inverse, step = np.array(lower, order="F"), max(len(lower), 1)
-    invert(inverse)
+    _invert(inverse := np.array(lower, order="F"), max(len(lower), 1))
     return inverse
+
+
+def _invert(block: Floats, step: int) -> None:
+    """In its place, within a matrix whose columns are `step` long."""
+    if len(block) <= _SMALL_BLOCK:
+        return _call("dtrtri", b"L", b"N", len(block), block, step, _status())
+    half = len(block) // 16 * 8
+    first, corner, last = block[:half, :half], block[half:, :half], block[half:, half:]
+    for side, sign, own in (b"R", _ONE, first), (b"L", -_ONE, last):
+        _invert(own, step)
+        _call("dtrmm", side, b"L", b"N", b"N", *corner.shape, sign, own, step, corner, step)
 
 
 def lower_times(lower: Floats, matrix: Floats) -> Floats:

@@ -9,7 +9,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from functools import cache
@@ -60,33 +60,35 @@ def each(
     """
     if not threaded or len(items) <= 1 or (n_cores := thread_count()) <= 1:
         return [work(item) for item in items]
-
     waiting, (pool, busy) = deque(enumerate(items)), _pool(os.getpid())
     outcomes: dict[int, Outcome] = {}
     others: list[Future[None]] = []
 
-    def take_turns() -> None:
+    def take_turns(recruit: Callable[[], None] = lambda: None) -> None:
         try:
             while (turn := _next(waiting)) is not None:
-                if waiting and busy.take(n_cores):
-                    # A copy of the context carries NumPy's error state along.
-                    others.append(other := pool.submit(copy_context().run, take_turns))
-                    other.add_done_callback(lambda done: busy.add(-1))
+                recruit()
                 outcomes[turn[0]] = work(turn[1])
         finally:
             waiting.clear()  # After an error or Ctrl-C, the others stop too.
 
+    def recruit() -> None:
+        for _ in range(busy.take(len(waiting), n_cores)):
+            # A copy of the context carries NumPy's error state along.
+            others.append(pool.submit(copy_context().run, take_turns))
+            others[-1].add_done_callback(lambda done: busy.add(-1))
+
     try:
-        take_turns()
+        take_turns(recruit)
     finally:
+        started = [other for other in others if not other.cancel()]
         busy.add(-1)
         try:
-            # The list may grow meanwhile, but only from a thread that is already in it.
-            errors = [other.exception() for other in others if not other.cancel()]
+            wait(started)
         finally:
             busy.add(1)
-    for error in filter(None, errors):
-        raise error
+    for other in started:
+        other.result()
     return [outcomes[place] for place in range(len(items))]
 
 
@@ -121,10 +123,10 @@ class _Busy:
         with self._lock:
             self._count += change
 
-    def take(self, n_cores: int) -> bool:
+    def take(self, wanted: int, n_cores: int) -> int:
         with self._lock:
-            self.add(idle := self._count < n_cores)
-            return idle
+            self.add(taken := max(0, min(wanted, n_cores - self._count)))
+            return taken
 
 
 @cache

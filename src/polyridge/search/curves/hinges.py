@@ -109,7 +109,7 @@ def _some(hinges: Hinges, places: list[int]) -> Hinges:
 
 @dataclass(frozen=True, eq=False)
 class _Subset:
-    """losses: what the misfit would grow by without each chosen column. following: the best to add."""
+    """losses: how the misfit would grow without each column. following: the best one to add."""
 
     chosen: list[int]
     criterion: float
