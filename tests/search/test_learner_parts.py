@@ -20,6 +20,7 @@ from polyridge.settings import Settings
 from polyridge.solvers.linear import fit_design
 from polyridge.sums.rows import Rows
 from polyridge.sums.training_data import TrainingData
+from polyridge.terms.design import products
 from polyridge.terms.polynomial.terms import Shape
 
 
@@ -43,11 +44,12 @@ def first_prior(training):
 
 
 @pytest.mark.parametrize("n_terms", [30, 200], ids=["primal", "dual"])
-def test_the_posterior_is_the_gaussian_process_of_its_prior(n_terms):
+@pytest.mark.parametrize("step", [2, 3], ids=["in place", "anew"])
+def test_the_posterior_is_the_gaussian_process_of_its_prior(n_terms, step):
     training = skewed()
     prior = first_prior(training)
     # Built in two steps, so that the reuse of earlier columns is checked too.
-    earlier = Columns.of(training, prior.likeliest(n_terms)[::3])
+    earlier = Columns.of(training, prior.likeliest(2 * n_terms)[::step])
     design = Columns.of(training, prior.likeliest(n_terms), earlier)
     assert (design.gram is None) == (n_terms == 200)
     variances, y = np.exp(prior.log_variances(design.terms)), training.y
@@ -90,9 +92,12 @@ def test_held_out_misses_are_those_of_a_plain_refit(group_size, n_terms):
     groups = (np.arange(60) // group_size).astype(np.uint64)
     training = skewed(groups=groups)
     member = Learner(training).advance(Stage((n_terms,), grows=False))
-    assert (member.posterior.design.gram is None) == ((group_size, n_terms) == (1, 300))
-    design = np.column_stack([training.roots, member.posterior.design.columns.T])
-    ridge = np.diag(np.append(0, member.posterior.deviations**-2))
+    columns = (products(training.values, member.terms) - member.offsets[:, None]) * training.roots
+    design = np.column_stack([training.roots, columns.T])
+    ridge = np.diag(np.append(0, member.deviations**-2))
+    covariance = np.linalg.inv(design.T @ design + ridge)
+    assert_allclose(member.factor() @ member.factor().T, covariance[1:, 1:], atol=1e-10)
+    assert_allclose(member.freedom + 1, np.trace(design @ covariance @ design.T))
     for rows in np.split(training.places, 60 // group_size):
         kept, y = np.delete(design, rows, axis=0), np.delete(training.y, rows)
         coef = np.linalg.solve(kept.T @ kept + ridge, kept.T @ y)

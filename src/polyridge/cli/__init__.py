@@ -30,9 +30,10 @@ def run() -> NoReturn:
     gc.set_threshold(200_000)
     # Threads that parse and sum need the GIL for moments, and must not wait 5 ms each time.
     sys.setswitchinterval(2e-4)
-    # With an arena for each thread, memory that one thread frees is of no use to the others.
+    # With an arena for each thread, or Arrow's own pool, what one frees is of no use to the others.
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # End as Ctrl-C does, so that unfinished files are removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in sys.stdout, sys.stderr:

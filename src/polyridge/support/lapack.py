@@ -28,7 +28,8 @@ def cholesky(matrix: Floats) -> Floats | None:
 
 
 def lower_inverse(lower: Floats) -> Floats:
-    _invert(inverse := np.array(lower, order="F"), max(len(lower), 1))
+    """A matrix in Fortran's order is overwritten."""
+    _invert(inverse := np.asfortranarray(lower), max(len(lower), 1))
     return inverse
 
 
@@ -49,6 +50,12 @@ def lower_times(lower: Floats, matrix: Floats) -> Floats:
     flags = b"L", b"L", b"N", b"N"
     _call("dtrmm", *flags, *product.shape, _ONE, np.asfortranarray(lower), step, product, step)
     return product
+
+
+def add_products(gram: Floats, rows: Floats) -> None:
+    """Add rows @ rows.T to the first corner of a matrix in C's order, in its lower half alone."""
+    (size, length), rows = rows.shape, np.ascontiguousarray(rows)
+    _call("dsyrk", b"U", b"T", size, length, _ONE, rows, max(length, 1), _ONE, gram, len(gram))
 
 
 def tridiagonalise(matrix: Floats) -> tuple[Floats, Floats, Floats]:
@@ -100,6 +107,7 @@ def _routine(name: str, n_arguments: int) -> Any:
     from scipy import LowLevelCallable
     from scipy.linalg import cython_blas, cython_lapack
 
-    found = LowLevelCallable.from_cython(cython_blas if name == "dtrmm" else cython_lapack, name)
+    library = cython_blas if name in ("dtrmm", "dsyrk") else cython_lapack
+    found = LowLevelCallable.from_cython(library, name)
     address = _pointer_in(found.function, found.signature.encode())
     return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * n_arguments)(address)

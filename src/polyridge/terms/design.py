@@ -10,8 +10,8 @@ from ..support.arrays import Floats, Ints, Numbers
 from ..support.cached import cached_property
 from .factor import Factor
 
-# Rows are evaluated in blocks of about this many values: 16 MB, whatever the table's size.
-_BLOCK_VALUES, _BLOCK_ROWS = 2**21, 2**14
+# Rows are evaluated in blocks of about this many values: 8 MB, whatever the table's size.
+_BLOCK_VALUES, _BLOCK_ROWS = 2**20, 2**14
 # Products are formed this many values at a time, which stay in the processor's cache.
 _CACHED_VALUES = 2**16
 

@@ -10,8 +10,7 @@ from ...support.arrays import Floats
 from ...terms.expansion import Expansion
 from ..task import Task
 from . import term_sets
-from .learner import Member
-from .posterior import Posterior
+from .member import Member
 from .training import Training
 
 
@@ -28,7 +27,12 @@ class Blend:
 
 
 def blended(
-    task: Task, training: Training, members: Sequence[Member], weights: Floats, y: Floats
+    task: Task,
+    training: Training,
+    members: Sequence[Member],
+    weights: Floats,
+    y: Floats,
+    with_covariance: bool,
 ) -> Blend:
     """The covariance is that of the heaviest member, whose terms come first. y is the rows' own."""
     order = [at for at in np.argsort(-weights, kind="stable").tolist() if weights[at]]
@@ -37,23 +41,22 @@ def blended(
     residuals, misses = np.zeros((2, len(training.y)))
     freedom = float(training.intercept)
     for at in order:
-        posterior, weight = members[at].posterior, weights[at]
-        places = 1 + term_sets.places(members[at].terms, terms)
-        coef[places] += weight * posterior.coef
-        coef[0] -= weight * posterior.design.offsets @ posterior.coef
-        variances[places] += weight * posterior.deviations**2
-        residuals += weight * posterior.residual
-        misses += weight * members[at].misses
-        freedom += weight * posterior.total_freedom
+        member, weight = members[at], weights[at]
+        places = 1 + term_sets.places(member.terms, terms)
+        coef[places] += weight * member.coef
+        coef[0] -= weight * member.offsets @ member.coef
+        variances[places] += weight * member.deviations**2
+        residuals += weight * member.residual
+        misses += weight * member.misses
+        freedom += weight * member.freedom
     coef *= training.y_scale
     coef[0] += training.y_offset
 
-    heaviest, n_distinct = members[order[0]].posterior, len(training.y)
-    # A fold is asked only for predictions.
-    own = np.zeros((len(heaviest.coef), 0)) if task.settings.inner else _factor(training, heaviest)
+    heaviest, n_distinct = members[order[0]], len(training.y)
+    own = heaviest.factor() if with_covariance else np.zeros((len(heaviest.coef), 0))
     factor = np.zeros((len(coef), own.shape[1] + 1))
     factor[1 : len(own) + 1, 1:] = own
-    factor[0] = np.append(training.intercept / n_distinct**0.5, -heaviest.design.offsets @ own)
+    factor[0] = np.append(training.intercept / n_distinct**0.5, -heaviest.offsets @ own)
     fit = LinearFit(
         Expansion(training.dictionary.narrowed(terms), coef),
         task.domain,
@@ -64,11 +67,3 @@ def blended(
     )
     held_out = y - (training.y_scale * misses / training.roots)[training.places]
     return Blend(fit, variances[1:] * n_distinct / len(y), held_out)
-
-
-def _factor(training: Training, posterior: Posterior) -> Floats:
-    """F, where the coefficients have the covariance F·F'·σ². It takes the primal form."""
-    if posterior.design.gram is None:
-        design = posterior.design.only(np.arange(len(posterior.coef)), primal=True)
-        posterior = Posterior.of(training, design, 2 * np.log(posterior.deviations))
-    return posterior.inverse.T

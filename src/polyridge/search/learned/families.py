@@ -141,14 +141,16 @@ def levels(column: Column) -> Iterator[Family]:
     codes = column.x.astype(np.int64)
     shares = np.bincount(codes, column.shares, int(column.upper) + 1)
     seen = np.argsort(-shares, kind="stable")[: min(np.count_nonzero(shares), MOST_LEVELS)]
-    table = np.zeros((len(seen), len(shares)))
-    table[np.arange(len(seen)), seen] = 2
-    if len(seen) == 2:
-        table = table[1:] / 2 - table[:1] / 2
-    table -= (table @ shares)[:, None]
+
+    def factor_of(own: Ints) -> Factor:
+        table = 2.0 * (seen[own, None] == np.arange(len(shares)))
+        if len(seen) == 2:
+            table[0, seen] = -1, 1
+        table -= (table @ shares)[:, None]
+        return Levels.of(column.variable, table)
+
     if len(seen) > 1:
-        degrees = np.ones(len(table), dtype=np.int64)
-        yield Family(lambda own: Levels.of(column.variable, table[own]), degrees, "levels")
+        yield Family(factor_of, np.ones(len(seen) - (len(seen) == 2), dtype=np.int64), "levels")
 
 
 def cycle(column: Column, period: float) -> Iterator[Family]:

@@ -4,16 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...support.arrays import Floats, Ints
-from ...support.cached import cached_property
 from . import growth, term_sets
 from .evidence import Rejected, tune
+from .member import Member
 from .posterior import Posterior
 from .prior import Prior
 from .training import Columns, Training
 
-# Pruning up to 5% of the freedom cost nothing on the tuning tables.
-_PRUNED_SHARE = 0.02
 # The first round sees every function alone, the readiest first, up to this many.
 _MOST_FIRST_TERMS = 1200
 # A set of this many terms takes milliseconds. A larger one has at most _ROOM terms for each row,
@@ -36,27 +33,6 @@ class Stage:
     with_pairs: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class Member:
-    """One stage's fit, less the terms that it had next to no use for.
-
-    misses: each row's residual when it is held out with its group, in the units of `Training.y`.
-    """
-
-    posterior: Posterior
-    misses: Floats
-
-    @property
-    def terms(self) -> Ints:
-        return self.posterior.design.terms
-
-    @cached_property
-    def merit(self) -> float:
-        """The logarithm of the held-out error, raised since every row helped to pick the terms."""
-        error = float(np.mean(self.misses**2)) + np.finfo(float).tiny
-        return float(np.log(error) + self.posterior.total_freedom / len(self.misses))
-
-
 class Learner:
     """Each stage starts from the terms and the prior that the last one left."""
 
@@ -71,7 +47,7 @@ class Learner:
         for size in stage.sizes:
             self.posterior = self._round(stage, min(size, self._room))
         assert self.posterior is not None
-        member = _pruned(self.training, self.posterior)
+        member = Member.of(self.training, self.posterior)
         self._room = max(_SMALL_SET, _ROOM * min(len(member.terms), len(self.training.y)))
         return member
 
@@ -91,21 +67,7 @@ class Learner:
             found = growth.selected(training, prior, last, size, stage.with_pairs, self._random)
             design, rejected = Columns.of(training, found.terms, earlier), found.rejected
             excess = found.excess[term_sets.places(design.terms, found.terms)]
+        self.posterior = last = earlier = None  # Their matrices make room for the new ones.
         steps = _STEPS[size > _SMALL_SET]
         self.prior, posterior = tune(training, design, prior, excess, rejected, steps)
         return posterior
-
-
-def _pruned(training: Training, posterior: Posterior) -> Member:
-    """The fit without the terms that, all together, take next to none of its freedom."""
-    design, use = posterior.design, posterior.freedom + posterior.sizes
-    order = np.argsort(use, kind="stable")
-    kept = np.sort(
-        order[
-            use[order].cumsum()
-            > _PRUNED_SHARE * 2 * np.minimum(posterior.freedom.sum(), use.sum() / 2)
-        ]
-    )
-    design = design.only(kept, primal=len(kept) <= len(training.y) or bool(training.groups))
-    found = Posterior.of(training, design, 2 * np.log(posterior.deviations[kept]))
-    return Member(found, found.misses(training))

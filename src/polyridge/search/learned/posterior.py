@@ -25,7 +25,7 @@ _ROUNDING = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """cholesky: the lower factor L of whichever matrix the form factors.
+    """_lower: the factor L of whichever matrix the form factors, until `inverse` takes its place.
 
     deviations: the prior's. noise: σ². cost: −log evidence, up to a constant.
     """
@@ -33,7 +33,7 @@ class Posterior:
     design: Columns
     y: Floats
     deviations: Floats
-    cholesky: Floats
+    _lower: Floats
     coef: Floats
     noise: float
     cost: float
@@ -74,7 +74,7 @@ class Posterior:
     @cached_property
     def inverse(self) -> Floats:
         """L⁻¹."""
-        return lower_inverse(self.cholesky)
+        return lower_inverse(self._lower)
 
     @cached_property
     def _squares(self) -> Floats:
@@ -140,10 +140,14 @@ class Posterior:
         constant = training.intercept * training.roots / len(self.y) ** 0.5
         if self.design.gram is None:
             return np.asarray(self.residual / np.maximum(self._squares - constant**2, _ROUNDING))
-        inverse, roots = self.inverse, np.array(self.design.columns, order="F")
-        in_blocks(lambda rows: lower_times(inverse, roots[:, rows]), *roots.T.shape)
-        leverages = constant**2 + np.einsum("ij,ij->j", roots, roots)
-        misses = self.residual / np.maximum(1 - leverages, _ROUNDING)
+        inverse, columns = self.inverse, self.design.columns
+
+        def roots_of(rows: slice) -> Floats:
+            return lower_times(inverse, np.array(columns[:, rows], order="F"))
+
+        blocks = in_blocks(lambda rows: np.square(roots_of(rows)).sum(axis=0), *columns.T.shape)
+        misses = self.residual / np.maximum(1 - constant**2 - np.concatenate(blocks), _ROUNDING)
+        roots = roots_of(slice(None if training.groups else 0))
         for rows in training.groups:
             own = np.column_stack([constant[rows], roots[:, rows].T])
             left, singular, _ = np.linalg.svd(own, full_matrices=False)

@@ -10,7 +10,7 @@ from ...solvers.linear import LinearFit
 from ...sums.rows import Rows
 from ...sums.training_data import TrainingData
 from ...support.arrays import Floats
-from ...support.lapack import lower_inverse
+from ...support.lapack import add_products, lower_inverse
 from ...support.threads import each
 from ...terms.design import Design
 from ...terms.expansion import Expansion
@@ -27,6 +27,7 @@ def refitted(data: TrainingData, design: Design, variances: Floats, like: Linear
     offset, unit = float(data.domain.centre[-1]) * intercept, float(data.domain.half[-1])
     work = partial(_gram, design, offset, unit, data.total_weight / n_rows)
     gram = data.scan(work, operator.add)
+    gram += np.tril(gram, -1).T
     origin = np.append(design.at(np.zeros((len(data.sample.x), 1))), 0)
     means = gram[0] / gram[0, 0] if intercept else origin
     gram = gram - np.outer(means, gram[0]) - np.outer(gram[0] - gram[0, 0] * means, means)
@@ -77,6 +78,8 @@ def _regular(
 
 
 def _gram(design: Design, offset: float, unit: float, mean_weight: float, rows: Rows) -> Floats:
+    """The lower half of the sums of products of the terms and the target."""
+
     def of_run(start: int) -> Floats:
         run, gram = rows[start : start + _RUN_ROWS], np.zeros((len(design) + 1,) * 2)
         for block, values in design.blocks(run.x):
@@ -84,9 +87,8 @@ def _gram(design: Design, offset: float, unit: float, mean_weight: float, rows: 
             if run.weights is not None:
                 roots = np.sqrt(run.weights[block] / mean_weight)
                 values, target = np.multiply(values, roots, out=values), target * roots
-            gram[:-1, :-1] += values @ values.T
+            add_products(gram, values)
             gram[-1] += np.append(values @ target, target @ target)
-        gram[:, -1] = gram[-1]
         return gram
 
     return np.asarray(sum(each(of_run, range(0, len(rows), _RUN_ROWS))))

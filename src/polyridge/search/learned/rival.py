@@ -10,7 +10,7 @@ from ...sums.rows import Rows
 from ...support.lapack import cholesky, lower_inverse, lower_times
 from ...terms.polynomial.series import Basis
 from ..task import Task
-from .learner import Member
+from .member import Member
 
 # A polynomial of a higher degree rings, and no one would read it. It has two rows for each term.
 _TOP_DEGREE, _ROWS_PER_TERM = 5, 2
@@ -66,5 +66,5 @@ class Rival:
         return bool(self.merit < np.log(_EXACT))
 
     def withstands(self, member: Member) -> bool:
-        charge = _LEAST_GAIN + (_CHARGE + member.posterior.total_freedom / 2) / self.n_rows
+        charge = _LEAST_GAIN + (_CHARGE + member.freedom / 2) / self.n_rows
         return bool(self.merit < member.merit + charge)

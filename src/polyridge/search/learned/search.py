@@ -16,7 +16,7 @@ from ..task import Task
 from .blend import Blend, blended
 from .ends import bounds_for, with_chosen_ends
 from .families import YEAR
-from .learner import Member
+from .member import Member
 from .rare_levels import with_rare_levels
 from .refit import refitted
 from .rival import Rival
@@ -43,15 +43,31 @@ def choose_learned(task: Task) -> Choice:
     rival = None if insisted else Rival.of(task, rows)
     if rival is not None and rival.is_exact:
         return _plain(task, rival)
+    learned = _learned(task, rows, rival)
+    return _finished(task, rows, *learned) if learned else _plain(task, rival)
+
+
+def _learned(
+    task: Task, rows: Rows, rival: Rival | None
+) -> tuple[Blend, int, tuple[Chosen, ...]] | None:
+    """The blend, its degree and its description, unless a plain polynomial will do."""
     training, members = Training.of(task, rows), list[Member]()
-    if not training.dictionary.families or settings.top_degree == 0:
-        return _plain(task, None)
+    if not training.dictionary.families or task.settings.top_degree == 0:
+        return None
     for member in members_of(training):
         members.append(member)
         if rival and len(members) == _STAGES_TO_WITHSTAND and all(map(rival.withstands, members)):
-            return _plain(task, rival)
-    del member
-    return _learned(task, rows, training, members)
+            return None
+    weights, sampled = weights_of(members), len(rows) < task.data.n_rows
+    if sampled:
+        # More rows do what blending does, and every term costs each of them time.
+        weights = np.eye(len(members))[weights.argmax()]
+    # A fold is asked only for predictions, and a sample's fit is solved again.
+    blend = blended(task, training, members, weights, rows.y, not (sampled or task.settings.inner))
+    terms = np.vstack([members[at].terms for at in np.flatnonzero(weights)])
+    unexplained = float(np.std(blend.held_out - rows.y) / np.std(rows.y))
+    chosen = _described(task, training, terms, unexplained) if task.settings.automatic else ()
+    return blend, int(training.dictionary.degrees[terms].sum(axis=1).max(initial=0)), chosen
 
 
 def _plain(task: Task, rival: Rival | None) -> Choice:
@@ -67,16 +83,10 @@ def _plain(task: Task, rival: Rival | None) -> Choice:
     return replace(choice, fit=fit)
 
 
-def _learned(task: Task, rows: Rows, training: Training, members: list[Member]) -> Choice:
-    data, settings, weights = task.data, task.settings, weights_of(members)
-    if len(rows) < data.n_rows:
-        # More rows do what blending does, and every term costs each of them time.
-        weights = np.eye(len(members))[weights.argmax()]
-    blend = blended(task, training, members, weights, rows.y)
-    terms = np.vstack([members[at].terms for at in np.flatnonzero(weights)])
-    unexplained = float(np.std(blend.held_out - rows.y) / np.std(rows.y))
-    chosen = _described(task, training, terms, unexplained) if settings.automatic else ()
-    members.clear()  # Their columns make room for a long table's chunks.
+def _finished(
+    task: Task, rows: Rows, blend: Blend, degree: int, chosen: tuple[Chosen, ...]
+) -> Choice:
+    data, settings = task.data, task.settings
     if len(rows) < data.n_rows:
         blend, rows = _on_all_rows(task, blend), data.sample
     fit = blend.fit
@@ -90,7 +100,7 @@ def _learned(task: Task, rows: Rows, training: Training, members: list[Member]) 
     return Choice(
         task,
         blend.fit,
-        degree=int(training.dictionary.degrees[terms].sum(axis=1).max(initial=0)),
+        degree=degree,
         eta=float(1 / (2 * data.n_rows * blend.variances.max())),
         penalty="adaptive",
         n_folds=data.n_units,

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ...support.arrays import Floats
-from .learner import Learner, Member, Stage
+from .learner import Learner, Stage
+from .member import Member
 from .training import Training
 
 STAGES = (

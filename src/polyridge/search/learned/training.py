@@ -1,6 +1,6 @@
 """Training rows in the units that the learner works in, and a set of terms evaluated on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from .dictionary import Dictionary
 
 # From this many terms for each row, the dual form takes fewer operations than the primal.
 _DUAL_RATIO = 1.6
+# Columns are moved this many at a time, so that no copy of them all is made.
+_MOVED_TERMS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +79,9 @@ class Training:
     @cached_property
     def log_sizes(self) -> Floats:
         """The logarithm of each function's mean square, over a full swing's and at most 0."""
-        return np.asarray(np.log((4 * np.square(self.values).mean(axis=1)).clip(1e-12, 1)))
+        squares = np.vecdot(self.values, self.values) / len(self.y)
+        # Levels of equal counts must tie, whatever the rounding.
+        return np.asarray(np.log((4 * squares).clip(1e-12, 1)).round(9))
 
 
 def _several_rows(groups: Keys) -> tuple[Ints, ...]:
@@ -102,11 +106,16 @@ class Columns:
 
     @classmethod
     def of(cls, training: Training, terms: Ints, earlier: "Columns | None" = None) -> "Columns":
-        """The terms that `earlier` holds are taken from it, and come first."""
+        """The terms that `earlier` holds come first. Its columns may be overwritten."""
         known = term_sets.places(terms, terms[:0] if earlier is None else earlier.terms)
         kept, new = np.sort(known[known >= 0]), terms[known < 0]
         new = new[np.argsort(np.count_nonzero(new, axis=1), kind="stable")]
-        columns, n_kept = np.empty((len(terms), len(training.y))), len(kept)
+        shape, n_kept, corner = (len(terms), len(training.y)), len(kept), None
+        old = np.empty(0) if earlier is None else earlier.columns
+        columns = old if old.shape == shape else np.empty(shape)
+        for start in range(0, n_kept, _MOVED_TERMS):
+            places = kept[start : start + _MOVED_TERMS]
+            columns[start : start + len(places)] = old[places]
 
         def add(block: slice) -> Floats:
             added = products(training.values, new[block])
@@ -118,22 +127,19 @@ class Columns:
             np.multiply(added, training.roots, out=columns[n_kept:][block])
             return np.asarray(offsets)
 
-        offsets, corner = np.concatenate(in_blocks(add, len(new), len(training.y))), None
+        offsets = np.concatenate(in_blocks(add, len(new), len(training.y)))
         if earlier is not None:
-            np.take(earlier.columns, kept, axis=0, out=columns[:n_kept], mode="clip")
             new = np.vstack([earlier.terms[kept], new])
-            offsets, corner = np.append(earlier.offsets[kept], offsets), earlier._gram_of(kept)
+            offsets = np.append(earlier.offsets[kept], offsets)
+            corner = None if earlier.gram is None else earlier.gram.take(kept, 0).take(kept, 1)
         primal = len(terms) <= _DUAL_RATIO * len(training.y)
         gram = gram_of(columns, corner) if primal else None
         return cls(new, offsets, columns, columns @ training.y, gram)
 
-    def only(self, kept: Ints, primal: bool) -> "Columns":
-        columns = self.columns[kept]
-        gram = gram_of(columns, self._gram_of(kept)) if primal else None
-        return Columns(self.terms[kept], self.offsets[kept], columns, self.cross[kept], gram)
-
-    def _gram_of(self, kept: Ints) -> Floats | None:
-        return None if self.gram is None else self.gram.take(kept, 0).take(kept, 1)
+    def in_form(self, primal: bool) -> "Columns":
+        if primal == (self.gram is not None):
+            return self
+        return replace(self, gram=gram_of(self.columns) if primal else None)
 
 
 def gram_of(columns: Floats, corner: Floats | None = None) -> Floats:

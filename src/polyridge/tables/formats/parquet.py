@@ -20,8 +20,8 @@ from ..source import PART_BYTES, SAMPLE_ROWS, Block, Cells, Part, Reading, Sourc
 from .arrow import field_cells
 from .decoding import File
 
-_BATCH_ROWS = 1 << 17
-_BATCH_CELLS = 1 << 21
+_BATCH_ROWS = 1 << 16
+_BATCH_CELLS = 1 << 20
 # For each column. Without a buffer, or with pre-buffering, Arrow holds whole row groups.
 _BUFFER_BYTES = 1 << 18
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
