@@ -74,7 +74,7 @@ def test_the_jacobian_is_the_slope_of_the_log_variances():
     slopes, free = prior.jacobian(terms, np.array([0, 2]))
     step = np.random.default_rng(0).normal(size=len(free)) / 5
     moved = prior.moved(free, step).log_variances(terms)
-    assert_allclose(moved - prior.log_variances(terms), slopes @ step, atol=1e-6)
+    assert_allclose(moved - prior.log_variances(terms), slopes @ step, atol=1e-12)
 
 
 def test_the_likeliest_terms_are_those_of_greatest_variance():

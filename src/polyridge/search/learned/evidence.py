@@ -64,18 +64,18 @@ def tune(
     prior, posterior, cost = judged(prior)
     both, n_terms = np.vstack([design.terms, rejected.terms]), len(design.terms)
     jacobian, free = prior.jacobian(both, _free_families(prior, posterior))
-    own, others = jacobian[:n_terms].astype(np.float64), jacobian[n_terms:]
+    own = jacobian[:n_terms]
     for _ in range(steps):
         freedom, (_, slopes, curvatures) = posterior.freedom, rejected.cost(prior)
-        gradient = (freedom - posterior.sizes) / 2 @ own + slopes.astype(np.float32) @ others
+        gradient = np.append((freedom - posterior.sizes) / 2, slopes) @ jacobian
         _, pulls, precisions = prior.cost()
         gradient += pulls[free]
         seen = posterior.resolved(own * (posterior.whitened / posterior.noise**0.5)[:, None])
         # The noise is estimated too, which takes up part of any change in the misfit.
         shared = posterior.sizes @ own
         curvature = (seen - np.outer(shared, shared) / len(training.y)) / 2
-        damping = np.sqrt(np.append(_DAMPING * freedom, curvatures).clip(1e-20), dtype=np.float32)
-        curvature += (roots := jacobian * damping[:, None]).T @ roots
+        roots = jacobian * np.sqrt(np.append(_DAMPING * freedom, curvatures))[:, None]
+        curvature += roots.T @ roots
         step = -np.linalg.solve(curvature + np.diag(precisions[free]), gradient)
         if -gradient @ step < _LEAST_GAIN:
             break

@@ -25,12 +25,14 @@ class Stage:
     """A round for each of `sizes`, of up to that many terms.
 
     Where it `grows`, the residual picks terms as well as the prior. `with_pairs`, it is screened
-    against all pairs of inputs too.
+    against all pairs of inputs too. Another stage is tried only if this one has lowered the
+    logarithm of the error by `least_gain`.
     """
 
     sizes: tuple[int, ...]
     grows: bool = True
     with_pairs: bool = False
+    least_gain: float = 0.0
 
 
 class Learner:

@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...support.arrays import Floats, Ints, Numbers, least
+from ...support.arrays import Floats, Ints, least
 from ...support.cached import cached_property
 from . import term_sets
 from .dictionary import Dictionary
@@ -102,14 +102,14 @@ class Prior:
         own = np.where(terms[:, 1], in_product, alone[terms[:, 0]])
         return np.asarray((level + own).clip(-LOG_LIMIT, LOG_LIMIT))
 
-    def jacobian(self, terms: Ints, inputs: Ints) -> tuple[Numbers, Ints]:
+    def jacobian(self, terms: Ints, inputs: Ints) -> tuple[Floats, Ints]:
         """The slopes of the log variances in the shared parameters and those of `inputs`.
 
-        They come as (n_terms, n_free) in float32, with the places of those parameters.
+        They come as (n_terms, n_free), with the places of those parameters.
         """
         own = np.arange(_N_OWN)
         free = np.append(np.arange(_N_SHARED), _N_SHARED + _N_OWN * inputs[:, None] + own)
-        table = np.zeros((len(self.traits), len(free)), dtype=np.float32)
+        table = np.zeros((len(self.traits), len(free)))
         table[:, 2:_N_SHARED] = self.traits[:, :-_N_OWN]
         codes, places = np.nonzero(self.dictionary.owners[:, None] == inputs)
         table[codes[:, None], _N_SHARED + _N_OWN * places[:, None] + own] = self.traits[

@@ -9,15 +9,15 @@ from .learner import Learner, Stage
 from .member import Member
 from .training import Training
 
+# Asking for gains of 0.2 and 0.1 would save time, but raise the tuning tables' errors by 0.5%.
 STAGES = (
     Stage((60, 120), grows=False),
-    Stage((150, 200, 300), with_pairs=True),
-    Stage((600, 600)),
-    Stage((1200, 1200)),
+    Stage((150, 200, 300), with_pairs=True, least_gain=0.08),
+    Stage((600, 600), least_gain=0.06),
+    Stage((1200, 1200), least_gain=0.3),
+    Stage((1200,)),
 )
-# Another stage is tried if the last lowered the logarithm of the error by this much.
-_LEAST_GAIN = 0.03
-# The last stage never helped where this share of the target's variance was left unexplained.
+# The largest sets never helped where this share of the target's variance was left unexplained.
 _NOISY = 0.25
 # A fit's weight falls as this power of its error. From 3 to 12 does as well on the tuning tables.
 _SHARPNESS = 6
@@ -25,7 +25,7 @@ _SHARPNESS = 6
 _LEAST_WEIGHT = 0.08
 # Splines distract the learner from a smooth function of which it has few runs. So up to this many
 # rows, and below this share of the target's variance, it also tries without them.
-_FEW_RUNS, _PRECISE = 500, 0.1
+_FEW_RUNS, _PRECISE = 500, 0.03
 
 
 def members_of(training: Training) -> Iterator[Member]:
@@ -42,9 +42,9 @@ def _grown(learner: Learner) -> Iterator[Member]:
     least = np.inf
     for stage in STAGES:
         yield (member := learner.advance(stage))
-        if stage.grows and not member.merit < least - _LEAST_GAIN:
+        if stage.grows and not member.merit < least - stage.least_gain:
             return
-        if stage is STAGES[-2] and member.merit > np.log(_NOISY):
+        if stage is STAGES[2] and member.merit > np.log(_NOISY):
             return
         least = min(least, member.merit)
 
