@@ -62,8 +62,9 @@ def test_the_coefficients_are_weighted_least_squares_on_all_rows(n_rows, max_ter
     assert [row.terms for row in model.by_terms] == list(range(1, max_terms + 1))
 
 
-def test_without_an_intercept_there_is_no_constant():
-    X, y = table(200, -1, 1, 0.01)
+@pytest.mark.parametrize("seed", range(6))
+def test_without_an_intercept_there_is_no_constant(seed):
+    X, y = table(200, -1, 1, 0.01, seed)
     found = equation(polyridge.fit(X, y - 3, max_terms=3, intercept=False))
     assert found.keys() == TRUTH.keys() - {(0,) * 6}
 

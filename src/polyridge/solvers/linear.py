@@ -10,6 +10,7 @@ from ..sums.training_data import TrainingData
 from ..support.arrays import Floats
 from ..terms.design import Design
 from ..terms.expansion import Expansion
+from ..terms.factor import ROUNDING
 from ..terms.polynomial.domain import Domain
 
 
@@ -49,7 +50,10 @@ def fit_design(
     # The coefficients are `basis` times the free ones: all, or all but the constant.
     basis = np.eye(size)
     if not intercept:
-        basis[0] = -design.at(np.zeros((len(domain.lower), 1)))[:, 0]
+        # A power of x is 0 at the origin, though its Chebyshev series may leave a rounding there.
+        origin = design.at(np.zeros((len(domain.lower), 1)))[:, 0]
+        sizes = np.hypot.reduce(triangle[:, :-1], axis=0, initial=0) / data.n_rows**0.5
+        basis[0] = np.where(np.abs(origin) < ROUNDING * sizes, 0, -origin)
         basis = basis[:, 1:]
     columns, ridge = triangle[:, :-1] @ basis, np.diag(np.append(0, variances**-0.5)) @ basis
     system = np.vstack([columns, ridge])
