@@ -8,16 +8,12 @@ are joined, and an ISO date gives its days, hour, weekday and day of the year. T
 that recipe and of CatBoost come with the tables.
 """
 
-import argparse
-import json
-import time
-import warnings
 from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 from datasets import DATA
-from tables import boost
+from tables import boost, main
 
 import polyridge
 
@@ -65,24 +61,5 @@ def compare(name: str, stored: dict, clock: Callable[[], float]) -> dict[str, fl
     }
 
 
-def main() -> None:
-    peers = json.loads((FOLDER / "peers.json").read_text())
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--tables", default=",".join(peers))
-    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
-    call = parser.parse_args()
-    names, clock = call.tables.split(","), time.process_time if call.cpu_time else time.perf_counter
-    warnings.simplefilter("ignore")
-    compare("insurance", peers["insurance"], clock)  # Loads the libraries and kernels.
-    table = pd.DataFrame({name: compare(name, peers[name], clock) for name in names}).T
-    ratios, times = table.columns[1:-2], table.columns[-2:]
-    ours, theirs = totals = table[times].sum()
-    table.loc["geometric mean, or total"] = pd.concat(
-        [np.exp(np.log(table[ratios]).mean()), totals]
-    )
-    print(table.to_string(float_format="{:.3f}".format, na_rep=""))
-    print(f"\npolyridge took {ours / theirs:.2f} times as long as LightGBM.")
-
-
 if __name__ == "__main__":
-    main()
+    main(FOLDER, compare, "insurance", __doc__)

@@ -1,4 +1,4 @@
-"""The speed and memory of default calls, as ratios to peers in the same run. Use an idle machine.
+"""The speed of default calls, as ratios to peers in the same run. Use an idle machine.
 
     python benchmarks/speed.py [--only WORD]
 
@@ -17,15 +17,15 @@ import warnings
 from functools import partial
 from pathlib import Path
 from time import perf_counter
+from types import ModuleType
 
 import numpy as np
 import peak
-import pyarrow as pa
 import pyarrow.csv
-import pyarrow.parquet
 import raw_tables
 import tables
 from datasets import DATA, load
+from growth import table_of
 from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
@@ -101,18 +101,19 @@ def slow_corners(folder: Path) -> None:
         print(f"  {label}: {race([work], rounds=3)[0]:.2f} s")
 
 
-def uci_tables(folder: Path) -> None:
-    peers = json.loads((tables.FOLDER / "peers.json").read_text())
-    found = [tables.compare(name, stored, perf_counter) for name, stored in peers.items()]
+def against_boosting(label: str, module: ModuleType, goal: str) -> None:
+    peers = json.loads((module.FOLDER / "peers.json").read_text())
+    found = [module.compare(name, stored, perf_counter) for name, stored in peers.items()]
     times = (sum(row[column] for row in found) for column in ("seconds", "LightGBM's"))
-    show("Twelve UCI tables; the LightGBM recipe", *times, "reach its time")
+    show(f"{label}; the LightGBM recipe", *times, goal)
+
+
+def uci_tables(folder: Path) -> None:
+    against_boosting("Twelve UCI tables", tables, "reach its time")
 
 
 def ten_raw_tables(folder: Path) -> None:
-    peers = json.loads((raw_tables.FOLDER / "peers.json").read_text())
-    found = [raw_tables.compare(name, stored, perf_counter) for name, stored in peers.items()]
-    times = (sum(row[column] for row in found) for column in ("seconds", "LightGBM's"))
-    show("Ten raw tables; the LightGBM recipe", *times, "reach 3× its time")
+    against_boosting("Ten raw tables", raw_tables, "reach 3× its time")
 
 
 def predicting(folder: Path) -> None:
@@ -123,7 +124,7 @@ def predicting(folder: Path) -> None:
     show("Predicting 100,000 rows of concrete; LightGBM", *race(rivals, rounds=5), "reach 20×")
     new = new[:5000]
     rivals = [partial(model.explain, new), partial(booster.predict, new, pred_contrib=True)]
-    show("Explaining 5,000 of them; its pred_contrib", *race(rivals, rounds=3), "reach 20×")
+    show("Explaining 5,000 of them; its pred_contrib", *race(rivals, rounds=5), "reach 20×")
 
 
 def inverting(folder: Path) -> None:
@@ -135,11 +136,6 @@ def inverting(folder: Path) -> None:
     show("Inverting 100,000 readings; predicting them", *times, "reach 30× its time")
     if np.abs(model.invert_rows(readings)["solution"] - new).max() > 1e-9:
         raise SystemExit("The readings do not invert to where they came from.")
-
-
-def table_of(n_rows: int, n_features: int = 1) -> pa.Table:
-    X, y = surface(n_rows, n_features)
-    return pa.table({f"x{place}": column for place, column in enumerate(X.T)} | {"y": y})
 
 
 def whole_processes(folder: Path) -> None:
@@ -156,24 +152,6 @@ def whole_processes(folder: Path) -> None:
     found = json.loads(run([*FIT, large, "--json"])[0])
     if found["rows"] != 10_000_000 or abs(found["nested"]["rmse"] - 0.2) > 0.001:
         raise SystemExit("The fit of the long CSV does not reach the noise.")
-
-
-def memory(folder: Path) -> None:
-    # The process reports its own peak: the kernel's count for a child starts from its parent's.
-    code = (
-        "import polyridge.cli as cli; main = cli.main; cli.main = lambda: main() or print("
-        "open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) or 0; cli.run()"
-    )
-    for n_features in 1, 3, 8:
-        peaks = []
-        for n_rows in 400_000, 4_000_000:
-            pyarrow.parquet.write_table(table_of(n_rows, n_features), path := folder / "t.parquet")
-            peaks.append(int(run([sys.executable, "-c", code, "fit", path])[0].split()[-1]))
-        print(
-            f"  Peak memory at 400,000 and 4,000,000 × {n_features}: "
-            f"{peaks[0] * 1024e-6:.0f} and {peaks[1] * 1024e-6:.0f} MB",
-            flush=True,
-        )
 
 
 def first_runs(folder: Path) -> None:
@@ -194,7 +172,7 @@ def kernels(folder: Path) -> None:
 
 
 MEASURES = long_tables, short_table, curve_jobs, uci_tables, ten_raw_tables, predicting, inverting
-MEASURES += slow_corners, whole_processes, memory, first_runs, kernels
+MEASURES += slow_corners, whole_processes, first_runs, kernels
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ import json
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import lightgbm
 import numpy as np
@@ -74,15 +75,15 @@ def compare(name: str, stored: dict[str, float], clock: Callable[[], float]) -> 
     }
 
 
-def main() -> None:
-    peers = json.loads((FOLDER / "peers.json").read_text())
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+def main(folder: Path, compare: Callable[..., dict[str, float]], quickest: str, about: str) -> None:
+    peers = json.loads((folder / "peers.json").read_text())
+    parser = argparse.ArgumentParser(description=about.splitlines()[0])
     parser.add_argument("--tables", default=",".join(peers))
     parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
     call = parser.parse_args()
     names, clock = call.tables.split(","), time.process_time if call.cpu_time else time.perf_counter
     warnings.simplefilter("ignore")
-    compare("servo", peers["servo"] | {"folds": 1}, clock)  # Loads the libraries and kernels.
+    compare(quickest, peers[quickest] | {"folds": 1}, clock)  # Loads the libraries and kernels.
     table = pd.DataFrame({name: compare(name, peers[name], clock) for name in names}).T
     ratios, times = table.columns[1:-2], table.columns[-2:]
     ours, theirs = totals = table[times].sum()
@@ -94,4 +95,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(FOLDER, compare, "servo", __doc__)

@@ -54,22 +54,24 @@ class Learner:
         return member
 
     def _round(self, stage: Stage, size: int) -> Posterior:
-        training, prior, last = self.training, self.prior, self.posterior
-        earlier = None if last is None else last.design
-        if last is None or not stage.grows:
-            terms = prior.likeliest(size)
-            if last is None:
-                lines = term_sets.allowed(
-                    prior.dictionary, term_sets.singles(prior.likeliest_alone())
-                )
-                terms = term_sets.distinct(terms, lines)[:_MOST_FIRST_TERMS]
-            design = Columns.of(training, terms, earlier)
-            excess, rejected = np.zeros(len(terms)), Rejected(terms[:0], np.zeros(0), np.zeros(0))
-        else:
-            found = growth.selected(training, prior, last, size, stage.with_pairs, self._random)
-            design, rejected = Columns.of(training, found.terms, earlier), found.rejected
-            excess = found.excess[term_sets.places(design.terms, found.terms)]
-        self.posterior = last = earlier = None  # Their matrices make room for the new ones.
+        found = self._selected(stage, size)
+        # The last posterior's matrices make room for the new ones.
+        design, self.posterior = self.posterior.design if self.posterior else None, None
+        design = Columns.of(self.training, found.terms, design)
+        excess = found.excess[term_sets.places(design.terms, found.terms)]
         steps = _STEPS[size > _SMALL_SET]
-        self.prior, posterior = tune(training, design, prior, excess, rejected, steps)
+        self.prior, posterior = tune(
+            self.training, design, self.prior, excess, found.rejected, steps
+        )
         return posterior
+
+    def _selected(self, stage: Stage, size: int) -> growth.Selection:
+        prior, last = self.prior, self.posterior
+        if last is not None and stage.grows:
+            return growth.selected(self.training, prior, last, size, stage.with_pairs, self._random)
+        terms = prior.likeliest(size)
+        if last is None:
+            lines = term_sets.allowed(prior.dictionary, term_sets.singles(prior.likeliest_alone()))
+            terms = term_sets.distinct(terms, lines)[:_MOST_FIRST_TERMS]
+        rejected = Rejected(terms[:0], np.zeros(0), np.zeros(0))
+        return growth.Selection(terms, np.zeros(len(terms)), rejected)

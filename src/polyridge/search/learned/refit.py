@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -26,7 +26,7 @@ def refitted(data: TrainingData, design: Design, variances: Floats, like: Linear
     intercept, n_rows = data.plan.settings.intercept, data.n_rows
     offset, unit = float(data.domain.centre[-1]) * intercept, float(data.domain.half[-1])
     work = partial(_gram, design, offset, unit, data.total_weight / n_rows)
-    gram = data.scan(work, operator.add)
+    gram = data.scan(work, operator.iadd)
     gram += np.tril(gram, -1).T
     origin = np.append(design.at(np.zeros((len(data.sample.x), 1))), 0)
     means = gram[0] / gram[0, 0] if intercept else origin
@@ -91,4 +91,4 @@ def _gram(design: Design, offset: float, unit: float, mean_weight: float, rows: 
             gram[-1] += np.append(values @ target, target @ target)
         return gram
 
-    return np.asarray(sum(each(of_run, range(0, len(rows), _RUN_ROWS))))
+    return reduce(operator.iadd, each(of_run, range(0, len(rows), _RUN_ROWS)))

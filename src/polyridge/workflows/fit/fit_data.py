@@ -91,13 +91,14 @@ def fit_data(task: Task, origin: Origin, progress: Progress = silent) -> FitResu
 
 
 def _scores(task: Task, choice: Choice) -> tuple[Nested, Forecasts | None, OtherScore | None]:
-    """Each repeats the search, a long table's perhaps only once, so they share the cores."""
+    """Each may repeat the search only once, so they share the cores, where memory allows."""
     scoring = partial(nested_score, choose, task, choice)
     if not task.settings.automatic or task.settings.forward:
         return scoring(), None, None
     others = partial(forecasts_of, choose, choice), partial(on_new_families, choose, choice)
     calls: list[Callable[[], Any]] = [scoring, *others]
-    nested, forecasts, families = each(operator.call, calls, threaded=not task.is_curve)
+    threaded = task.data.held is not None and not task.is_curve
+    nested, forecasts, families = each(operator.call, calls, threaded)
     return (nested, None, None) if nested.held_out is None else (nested, forecasts, families)
 
 
