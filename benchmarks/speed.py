@@ -85,7 +85,7 @@ def curve_jobs(folder: Path) -> None:
     plain = partial(polyridge.fit, *surface(100, 1))
     for name in json.loads((DATA / "curves" / "expected.json").read_text()):
         x, y = np.loadtxt(DATA / "curves" / f"{name}.csv", delimiter=",", skiprows=1).T
-        times = race([partial(polyridge.fit, x, y), plain], rounds=3, rest=0)
+        times = race([partial(polyridge.fit, x, y), plain], rounds=7, rest=0)
         show(f"The curve {name}; the plain 100 × 1", *times, "reach 20× its time")
 
 

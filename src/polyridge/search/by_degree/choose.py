@@ -29,6 +29,9 @@ _HEAVIEST_IN_SUMS = 2.0**40
 _LEAST_RESIDUAL_SHARE = 0.05
 # A descent whose training error is within this share of the minimum's has its scores too.
 _AS_GOOD = 0.01
+# An automatic call's folds search this far past the winner. Of 461 simulated plain curves, all but
+# one had the nested score that the whole range gives.
+_DEGREES_BEYOND = 5
 
 
 def choose_degree(task: Task) -> Choice:
@@ -98,6 +101,8 @@ def _final_data(data: TrainingData, uncapped: TrainingData | None) -> tuple[Trai
 def _refit_each(task: Task, search: DegreeSearch, folds: Sequence[TrainingData]) -> list[Predict]:
     """The search again in each fold, small ones together, and without the final exact solve."""
     top = search.grid.degrees[-1] if task.settings.degree is None else None
+    if top is not None and task.settings.automatic:
+        top = min(top, search.grid.degrees[search.winner[0]] + _DEGREES_BEYOND)
     inner, inputs = replace(task.settings.in_fold(), max_degree=top), Indicators(task.encoder)
     tables = [task.on(fold).polynomial for fold in folds]
     tables = [with_capped_weights(table) or table for table in tables]

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from ...support.arrays import Floats
+from ...support.cached import cached_property
 from ...terms.hinges import Hinges
 from .frame import Frame
 from .polynomials import powers
@@ -133,8 +134,17 @@ class _Selection:
     def of(cls, frame: Frame, fixed: Floats, hinges: Hinges) -> "_Selection":
         rows = centred(frame, np.vstack([fixed, hinges.values(frame.u), frame.z]))
         rows[:-1] /= np.sqrt(np.vecdot(rows[:-1], rows[:-1]))[:, None] + 1e-300
-        rest = triangle_of(rows.T)[len(fixed) :, len(fixed) :].T
+        if len(rows) < len(frame.u):
+            rest = triangle_of(rows.T)[len(fixed) :, len(fixed) :].T
+        else:
+            axes = np.linalg.qr(rows[: len(fixed)].T, mode="complete")[0]
+            rest = rows[len(fixed) :] @ axes[:, len(fixed) :]
         return cls(np.ascontiguousarray(rest), len(frame.u), len(fixed) + 1, frame.floor)
+
+    @cached_property
+    def preferences(self) -> Floats:
+        """Of columns that fit alike, as a step and a bend may, the first wins."""
+        return np.linspace(1, 1 - 1e-6, len(self.rows))
 
     def grown(self, most: int) -> list[int]:
         """Add the best column, swap while that helps, and keep the size of least criterion."""
@@ -159,7 +169,7 @@ class _Selection:
 
     def swapped(self, chosen: list[int]) -> _Subset:
         """The columns after the swaps that help."""
-        n, n_swaps = self.n_points, 2 * len(chosen)
+        n, n_swaps = self.n_points, 2 * len(chosen) + bool(chosen)
         while True:
             basis, triangle = np.linalg.qr(self.rows[chosen].T)
             inside = self.rows @ basis
@@ -167,6 +177,8 @@ class _Selection:
             outside -= self.rows
             lengths, pulls = np.vecdot(outside, outside), outside @ outside[-1]
             misfit, lengths[-1], pulls[-1] = float(lengths[-1]) + self.floor, np.inf, 0
+            # What is left of a spanned column is rounding, and gains nothing beside this.
+            lengths += 1e-22
             # Row j is the direction that column j alone adds to the others.
             alone = np.linalg.inv(triangle + 1e-30 * np.eye(len(triangle)))
             shares = alone / np.sqrt(np.vecdot(alone, alone))[:, None] @ inside.T
@@ -174,13 +186,12 @@ class _Selection:
                 break
             lost, lengths_without = shares[:, -1:], lengths + shares * shares
             swaps = np.square(pulls + shares * lost) / lengths_without - lost * lost
-            swaps[~(lengths_without > 1e-22)] = 0
-            out, into = divmod(int(swaps.argmax()), len(lengths))
+            out, into = divmod(int((swaps * self.preferences).argmax()), len(lengths))
             if into in chosen or not swaps[out, into] > misfit / n / 2:
                 break
             chosen, n_swaps = [*chosen[:out], into, *chosen[out + 1 :]], n_swaps - 1
-        gains = np.where(lengths > 1e-22, pulls * pulls / lengths, 0)
-        following, size = int(gains.argmax()), len(chosen)
+        gains = pulls * pulls / lengths * (lengths > 2e-22)
+        following, size = int((gains * self.preferences).argmax()), len(chosen)
         criterion = n * float(np.log(misfit / (n - self.n_fixed - size))) + 2 * size
         criterion += _charge(n, self.n_fixed, size)
         added = following if gains[following] and following not in chosen else None

@@ -16,7 +16,7 @@ from .score import Curve, best_of, centred, columns_of, ridge
 _MIDPOINTS, _RATES = np.linspace(-1.5, 1.5, 13), np.geomspace(0.7, 45, 7)
 # Some row must be within this many units of the logit's 0, or float64 loses the curve's shape.
 _FARTHEST = 9.0
-_MOST_STEPS = 40
+_MOST_STEPS, _STEP_SHARES = 40, np.append(0.5 ** np.arange(-1, 6), 0)
 # A higher degree on this scale allows for a curve that is not symmetric.
 _TOP_DEGREE = 4
 # A tail of the scale is an exponential or a power law, for which plainer scales come first. The
@@ -60,9 +60,9 @@ def _sizes(z: Floats) -> Floats:
 def _misfits(frame: Frame, z: Floats) -> Floats:
     """Those of a line in each row of z."""
     columns, target = centred(frame, z), centred(frame, frame.z)
-    slopes = columns @ target / np.square(columns).sum(axis=-1)
-    misfits = np.square(target - slopes[..., None] * columns).sum(axis=-1)
-    return np.asarray(np.where(np.isnan(misfits), np.inf, misfits) + frame.floor)
+    slopes = columns @ target / np.vecdot(columns, columns)
+    rest = target - slopes[..., None] * columns
+    return np.asarray(np.fmin(np.vecdot(rest, rest), np.inf) + frame.floor)
 
 
 def _fitted(frame: Frame, t: Floats) -> tuple[float, float]:
@@ -82,9 +82,10 @@ def _fitted(frame: Frame, t: Floats) -> tuple[float, float]:
         misfit, slope = misfits[best], z * (1 - z)
         columns = centred(frame, np.array([z, slope, slope * t]))
         height, shift, stretch = np.linalg.lstsq(columns.T, target)[0]
-        steps = np.append(0.5 ** np.arange(-1, 6), 0) / (height or 1)
+        steps = _STEP_SHARES / (height or 1)
         rates = rate + steps * stretch
-        tried = np.nan_to_num(np.array([(rate * middle - steps * shift) / rates, rates]))
+        tried = np.array([(rate * middle - steps * shift) / rates, rates])
+        tried[np.isnan(tried)] = 0
     return float(middle), float(rate)
 
 

@@ -1,6 +1,6 @@
 """Search the scales, the laws and the terms in turn, for the curve of least score."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -23,6 +23,7 @@ from .waves import periods_of
 
 # The charge for having hinges at all.
 _HINGES_CHARGE = 5.0
+_HINGE_DEGREES, _HOPELESS = (1, 3), 25.0
 # Fewer points than these cannot show a logistic curve, a knot or a cycle.
 _FOR_LOGISTIC, _FOR_HINGES, _FOR_CYCLES = 5, 8, 12
 # So many pairs of scales are scored in earnest, unless their rough score is this far behind.
@@ -96,8 +97,13 @@ def _with_further_terms(
     turns = np.ptp(plain.frame.u) / min(periods_of(best.cycles), default=np.inf)
     if options.hinges and not (options.periods or (turns > _MANY_TURNS and len(best.trend) < 2)):
         likeliest = next(own.frame for own in (smooth, *ranked) if not own.learned)
-        for frame in {own.scales: own for own in (likeliest, plain.frame)}.values():
-            best = best_of(best, *_hinges(frame))
+        best = best_of(best, *(found := list(_hinges(likeliest))))
+        if likeliest.scales != plain.frame.scales:
+            # Other weights alone will not save a power that lost by far.
+            alike = not (likeliest.scales.x or likeliest.scales.y)
+            lost = [own for own in found if alike and own.score > best_of(*found).score + _HOPELESS]
+            degrees = {*_HINGE_DEGREES} - {own.trend[0][0].order for own in lost}
+            best = best_of(best, *_hinges(plain.frame, degrees=sorted(degrees)))
     return best if best is smooth else _with_best_law(best, options)
 
 
@@ -183,8 +189,10 @@ def _with_best_law(curve: Curve, options: Options) -> Curve:
     return best_of(curve, again.charged(curve.charge - charge_of(frame), curve.learned))
 
 
-def _hinges(frame: Frame, cycles: tuple[Part, ...] = ()) -> Iterator[Curve]:
-    for degree in (1, 3) if len(frame.u) >= _FOR_HINGES else ():
+def _hinges(
+    frame: Frame, cycles: tuple[Part, ...] = (), degrees: Sequence[int] = _HINGE_DEGREES
+) -> Iterator[Curve]:
+    for degree in degrees if len(frame.u) >= _FOR_HINGES else ():
         if found := best_hinges(frame, degree, cycles):
             yield found.charged(_HINGES_CHARGE + charge_of(frame))
 
