@@ -289,3 +289,20 @@ def test_two_stretches_of_rows_are_not_joined_by_a_false_cycle(data):
     lower, upper = model.interval(new)
     assert ((lower < new["y"]) & (new["y"] < upper)).all()
     assert np.abs(model.predict(new)).max() < 3
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_plain_curve_has_the_nested_score_of_the_search_of_every_degree(seed):
+    x = np.random.default_rng(seed).uniform(-1, 1, 80)
+    y = x**3 - x / 2 + noise(x, 0.05, seed)
+    model = polyridge.fit(x, y)
+    assert not model.choices
+    assert_allclose(model.nested.rmse, polyridge.fit(x, y, penalty="smooth").nested.rmse)
+
+
+def test_a_long_table_loses_a_gross_row_and_keeps_its_own_extremes():
+    x = np.linspace(0, 1, 200_000)
+    y = np.sin(4 * x) + noise(x, 0.2)
+    assert not fit(x, y).set_aside
+    y[70_000] += 4
+    assert fit(x, y).set_aside == [70_001]

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.stats import qmc
 
 import polyridge
+from polyridge.support import threads
 
 
 def friedman(X):
@@ -182,3 +183,16 @@ def test_a_few_far_rows_leave_the_stated_error_sound(n_far):
         model = polyridge.fit(X, y, seed=seed)
         assert model.nested.rmse < y.std()
         assert model.set_aside == list(range(1, n_far + 1))
+
+
+@pytest.mark.filterwarnings("ignore::polyridge.FitWarning")
+def test_the_number_of_threads_changes_no_digit(monkeypatch):
+    X, y = table(1500, 5, 0.3)
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(1500), unit="D")
+    rows = pd.DataFrame(X).add_prefix("x").assign(day=days, y=np.exp(y / 8))
+    found = []
+    for n_threads in 1, 3:
+        monkeypatch.setattr(threads, "thread_count", lambda n=n_threads: n)
+        model = polyridge.fit(rows)
+        found.append([model.nested.rmse, model.forecast.rmse, *np.ravel(model.interval(rows))])
+    assert found[0] == found[1]
