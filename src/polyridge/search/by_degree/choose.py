@@ -29,8 +29,8 @@ _HEAVIEST_IN_SUMS = 2.0**40
 _LEAST_RESIDUAL_SHARE = 0.05
 # A descent whose training error is within this share of the minimum's has its scores too.
 _AS_GOOD = 0.01
-# An automatic call's folds search this far past the winner. Even with 5, all but one of 461 simulated
-# plain curves had the nested score that the whole range gives.
+# An automatic call's folds search this far past the winner. Even with 5, all but one of 461
+# simulated plain curves had the nested score that the whole range gives.
 _DEGREES_BEYOND = 6
 
 
