@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.stats import qmc
 
 import polyridge
+from polyridge.search import nesting
 from polyridge.support import threads
 
 
@@ -192,7 +193,8 @@ def test_the_number_of_threads_changes_no_digit(monkeypatch):
     rows = pd.DataFrame(X).add_prefix("x").assign(day=days, y=np.exp(y / 8))
     found = []
     for n_threads in 1, 3:
-        monkeypatch.setattr(threads, "thread_count", lambda n=n_threads: n)
+        for module in threads, nesting:
+            monkeypatch.setattr(module, "thread_count", lambda n=n_threads: n)
         model = polyridge.fit(rows)
         found.append([model.nested.rmse, model.forecast.rmse, *np.ravel(model.interval(rows))])
     assert found[0] == found[1]

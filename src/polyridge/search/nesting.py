@@ -2,17 +2,19 @@
 
 import operator
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from ..errors import DataError
 from ..model.predictor import Predictor
 from ..model.scores import Score, score_of
 from ..sums.rows import Rows, join
 from ..sums.training_data import TrainingData
 from ..support.arrays import Floats, Ints
-from ..support.threads import each
+from ..support.threads import each, thread_count, together
 from ..validation.far_rows import sharing_far_rows
 from ..validation.nested import Predict, Refit, nested_predictions, steadied
 from ..validation.scores import HeldOut, held_out_score, on_scale_of, score_on_sample
@@ -27,6 +29,7 @@ _HELD_OUT_ROWS = 400
 _SAMPLES_TO_SPARE = 1.4
 # From this many rows × terms, a fit spends its time outside Python, and folds run on threads.
 _THREADED_VALUES = 20_000
+_ROWS_FOR_A_CORE = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,33 @@ class Nested:
     score_of_all: Score | None = None
     n_folds: int = 0
     n_far: int = 0
+
+
+def with_first_fold(procedure: Procedure, task: Task) -> tuple[Choice, Procedure]:
+    """The choice, and the procedure for its folds, of which the likely first is done meanwhile.
+
+    A table of some thousand rows has only one or two folds, which would leave a core idle.
+    """
+    settings, rows = task.settings, task.data.held
+    usual = settings.automatic and settings.nested and not (settings.forward or task.is_curve)
+    if not usual or rows is None or len(rows) < _ROWS_FOR_A_CORE or thread_count() == 1:
+        return procedure(task), procedure
+    if rows.groups is not None or not (splits := splits_of(task.data, settings, FEWER_FOLDS)):
+        return procedure(task), procedure
+    first = rows[sharing_far_rows(rows.x[~task.encoder.coded], splits[0])[0]]
+
+    def attempt() -> Choice | None:
+        with suppress(DataError):  # The choice may turn out to need other folds.
+            return procedure(task.in_fold(task.data.of_rows(first)))
+        return None
+
+    def remembering(fold: Task) -> Choice:
+        own = fold.data.sample
+        known = np.array_equal(own.x, first.x) and np.array_equal(own.y, first.y)
+        return early if known and early else procedure(fold)
+
+    choice, early = together(partial(procedure, task), attempt)
+    return choice, remembering
 
 
 def nested_score(procedure: Procedure, task: Task, choice: Choice) -> Nested:

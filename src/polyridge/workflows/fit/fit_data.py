@@ -15,8 +15,8 @@ from ...model.fit_result import FitResult
 from ...model.predictor import Predictor
 from ...model.scores import OtherScore
 from ...notes.remarks import with_notes
-from ...search.choice import Choice
-from ...search.nesting import Nested, nested_score
+from ...search.choice import Choice, Procedure
+from ...search.nesting import Nested, nested_score, with_first_fold
 from ...search.other_rows import Forecasts, forecasts_of, on_new_families
 from ...search.procedure import choose
 from ...search.task import Task
@@ -66,11 +66,11 @@ def fit_data(task: Task, origin: Origin, progress: Progress = silent) -> FitResu
     settings, data = task.settings, task.data
     with single_blas(not task.is_curve or data.plan.degree > _THREADLESS_TERMS):
         with progress("Searching", 2) as advance:
-            choice = choose(task)
+            choice, for_folds = with_first_fold(choose, task)
             advance(1)
             wanted = settings.nested or (settings.forward and choice.cv is None)
             nested, forecasts, new_families = (
-                _scores(task, choice) if wanted else (Nested(), None, None)
+                _scores(for_folds, task, choice) if wanted else (Nested(), None, None)
             )
             advance(1)
         if choice.cv is None and nested.held_out is not None:
@@ -90,9 +90,11 @@ def fit_data(task: Task, origin: Origin, progress: Progress = silent) -> FitResu
     return with_notes(result, notes)
 
 
-def _scores(task: Task, choice: Choice) -> tuple[Nested, Forecasts | None, OtherScore | None]:
+def _scores(
+    for_folds: Procedure, task: Task, choice: Choice
+) -> tuple[Nested, Forecasts | None, OtherScore | None]:
     """Each may repeat the search only once, so they share the cores, where memory allows."""
-    scoring = partial(nested_score, choose, task, choice)
+    scoring = partial(nested_score, for_folds, task, choice)
     if not task.settings.automatic or task.settings.forward:
         return scoring(), None, None
     others = partial(forecasts_of, choose, choice), partial(on_new_families, choose, choice)
