@@ -4,10 +4,13 @@ import os
 import re
 import zipfile
 from collections.abc import Sequence
+from typing import Any
 from xml.etree import ElementTree
 
+import python_calamine
 from python_calamine import (
     CalamineError,
+    CalamineSheet,
     CalamineWorkbook,
     PasswordError,
     SheetTypeEnum,
@@ -22,6 +25,8 @@ from ..names import alike, check_width, listed
 from ..source import ReadOptions, Source
 from .decoding import File, reading
 from .rows import RowSource, nothing_in, table_in
+
+Merges = list[tuple[tuple[int, int], tuple[int, int]]]
 
 # A cover sheet may have a date and a version beside their labels, but not this many values.
 _FEW_VALUES = 8
@@ -97,14 +102,13 @@ def _rank(table: Found, options: ReadOptions) -> tuple[int, bool]:
 
 
 def _rows(file: File, book: CalamineWorkbook, title: str) -> Sequence[Row]:
-    sheet = book.get_sheet_by_name(title)
+    sheet, merged = _sheet(book, title)
     if sheet.end is None:
         return []
     _check_cells(file, sheet.end[0] + 1, sheet.end[1] + 1)
     # With the empty area, so that rows have the numbers that the user sees.
     rows = sheet.to_python(skip_empty_area=False)
     check_width(len(rows[0]), file.name)
-    merged = sheet.merged_cell_ranges
     for (top, left), (bottom, _) in _ods_merges(file, title) if merged is None else merged:
         # A merged cell holds for all its rows. Across columns it is a title, and stays one cell.
         for row in rows[top + 1 : bottom + 1] if left < len(rows[0]) else ():
@@ -112,7 +116,19 @@ def _rows(file: File, book: CalamineWorkbook, title: str) -> Sequence[Row]:
     return rows
 
 
-def _ods_merges(file: File, title: str) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+def _sheet(book: CalamineWorkbook, title: str) -> tuple[CalamineSheet, Merges | None]:
+    """With its merged cells, unless calamine cannot report those of this format."""
+    load: Any = book.get_sheet_by_name
+    # From python-calamine 0.12 on, they must be asked for, and an OpenDocument sheet refuses.
+    if (refusal := getattr(python_calamine, "MergedCellsNotSupported", None)) is None:
+        return (sheet := load(title)), sheet.merged_cell_ranges
+    try:
+        return (sheet := load(title, load_merged_cells=True)), sheet.merged_cell_ranges
+    except refusal:
+        return load(title, load_merged_cells=False), None
+
+
+def _ods_merges(file: File, title: str) -> Merges:
     """The cells of an OpenDocument sheet that span rows, which calamine does not report."""
     if not zipfile.is_zipfile(file.path):
         return []
