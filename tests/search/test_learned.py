@@ -198,3 +198,13 @@ def test_the_number_of_threads_changes_no_digit(monkeypatch):
         model = polyridge.fit(rows)
         found.append([model.nested.rmse, model.forecast.rmse, *np.ravel(model.interval(rows))])
     assert found[0] == found[1]
+
+
+@pytest.mark.filterwarnings("ignore::polyridge.FitWarning")
+def test_a_short_dated_table_of_one_group_is_fitted_without_held_out_scores():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=26), "a": rng.random(26)})
+    rows = rows.assign(g="one", y=np.sin(5 * rows.a) + rows.index / 26 + rng.normal(0, 0.05, 26))
+    model = polyridge.fit(rows, "y", groups="g")
+    assert (model.nested, model.forecast) == (None, None)
+    assert np.std(model.predict(rows) - rows.y) < 0.15

@@ -95,7 +95,7 @@ def _scores(
 ) -> tuple[Nested, Forecasts | None, OtherScore | None]:
     """Each may repeat the search only once, so they share the cores, where memory allows."""
     scoring = partial(nested_score, for_folds, task, choice)
-    if not task.settings.automatic or task.settings.forward:
+    if not task.settings.automatic or task.settings.forward or task.data.n_units == 1:
         return scoring(), None, None
     others = partial(forecasts_of, choose, choice), partial(on_new_families, choose, choice)
     calls: list[Callable[[], Any]] = [scoring, *others]
